@@ -1,0 +1,173 @@
+package model
+
+import (
+	"iter"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Kind is the type of an attribute's value.
+type Kind uint8
+
+// The kinds of values. The zero Value has kind Unset.
+const (
+	Unset Kind = iota
+	BoolKind
+	IntKind
+	FloatKind
+	StringKind
+)
+
+func (k Kind) String() string {
+	return [...]string{"unset", "boolean", "integer", "float", "string"}[k]
+}
+
+// Value is the value of an attribute. Values compare with ==, and the integer
+// 2 is not the float 2.0.
+type Value struct {
+	text string
+	bits uint64
+	kind Kind
+}
+
+// Bool returns a boolean value.
+func Bool(b bool) Value {
+	if b {
+		return Value{kind: BoolKind, bits: 1}
+	}
+	return Value{kind: BoolKind}
+}
+
+// Int returns an integer value.
+func Int(i int) Value { return Value{kind: IntKind, bits: uint64(i)} }
+
+// Float returns a floating-point value.
+func Float(f float64) Value { return Value{kind: FloatKind, bits: math.Float64bits(f)} }
+
+// String returns a text value.
+func String(s string) Value { return Value{kind: StringKind, text: s} }
+
+// Kind returns the type of the value.
+func (v Value) Kind() Kind { return v.kind }
+
+// Bool returns the value, and whether it is a boolean.
+func (v Value) Bool() (value, ok bool) { return v.kind == BoolKind && v.bits == 1, v.kind == BoolKind }
+
+// Int returns the value, and whether it is an integer.
+func (v Value) Int() (int, bool) {
+	if v.kind != IntKind {
+		return 0, false
+	}
+	return int(v.bits), true
+}
+
+// Float returns the value, and whether it is a number of either kind.
+func (v Value) Float() (float64, bool) {
+	if v.kind == FloatKind {
+		return math.Float64frombits(v.bits), true
+	}
+	i, ok := v.Int()
+	return float64(i), ok
+}
+
+// Text returns the value, and whether it is a string.
+func (v Value) Text() (string, bool) { return v.text, v.kind == StringKind }
+
+// String formats the value for a message.
+func (v Value) String() string {
+	switch v.kind {
+	case BoolKind:
+		return strconv.FormatBool(v.bits == 1)
+	case IntKind:
+		return strconv.Itoa(int(v.bits))
+	case FloatKind:
+		s := strconv.FormatFloat(math.Float64frombits(v.bits), 'g', -1, 64)
+		if !strings.ContainsAny(s, ".eIN") {
+			s += ".0"
+		}
+		return s
+	case StringKind:
+		return strconv.Quote(v.text)
+	default:
+		return "unset"
+	}
+}
+
+// Attributes holds named values on elements, a column per name.
+type Attributes[E Element] struct {
+	columns map[string]*Table[E, Value]
+}
+
+// VMAttributes returns the attributes of the VMs.
+func (m *Model) VMAttributes() *Attributes[VM] { return &m.vmAttributes }
+
+// NodeAttributes returns the attributes of the nodes.
+func (m *Model) NodeAttributes() *Attributes[Node] { return &m.nodeAttributes }
+
+// Get returns an attribute of e, or the zero Value.
+func (a *Attributes[E]) Get(e E, name string) Value {
+	if column := a.columns[name]; column != nil {
+		return column.At(e)
+	}
+	return Value{}
+}
+
+// Set gives e an attribute. The zero Value removes it.
+func (a *Attributes[E]) Set(e E, name string, value Value) {
+	column := a.columns[name]
+	switch {
+	case value.kind != Unset && column == nil:
+		if a.columns == nil {
+			a.columns = map[string]*Table[E, Value]{}
+		}
+		column = new(Table[E, Value])
+		a.columns[name] = column
+		column.Set(e, value)
+	case value.kind != Unset:
+		column.Set(e, value)
+	case column != nil:
+		if column.Delete(e); column.Len() == 0 {
+			delete(a.columns, name)
+		}
+	}
+}
+
+// Column returns one attribute of every element, for reading many of them
+// without looking the name up each time. The caller must not change it.
+func (a *Attributes[E]) Column(name string) *Table[E, Value] {
+	if column := a.columns[name]; column != nil {
+		return column
+	}
+	return new(Table[E, Value])
+}
+
+// Names returns the names in use, sorted.
+func (a *Attributes[E]) Names() []string { return slices.Sorted(maps.Keys(a.columns)) }
+
+// Of yields the attributes of e, sorted by name.
+func (a *Attributes[E]) Of(e E) iter.Seq2[string, Value] {
+	return func(yield func(string, Value) bool) {
+		for _, name := range a.Names() {
+			if value, ok := a.columns[name].Get(e); ok && !yield(name, value) {
+				return
+			}
+		}
+	}
+}
+
+func (a *Attributes[E]) clone() Attributes[E] {
+	columns := make(map[string]*Table[E, Value], len(a.columns))
+	for name, column := range a.columns {
+		columns[name] = new(column.Clone())
+	}
+	return Attributes[E]{columns}
+}
+
+func (a *Attributes[E]) equal(other *Attributes[E]) bool {
+	return maps.EqualFunc(a.columns, other.columns, func(x, y *Table[E, Value]) bool {
+		return x.EqualFunc(y, func(v, w Value) bool { return v == w })
+	})
+}

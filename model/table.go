@@ -1,0 +1,154 @@
+package model
+
+import (
+	"iter"
+	"maps"
+	"slices"
+	"sync/atomic"
+)
+
+// Table maps elements to values. It is a slice while ids are compact and a map
+// for the ids that lie far out, so neither gaps nor huge ids cost memory.
+//
+// The zero Table is empty and ready to use. Copy one with Clone only. Any
+// number of goroutines may read and clone a Table that nobody writes.
+type Table[E Element, V any] struct {
+	near []slot[V]
+	far  map[E]V
+	size int
+	// shared is set once a clone uses the same storage: the next write copies it.
+	shared *atomic.Bool
+}
+
+type slot[V any] struct {
+	value V
+	used  bool
+}
+
+// An id goes to the slice if that keeps it within slotsPerEntry of its content.
+const (
+	slotsPerEntry = 8
+	spareSlots    = 64
+)
+
+// Len returns the number of entries.
+func (t *Table[E, V]) Len() int { return t.size }
+
+// Get returns the value of e, or the zero value and false.
+func (t *Table[E, V]) Get(e E) (V, bool) {
+	if uint(e) < uint(len(t.near)) {
+		s := &t.near[e]
+		return s.value, s.used
+	}
+	v, ok := t.far[e]
+	return v, ok
+}
+
+// At returns the value of e, or the zero value.
+func (t *Table[E, V]) At(e E) V {
+	if uint(e) < uint(len(t.near)) {
+		return t.near[e].value
+	}
+	return t.far[e]
+}
+
+// Set gives e a value.
+func (t *Table[E, V]) Set(e E, v V) {
+	t.own()
+	if int(e) >= len(t.near) && int(e) < slotsPerEntry*t.size+spareSlots {
+		t.grow(int(e) + 1)
+	}
+	if uint(e) < uint(len(t.near)) {
+		if !t.near[e].used {
+			t.size++
+		}
+		t.near[e] = slot[V]{v, true}
+		return
+	}
+	if t.far == nil {
+		t.far = map[E]V{}
+	}
+	before := len(t.far)
+	t.far[e] = v
+	t.size += len(t.far) - before
+}
+
+// Delete removes the entry of e, if it has one.
+func (t *Table[E, V]) Delete(e E) {
+	if _, ok := t.Get(e); !ok {
+		return
+	}
+	t.own()
+	t.size--
+	if uint(e) < uint(len(t.near)) {
+		t.near[e] = slot[V]{}
+		return
+	}
+	delete(t.far, e)
+}
+
+// All yields the entries by ascending id.
+func (t *Table[E, V]) All() iter.Seq2[E, V] {
+	return func(yield func(E, V) bool) {
+		var far []E
+		if len(t.far) > 0 {
+			far = slices.Sorted(maps.Keys(t.far))
+		}
+		for i := range t.near {
+			if s := &t.near[i]; s.used && !yield(E(i), s.value) {
+				return
+			}
+		}
+		for _, e := range far {
+			if !yield(e, t.At(e)) {
+				return
+			}
+		}
+	}
+}
+
+// Clone returns an independent table in constant time: the storage is copied
+// by the first write to either. Values are copied as by assignment.
+func (t *Table[E, V]) Clone() Table[E, V] {
+	if t.shared != nil {
+		t.shared.Store(true)
+	}
+	return *t
+}
+
+// EqualFunc reports whether both tables have the same elements, with equal values.
+func (t *Table[E, V]) EqualFunc(other *Table[E, V], equal func(a, b V) bool) bool {
+	if t.size != other.size {
+		return false
+	}
+	if t.shared == other.shared {
+		return true
+	}
+	for e, a := range t.All() {
+		if b, ok := other.Get(e); !ok || !equal(a, b) {
+			return false
+		}
+	}
+	return true
+}
+
+func (t *Table[E, V]) own() {
+	if t.shared == nil || t.shared.Load() {
+		t.near, t.far, t.shared = slices.Clone(t.near), maps.Clone(t.far), new(atomic.Bool)
+	}
+}
+
+func (t *Table[E, V]) grow(length int) {
+	near := make([]slot[V], max(length, 2*len(t.near)))
+	copy(near, t.near)
+	t.near = near
+	for e, v := range t.far {
+		if uint(e) < uint(len(near)) {
+			near[e] = slot[V]{v, true}
+			delete(t.far, e)
+		}
+	}
+	if len(t.far) == 0 {
+		t.far = nil
+	}
+}
