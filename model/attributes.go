@@ -98,7 +98,14 @@ func (v Value) String() string {
 
 // Attributes holds named values on elements, a column per name.
 type Attributes[E Element] struct {
-	columns map[string]*Table[E, Value]
+	columns map[string]*column[E]
+}
+
+type column[E Element] struct {
+	Table[E, Value]
+	// What the column has ever held, which lets Outlier skip a sound one.
+	kinds       uint8
+	least, most float64
 }
 
 // VMAttributes returns the attributes of the VMs.
@@ -109,37 +116,62 @@ func (m *Model) NodeAttributes() *Attributes[Node] { return &m.nodeAttributes }
 
 // Get returns an attribute of e, or the zero Value.
 func (a *Attributes[E]) Get(e E, name string) Value {
-	if column := a.columns[name]; column != nil {
-		return column.At(e)
+	if c := a.columns[name]; c != nil {
+		return c.At(e)
 	}
 	return Value{}
 }
 
 // Set gives e an attribute. The zero Value removes it.
 func (a *Attributes[E]) Set(e E, name string, value Value) {
-	column := a.columns[name]
-	switch {
-	case value.kind != Unset && column == nil:
-		if a.columns == nil {
-			a.columns = map[string]*Table[E, Value]{}
+	c := a.columns[name]
+	if value.kind == Unset {
+		if c != nil {
+			if c.Delete(e); c.Len() == 0 {
+				delete(a.columns, name)
+			}
 		}
-		column = new(Table[E, Value])
-		a.columns[name] = column
-		column.Set(e, value)
-	case value.kind != Unset:
-		column.Set(e, value)
-	case column != nil:
-		if column.Delete(e); column.Len() == 0 {
-			delete(a.columns, name)
+		return
+	}
+	if c == nil {
+		if a.columns == nil {
+			a.columns = map[string]*column[E]{}
+		}
+		c = &column[E]{least: math.Inf(1), most: math.Inf(-1)}
+		a.columns[name] = c
+	}
+	c.Set(e, value)
+	c.kinds |= 1 << value.kind
+	if number, ok := value.Float(); ok {
+		c.least, c.most = min(c.least, number), max(c.most, number)
+	}
+}
+
+// Outlier returns the first element whose attribute is of none of the kinds, or
+// is a number outside [least, most]. It takes no time if there never was one.
+func (a *Attributes[E]) Outlier(name string, least, most float64, kinds ...Kind) (E, bool) {
+	var allowed uint8
+	for _, kind := range kinds {
+		allowed |= 1 << kind
+	}
+	c := a.columns[name]
+	if c == nil || c.kinds&^allowed == 0 && c.least >= least && c.most <= most {
+		return 0, false
+	}
+	for e, value := range c.All() {
+		number, numeric := value.Float()
+		if within := number >= least && number <= most; allowed&(1<<value.kind) == 0 || numeric && !within {
+			return e, true
 		}
 	}
+	return 0, false
 }
 
 // Column returns one attribute of every element, for reading many of them
 // without looking the name up each time. The caller must not change it.
 func (a *Attributes[E]) Column(name string) *Table[E, Value] {
-	if column := a.columns[name]; column != nil {
-		return column
+	if c := a.columns[name]; c != nil {
+		return &c.Table
 	}
 	return new(Table[E, Value])
 }
@@ -159,15 +191,15 @@ func (a *Attributes[E]) Of(e E) iter.Seq2[string, Value] {
 }
 
 func (a *Attributes[E]) clone() Attributes[E] {
-	columns := make(map[string]*Table[E, Value], len(a.columns))
-	for name, column := range a.columns {
-		columns[name] = new(column.Clone())
+	columns := make(map[string]*column[E], len(a.columns))
+	for name, c := range a.columns {
+		columns[name] = &column[E]{c.Clone(), c.kinds, c.least, c.most}
 	}
 	return Attributes[E]{columns}
 }
 
 func (a *Attributes[E]) equal(other *Attributes[E]) bool {
-	return maps.EqualFunc(a.columns, other.columns, func(x, y *Table[E, Value]) bool {
-		return x.EqualFunc(y, func(v, w Value) bool { return v == w })
+	return maps.EqualFunc(a.columns, other.columns, func(x, y *column[E]) bool {
+		return x.EqualFunc(&y.Table, func(v, w Value) bool { return v == w })
 	})
 }

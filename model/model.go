@@ -292,10 +292,16 @@ func (m *Model) Clone() *Model {
 
 // Equal reports whether both models have the same mapping, attributes and views.
 func (m *Model) Equal(other *Model) bool {
-	return m.online.EqualFunc(&other.online, func(a, b bool) bool { return a == b }) &&
-		m.vms.EqualFunc(&other.vms, func(a, b vmEntry) bool { return a.Placement == b.Placement }) &&
+	return m.SameMapping(other) &&
 		m.vmAttributes.equal(&other.vmAttributes) && m.nodeAttributes.equal(&other.nodeAttributes) &&
 		slices.EqualFunc(m.views, other.views, View.Equal)
+}
+
+// SameMapping reports whether both models have the same nodes and VMs, in the
+// same states and places.
+func (m *Model) SameMapping(other *Model) bool {
+	return m.online.EqualFunc(&other.online, func(a, b bool) bool { return a == b }) &&
+		m.vms.EqualFunc(&other.vms, func(a, b vmEntry) bool { return a.Placement == b.Placement })
 }
 
 // Substitute gives the VM fresh the attributes of old, and has each view follow

@@ -31,6 +31,17 @@ const (
 	spareSlots    = 64
 )
 
+// VMTable returns an empty table with room for the VMs of m. It spares a table
+// that gets few entries, and is read often, the cost of a map.
+func VMTable[V any](m *Model) Table[VM, V] {
+	return Table[VM, V]{near: make([]slot[V], min(int64(len(m.vms.near)), m.nextVM)), shared: new(atomic.Bool)}
+}
+
+// NodeTable is like VMTable, for nodes.
+func NodeTable[V any](m *Model) Table[Node, V] {
+	return Table[Node, V]{near: make([]slot[V], min(int64(len(m.online.near)), m.nextNode)), shared: new(atomic.Bool)}
+}
+
 // Len returns the number of entries.
 func (t *Table[E, V]) Len() int { return t.size }
 
