@@ -1,6 +1,7 @@
 package model
 
 import (
+	"fmt"
 	"iter"
 	"maps"
 	"math"
@@ -165,6 +166,27 @@ func (a *Attributes[E]) Outlier(name string, least, most float64, kinds ...Kind)
 		}
 	}
 	return 0, false
+}
+
+// AttributeError is an attribute whose value does not suit its use.
+type AttributeError struct {
+	// OnNode tells whether ID is that of a node or of a VM.
+	OnNode bool
+	ID     int32
+	Name   string
+	text   string
+}
+
+func (e *AttributeError) Error() string { return e.text }
+
+// BadAttribute returns the error for an attribute of e that is not what it must be.
+func BadAttribute[E Element](m *Model, e E, name, must string) error {
+	element, value := m.VMName(VM(e)), m.vmAttributes.Get(VM(e), name)
+	n, onNode := any(e).(Node)
+	if onNode {
+		element, value = m.NodeName(n), m.nodeAttributes.Get(n, name)
+	}
+	return &AttributeError{onNode, int32(e), name, fmt.Sprintf("attribute %s of %s is %s; it must be %s", name, element, value, must)}
 }
 
 // Column returns one attribute of every element, for reading many of them

@@ -1,6 +1,9 @@
 package model
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
 // Set is an immutable set of elements. Copies share their storage, so a large
 // set costs the same however many constraints name it, and == tells whether
@@ -92,10 +95,13 @@ func GroupsOf[E Element](sets ...Set[E]) Groups[E] {
 		return Groups[E]{}
 	}
 	d := &groupsData[E]{}
+	seen := make(map[uint64][]Set[E], len(sets))
 	for _, set := range sets {
-		if d.mayHave(set) && slices.ContainsFunc(d.sets, set.Equal) {
+		hash := set.hash()
+		if slices.ContainsFunc(seen[hash], set.Equal) {
 			continue
 		}
+		seen[hash] = append(seen[hash], set)
 		for _, e := range set.Elements() {
 			if _, taken := d.first.Get(e); taken {
 				d.overlapping = true
@@ -108,13 +114,12 @@ func GroupsOf[E Element](sets ...Set[E]) Groups[E] {
 	return Groups[E]{d}
 }
 
-// mayHave spares disjoint sets a comparison with every earlier one.
-func (d *groupsData[E]) mayHave(set Set[E]) bool {
-	if set.Len() == 0 {
-		return true
+func (s Set[E]) hash() (h uint64) {
+	const prime = 0x9e3779b97f4a7c15
+	for _, e := range s.Elements() {
+		h = bits.RotateLeft64((h^uint64(e))*prime, 29) + 1
 	}
-	_, seen := d.first.Get(set.Elements()[0])
-	return seen
+	return h
 }
 
 // Sets returns the groups. The caller must not change the slice.

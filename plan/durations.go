@@ -76,8 +76,7 @@ func timer[E model.Element](m *model.Model, kind Kind, rule DurationRule, attrib
 			if seconds, ok := value.Int(); ok && seconds >= 1 && seconds <= MaxDuration {
 				return seconds, nil
 			}
-			return 0, fmt.Errorf("attribute %s of %s is %s; it must be a whole number of seconds between 1 and %d",
-				rule.Attribute, name(E(id)), value, MaxDuration)
+			return 0, model.BadAttribute(m, E(id), rule.Attribute, fmt.Sprint("a whole number of seconds between 1 and ", MaxDuration))
 		}
 		seconds := base
 		if resource != nil {

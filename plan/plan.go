@@ -60,6 +60,11 @@ func chronological(actions []Action) []int32 {
 	for i := range order {
 		order[i] = int32(i)
 	}
+	sortByTime(actions, order)
+	return order
+}
+
+func sortByTime(actions []Action, order []int32) {
 	slices.SortFunc(order, func(i, j int32) int {
 		a, b := &actions[i], &actions[j]
 		if a.Start != b.Start {
@@ -67,5 +72,4 @@ func chronological(actions []Action) []int32 {
 		}
 		return cmp.Or(cmp.Compare(a.End, b.End), cmp.Compare(i, j))
 	})
-	return order
 }

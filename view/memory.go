@@ -31,8 +31,7 @@ func MemoryOf(m *model.Model, vm model.VM) (Memory, error) {
 		if number, ok := value.Float(); ok && number >= 0 && number <= float64(MaxAmount) {
 			numbers[i] = number
 		} else if value.Kind() != model.Unset {
-			return Memory{}, fmt.Errorf("attribute %s of %s is %s; it must be a number between 0 and %d",
-				name, m.VMName(vm), value, MaxAmount)
+			return Memory{}, model.BadAttribute(m, vm, name, fmt.Sprint("a number between 0 and ", MaxAmount))
 		}
 	}
 	if numbers[0] < 0 {

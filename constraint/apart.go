@@ -1,0 +1,216 @@
+package constraint
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/plan"
+)
+
+// SpreadRule keeps running VMs on distinct nodes.
+type SpreadRule struct {
+	VMs model.VMSet
+	Mode
+}
+
+// Spread keeps the VMs on distinct nodes. It is continuous.
+func Spread(vms ...model.VM) SpreadRule { return SpreadRule{model.SetOf(vms...), Mode{true}} }
+
+// Check implements Constraint.
+func (c SpreadRule) Check(t *plan.Timeline) error {
+	if !c.mayMeet(t) {
+		return nil
+	}
+	return c.checkApart(t, c.appendStays(nil, t, c.VMs), ownClass)
+}
+
+// Order implements Orderer.
+func (c SpreadRule) Order(t *plan.Timeline, o *plan.Orderings) {
+	if c.Continuous && c.mayMeet(t) {
+		orderApart(o, c.appendStays(nil, t, c.VMs), ownClass)
+	}
+}
+
+// mayMeet is a quick test that clears most small spreads: their VMs never use the same node.
+func (c SpreadRule) mayMeet(t *plan.Timeline) bool {
+	const buckets = 4096
+	var used [buckets / 64]uint64
+	for _, vm := range c.VMs.Elements() {
+		for stay := range t.Stays(vm) {
+			bucket := uint32(stay.Node) % buckets
+			if used[bucket/64]&(1<<(bucket%64)) != 0 {
+				return true
+			}
+			used[bucket/64] |= 1 << (bucket % 64)
+		}
+	}
+	return false
+}
+
+func ownClass(vm model.VM) int { return int(vm) }
+
+// Describe implements Constraint.
+func (c SpreadRule) Describe(m *model.Model) string {
+	return call(c.name("spread", Mode{true}), ListVMs(m, c.VMs.Elements()))
+}
+
+// Validate implements Validator.
+func (c SpreadRule) Validate(v *Validation) { v.VMs(c.VMs) }
+
+// Substitute implements Substituter.
+func (c SpreadRule) Substitute(successor func(model.VM) model.VM) Constraint {
+	c.VMs = SubstituteSet(c.VMs, successor)
+	return c
+}
+
+// LonelyRule keeps all other VMs off the nodes on which these run.
+type LonelyRule struct {
+	VMs model.VMSet
+	Mode
+}
+
+// Lonely gives the VMs nodes of their own. It is discrete.
+func Lonely(vms ...model.VM) LonelyRule { return LonelyRule{VMs: model.SetOf(vms...)} }
+
+// Check implements Constraint.
+func (c LonelyRule) Check(t *plan.Timeline) error { return c.checkApart(t, c.stays(t), c.class) }
+
+// Order implements Orderer.
+func (c LonelyRule) Order(t *plan.Timeline, o *plan.Orderings) {
+	if c.Continuous {
+		orderApart(o, c.stays(t), c.class)
+	}
+}
+
+// stays returns those of the members, and of strangers on the same nodes.
+func (c LonelyRule) stays(t *plan.Timeline) []plan.Stay {
+	stays := c.appendStays(nil, t, c.VMs)
+	sortByNode(stays)
+	for i := range len(stays) {
+		if i > 0 && stays[i-1].Node == stays[i].Node {
+			continue
+		}
+		for stay := range t.StaysOn(stays[i].Node) {
+			if c.Judges(stay) && !c.VMs.Contains(stay.VM) {
+				stays = append(stays, stay)
+			}
+		}
+	}
+	return stays
+}
+
+func (c LonelyRule) class(vm model.VM) int {
+	if c.VMs.Contains(vm) {
+		return 1
+	}
+	return 0
+}
+
+// Describe implements Constraint.
+func (c LonelyRule) Describe(m *model.Model) string {
+	return call(c.name("lonely", Mode{}), ListVMs(m, c.VMs.Elements()))
+}
+
+// Validate implements Validator.
+func (c LonelyRule) Validate(v *Validation) { v.VMs(c.VMs) }
+
+// Substitute implements Substituter.
+func (c LonelyRule) Substitute(successor func(model.VM) model.VM) Constraint {
+	c.VMs = SubstituteSet(c.VMs, successor)
+	return c
+}
+
+// SplitRule lets no node run VMs of two of its groups, which must be disjoint.
+type SplitRule struct {
+	Groups model.VMGroups
+	Mode
+}
+
+// Split keeps the groups on distinct nodes. It is discrete.
+func Split(groups ...[]model.VM) SplitRule { return SplitRule{Groups: groupsOf(groups)} }
+
+// Check implements Constraint.
+func (c SplitRule) Check(t *plan.Timeline) error {
+	return c.checkApart(t, c.stays(t), c.Groups.IndexOf)
+}
+
+// Order implements Orderer.
+func (c SplitRule) Order(t *plan.Timeline, o *plan.Orderings) {
+	if c.Continuous {
+		orderApart(o, c.stays(t), c.Groups.IndexOf)
+	}
+}
+
+func (c SplitRule) stays(t *plan.Timeline) (stays []plan.Stay) {
+	for _, group := range c.Groups.Sets() {
+		stays = c.appendStays(stays, t, group)
+	}
+	return stays
+}
+
+// Describe implements Constraint.
+func (c SplitRule) Describe(m *model.Model) string {
+	return call(c.name("split", Mode{}), listGroups(c.Groups, m.VMName))
+}
+
+// Validate implements Validator.
+func (c SplitRule) Validate(v *Validation) {
+	v.VMGroups(c.Groups)
+	requireDisjoint(v, c.Groups, v.Model().VMName)
+}
+
+// Substitute implements Substituter.
+func (c SplitRule) Substitute(successor func(model.VM) model.VM) Constraint {
+	c.Groups = substituteGroups(c.Groups, successor)
+	return c
+}
+
+// sortByNode sorts stays by node, then by time.
+func sortByNode(stays []plan.Stay) {
+	slices.SortFunc(stays, func(a, b plan.Stay) int {
+		if a.Node != b.Node {
+			return cmp.Compare(a.Node, b.Node)
+		}
+		return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.VM, b.VM))
+	})
+}
+
+// checkApart makes sure that stays of two classes never share a node.
+func (m Mode) checkApart(t *plan.Timeline, stays []plan.Stay, class func(model.VM) int) error {
+	sortByNode(stays)
+	var last plan.Stay // to leave, of those so far on the node; they are of one class
+	for i, stay := range stays {
+		if i == 0 || stay.Node != last.Node {
+			last = stay
+			continue
+		}
+		if stay.From < last.Until && class(stay.VM) != class(last.VM) {
+			origin := t.Origin()
+			return fmt.Errorf("%s and %s are both on %s %s",
+				origin.VMName(last.VM), origin.VMName(stay.VM), origin.NodeName(stay.Node), m.since(stay.From))
+		}
+		if stay.Until > last.Until {
+			last = stay
+		}
+	}
+	return nil
+}
+
+// orderApart makes a class that arrives on a node wait for the one that was there before it.
+func orderApart(o *plan.Orderings, stays []plan.Stay, class func(model.VM) int) {
+	sortByNode(stays)
+	var previous []plan.Stay
+	current := 0 // where the stays of the present class begin
+	for i, stay := range stays {
+		if stay.Node != stays[current].Node {
+			previous, current = nil, i
+		} else if class(stay.VM) != class(stays[current].VM) {
+			previous, current = stays[current:i], i
+		}
+		for _, gone := range previous {
+			o.Add(gone.Departure, stay.Arrival)
+		}
+	}
+}

@@ -1,0 +1,99 @@
+package constraint
+
+import (
+	"fmt"
+
+	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/plan"
+)
+
+// RunningCapacityRule bounds how many VMs run on some nodes in all, at the end.
+type RunningCapacityRule struct {
+	Nodes  model.NodeSet
+	Amount int64
+}
+
+// RunningCapacity lets the nodes run at most that many VMs in all.
+func RunningCapacity(amount int64, nodes ...model.Node) RunningCapacityRule {
+	return RunningCapacityRule{model.SetOf(nodes...), amount}
+}
+
+// Check implements Constraint.
+func (c RunningCapacityRule) Check(t *plan.Timeline) error {
+	var count int64
+	for _, n := range c.Nodes.Elements() {
+		for stay := range t.StaysOn(n) {
+			if stay.Until == plan.Forever {
+				count++
+			}
+		}
+	}
+	if count > c.Amount {
+		return fmt.Errorf("the number of running VMs is %d at the end", count)
+	}
+	return nil
+}
+
+// Describe implements Constraint.
+func (c RunningCapacityRule) Describe(m *model.Model) string {
+	return call("runningCapacity", braces(c.Nodes, m.NodeName), fmt.Sprint(c.Amount))
+}
+
+// Validate implements Validator.
+func (c RunningCapacityRule) Validate(v *Validation) {
+	v.Nodes(c.Nodes)
+	v.Amount("amount", c.Amount)
+}
+
+// MaxOnlineRule bounds how many of some nodes are online. In the continuous form
+// a node counts from the start of its boot to the end of its shutdown.
+type MaxOnlineRule struct {
+	Nodes  model.NodeSet
+	Amount int64
+	Mode
+}
+
+// MaxOnline lets at most that many of the nodes be online. It is discrete.
+func MaxOnline(amount int64, nodes ...model.Node) MaxOnlineRule {
+	return MaxOnlineRule{Nodes: model.SetOf(nodes...), Amount: amount}
+}
+
+// Check implements Constraint.
+func (c MaxOnlineRule) Check(t *plan.Timeline) error {
+	if count, time := c.highest(c.powered(t)); count > c.Amount {
+		return fmt.Errorf("the number of powered nodes is %d %s", count, When(time))
+	}
+	return nil
+}
+
+// Order implements Orderer.
+func (c MaxOnlineRule) Order(t *plan.Timeline, o *plan.Orderings) {
+	if c.Continuous {
+		o.Within(c.powered(t), c.Amount)
+	}
+}
+
+func (c MaxOnlineRule) powered(t *plan.Timeline) (level plan.Level) {
+	for _, n := range c.Nodes.Elements() {
+		if t.Origin().Online(n) {
+			level.Initial++
+		}
+		if span, switched := t.Power(n); switched && t.Online(n) {
+			level.Take(span, 1)
+		} else if switched {
+			level.Free(span, 1)
+		}
+	}
+	return level
+}
+
+// Describe implements Constraint.
+func (c MaxOnlineRule) Describe(m *model.Model) string {
+	return call(c.name("maxOnline", Mode{}), braces(c.Nodes, m.NodeName), fmt.Sprint(c.Amount))
+}
+
+// Validate implements Validator.
+func (c MaxOnlineRule) Validate(v *Validation) {
+	v.Nodes(c.Nodes)
+	v.Amount("amount", c.Amount)
+}

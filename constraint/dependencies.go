@@ -1,0 +1,74 @@
+package constraint
+
+import (
+	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/plan"
+)
+
+// Dependencies verifies a plan, and returns what Verdict.Dependencies does.
+func Dependencies(inst Instance, p *plan.Plan) ([][]int, error) {
+	verdict, err := Judge(inst, p)
+	if err != nil {
+		return nil, err
+	}
+	return verdict.Dependencies(), nil
+}
+
+// Dependencies returns, for each action, the indexes of those that must end
+// before it starts. Any run that respects them, however long its actions take,
+// keeps the capacities of nodes and network, and every constraint and granted
+// wish but NoDelay, Sync and Deadline, which need a clock.
+func (v *Verdict) Dependencies() [][]int {
+	t := v.Timeline
+	if len(t.Actions()) == 0 {
+		return [][]int{}
+	}
+	o := plan.NewOrderings(t)
+	for channel, limit := range v.traffic.limits {
+		o.Within(v.traffic.levels.At(channel), limit)
+	}
+	broken := v.Broken
+	for i, c := range v.constraints {
+		if len(broken) > 0 && broken[0] == i {
+			broken = broken[1:]
+		} else {
+			order(c, t, o)
+		}
+	}
+	return o.Dependencies()
+}
+
+func order(c Constraint, t *plan.Timeline, o *plan.Orderings) {
+	switch rule := c.(type) {
+	case Orderer:
+		rule.Order(t, o)
+	case interface{ IsContinuous() bool }:
+		if rule.IsContinuous() {
+			o.Keep(actionsInScope(c, t))
+		}
+	}
+}
+
+func actionsInScope(c Constraint, t *plan.Timeline) (indexes []int) {
+	var vms model.VMSet
+	var nodes model.NodeSet
+	scoped, narrow := c.(Scoped)
+	if narrow {
+		vms, nodes = scoped.Scope()
+	}
+	actions := t.Actions()
+	for i := range actions {
+		vm, onVM := t.Subject(i)
+		inScope := !narrow || onVM && vms.Contains(vm) || !onVM && nodes.Contains(actions[i].Node)
+		if onVM && !inScope && nodes.Len() > 0 {
+			inScope = nodes.Contains(t.Origin().Host(vm))
+			for stay := range t.Stays(vm) {
+				inScope = inScope || nodes.Contains(stay.Node)
+			}
+		}
+		if inScope {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}

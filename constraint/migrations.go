@@ -1,0 +1,119 @@
+package constraint
+
+import (
+	"fmt"
+
+	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/plan"
+)
+
+// NoLimit stands for a limit of ConcurrentMigrationsRule that is absent.
+const NoLimit = -1
+
+// ConcurrentMigrationsRule bounds the migrations under way at once: those from
+// or to any one node, and all of them. Re-instantiations do not count.
+type ConcurrentMigrationsRule struct{ PerNode, Total int64 }
+
+// ConcurrentMigrations bounds the migrations under way at once. Either limit may be NoLimit.
+func ConcurrentMigrations(perNode, total int64) ConcurrentMigrationsRule {
+	return ConcurrentMigrationsRule{perNode, total}
+}
+
+// Check implements Constraint.
+func (c ConcurrentMigrationsRule) Check(t *plan.Timeline) error {
+	levels, nodes := c.underWay(t)
+	for i, n := range nodes {
+		count, time := levels.At(i).Peak()
+		switch {
+		case count <= c.limit(n):
+		case n == model.NoNode:
+			return fmt.Errorf("the number of migrations is %d %s", count, When(time))
+		default:
+			return fmt.Errorf("the number of migrations from or to %s is %d %s", t.Origin().NodeName(n), count, When(time))
+		}
+	}
+	return nil
+}
+
+// Order implements Orderer.
+func (c ConcurrentMigrationsRule) Order(t *plan.Timeline, o *plan.Orderings) {
+	levels, nodes := c.underWay(t)
+	for i, n := range nodes {
+		o.Within(levels.At(i), c.limit(n))
+	}
+}
+
+// limit takes NoNode for the whole cluster.
+func (c ConcurrentMigrationsRule) limit(n model.Node) int64 {
+	if n == model.NoNode {
+		return c.Total
+	}
+	return c.PerNode
+}
+
+// underWay counts the migrations of each place that has a limit, and says which places those are.
+func (c ConcurrentMigrationsRule) underWay(t *plan.Timeline) (plan.Levels, []model.Node) {
+	moves := t.AllMoves()
+	levels := plan.MakeLevels(min(2*len(moves), t.Origin().NodeCount())+1, 6*len(moves))
+	var places []model.Node
+	levelOf := model.NodeTable[int](t.Origin())
+	for _, move := range moves {
+		for _, n := range [...]model.Node{model.NoNode, move.From, move.To} {
+			if move.Forge != plan.NoAction || c.limit(n) == NoLimit {
+				continue
+			}
+			level, known := levelOf.Get(n)
+			if !known {
+				level, places = len(places), append(places, n)
+				levelOf.Set(n, level)
+			}
+			levels.Hold(level, move.Span, 1)
+		}
+	}
+	return levels, places
+}
+
+// Describe implements Constraint.
+func (c ConcurrentMigrationsRule) Describe(*model.Model) string {
+	var limits []string
+	if c.PerNode != NoLimit {
+		limits = append(limits, fmt.Sprint(c.PerNode, " per node"))
+	}
+	if c.Total != NoLimit {
+		limits = append(limits, fmt.Sprint(c.Total, " in all"))
+	}
+	return call("concurrentMigrations", limits...)
+}
+
+// Validate implements Validator.
+func (c ConcurrentMigrationsRule) Validate(v *Validation) {
+	if c.PerNode != NoLimit {
+		v.Amount("perNode", c.PerNode)
+	}
+	if c.Total != NoLimit {
+		v.Amount("total", c.Total)
+	}
+}
+
+// MigrationBudgetRule bounds the moves of a plan: its migrations, of which a
+// stop-over has two, and its re-instantiations.
+type MigrationBudgetRule struct{ Amount int64 }
+
+// MigrationBudget allows at most that many moves.
+func MigrationBudget(amount int64) MigrationBudgetRule { return MigrationBudgetRule{amount} }
+
+// Check implements Constraint.
+func (c MigrationBudgetRule) Check(t *plan.Timeline) error {
+	if moves := len(t.AllMoves()); int64(moves) > c.Amount {
+		return fmt.Errorf("the number of moves is %d", moves)
+	}
+	return nil
+}
+
+// Describe implements Constraint.
+func (c MigrationBudgetRule) Describe(*model.Model) string {
+	return call("migrationBudget", fmt.Sprint(c.Amount))
+}
+
+// Validate implements Validator.
+func (c MigrationBudgetRule) Validate(v *Validation) { v.Amount("amount", c.Amount) }
