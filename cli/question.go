@@ -1,0 +1,282 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/internal/suggest"
+	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/script"
+	"github.com/reseat-go/reseat/view"
+)
+
+const (
+	balanceID        = "balance"
+	defaultTolerance = 0.05
+)
+
+// questionFlags add to an instance what everyday questions need, so that nobody
+// has to edit its file. A plan is checked with the flags that it was solved with.
+type questionFlags struct {
+	set *pflag.FlagSet
+
+	scripts, includes []string
+	drain             []string
+	maxMoves, perNode int64
+	objective         string
+	resources         []string
+	tolerance         float64
+	stopOvers         bool
+	maxEnd            int
+	now               string
+}
+
+func addQuestionFlags(cmd *cobra.Command) *questionFlags {
+	set := cmd.Flags()
+	f := &questionFlags{set: set}
+	set.StringArrayVar(&f.scripts, "script", nil, "add the constraints of the btrpsl script in `FILE` (repeatable)")
+	set.StringArrayVar(&f.includes, "include", nil, "let scripts import from `DIR` (repeatable)")
+	set.StringSliceVar(&f.drain, "drain", nil, "empty `NODE`, given by name or id, and shut it down (repeatable)")
+	set.Int64Var(&f.maxMoves, "max-moves", 0, "allow at most `N` moves in all")
+	set.Int64Var(&f.perNode, "per-node", 0, "allow at most `N` migrations at once to or from a node")
+	set.StringVar(&f.objective, "objective", "", "replace the objective by `ID`, such as balance or minimizeOnlineNodes")
+	set.StringSliceVar(&f.resources, "resources", nil, "the `NAMES` of the resources to balance (default all)")
+	set.Float64Var(&f.tolerance, "tolerance", defaultTolerance, "the `SHARE` of its capacity by which a balanced node may pass the mean")
+	set.BoolVar(&f.stopOvers, "stop-overs", false, "let a VM wait on a spare node, to break a cycle of full nodes")
+	set.IntVar(&f.maxEnd, "max-end", 0, "end every action within `SECONDS`")
+	set.StringVar(&f.now, "now", "", "the `TIME` at which the plan starts, as 22:30:00 or in RFC 3339 (default the present)")
+
+	objectives := []string{"minimizeMTTR", "minimizeMigrations", "minimizeMTTRMigrationScheduling", "minimizeOnlineNodes", balanceID}
+	// These fail only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc("objective", cobra.FixedCompletions(objectives, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.MarkFlagFilename("script", "btrp")
+	_ = cmd.MarkFlagDirname("include")
+	return f
+}
+
+// question is an instance, with what flags and scripts added after its own constraints.
+type question struct {
+	constraint.Instance
+	// sources tells, by index, what asked for a constraint that is not the file's.
+	sources map[int]string
+}
+
+func (q *question) add(c constraint.Constraint, source string) {
+	q.sources[len(q.Constraints)] = source
+	q.Constraints = append(q.Constraints, c)
+}
+
+// source tells where to find a constraint.
+func (q *question) source(index int) string {
+	if source, ok := q.sources[index]; ok {
+		return source
+	}
+	return "/constraints/" + strconv.Itoa(index)
+}
+
+// list gives a line to each of the constraints.
+func (q *question) list(indexes []int) string {
+	const most = 20
+	var text strings.Builder
+	for _, i := range indexes[:min(most, len(indexes))] {
+		fmt.Fprintf(&text, "  %s: %s\n", q.source(i), q.Constraints[i].Describe(q.Model))
+	}
+	if len(indexes) > most {
+		fmt.Fprintf(&text, "  and %d more\n", len(indexes)-most)
+	}
+	return text.String()
+}
+
+// brokenWishes lists the soft constraints that a plan does not meet, if any.
+func (q *question) brokenWishes(indexes []int) string {
+	if len(indexes) == 0 {
+		return ""
+	}
+	return "broken wishes:\n" + q.list(indexes)
+}
+
+// readQuestion reads an instance, applies the flags and validates the whole.
+func (a *app) readQuestion(cmd *cobra.Command, path string, f *questionFlags) (*question, error) {
+	if err := f.check(); err != nil {
+		return nil, err
+	}
+	now, err := parseNow(f.now, time.Now())
+	if err != nil {
+		return nil, err
+	}
+	inst, err := a.readInstance(cmd, path)
+	if err != nil {
+		return nil, err
+	}
+	inst.Now, inst.MaxEnd, inst.StopOvers = now, f.maxEnd, f.stopOvers
+	q := &question{inst, map[int]string{}}
+	for _, path := range f.scripts {
+		if err := q.addScript(path, script.Include(f.includes...), script.With(a.calls...)); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range f.drain {
+		if err := q.drain(cmd, name); err != nil {
+			return nil, fmt.Errorf("--drain: %w", err)
+		}
+	}
+	if f.set.Changed("max-moves") {
+		q.add(constraint.MigrationBudgetRule{Amount: f.maxMoves}, "--max-moves")
+	}
+	if f.set.Changed("per-node") {
+		q.add(constraint.ConcurrentMigrationsRule{PerNode: f.perNode, Total: constraint.NoLimit}, "--per-node")
+	}
+	if err := a.setObjective(q, f); err != nil {
+		return nil, err
+	}
+	if len(q.sources) == 0 && len(f.scripts) == 0 && !f.changesObjective() {
+		return q, nil // reading validated it
+	}
+	err = q.Validate()
+	if rule, ok := errors.AsType[*constraint.RuleError](err); ok && rule.Constraint >= 0 {
+		err = fmt.Errorf("%s: %w", q.source(rule.Constraint), err)
+	}
+	return q, err
+}
+
+func (f *questionFlags) check() error {
+	switch {
+	case f.maxMoves < 0:
+		return errors.New("--max-moves cannot be negative")
+	case f.set.Changed("per-node") && f.perNode < 1:
+		return errors.New("--per-node must be at least 1; --max-moves 0 forbids every move")
+	case f.set.Changed("max-end") && f.maxEnd < 1:
+		return errors.New("--max-end must be at least 1 second")
+	case !(f.tolerance >= 0 && f.tolerance <= 1):
+		return errors.New("--tolerance is a share from 0 to 1, such as 0.05 for 5%")
+	case len(f.includes) > 0 && len(f.scripts) == 0:
+		return errors.New("--include needs --script")
+	}
+	return nil
+}
+
+// parseNow reads an instant, or a time of the present day.
+func parseNow(text string, present time.Time) (time.Time, error) {
+	if text == "" {
+		return present, nil
+	}
+	if instant, err := time.Parse(time.RFC3339, text); err == nil {
+		return instant, nil
+	}
+	for _, layout := range []string{time.TimeOnly, "15:04"} {
+		if clock, err := time.Parse(layout, text); err == nil {
+			year, month, day := present.Date()
+			return time.Date(year, month, day, clock.Hour(), clock.Minute(), clock.Second(), 0, present.Location()), nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("--now: %q is neither like 22:30:00 nor like 2027-01-31T22:30:00+01:00", text)
+}
+
+func (q *question) addScript(path string, options ...script.Option) error {
+	s, err := script.RunFile(q.Model, path, options...)
+	if err != nil {
+		return err
+	}
+	q.Model = s.Model
+	for i, c := range s.Constraints {
+		q.add(c, s.Positions[i].String())
+	}
+	return nil
+}
+
+// drain asks for a node to go offline. Exported instances often pin every node
+// as it is, so this takes the place of a constraint that keeps the node online.
+func (q *question) drain(cmd *cobra.Command, name string) error {
+	n, err := findNode(q.Model, name)
+	if err != nil {
+		return err
+	}
+	source, replaced := "--drain "+name, false
+	for i, c := range q.Constraints {
+		if rule, ok := c.(constraint.PowerRule); ok && rule == constraint.Online(n) {
+			note := fmt.Sprintf("%s replaces %s at %s", source, c.Describe(q.Model), q.source(i))
+			fmt.Fprintln(cmd.ErrOrStderr(), "reseat:", printable(note))
+			q.Constraints[i], q.sources[i], replaced = constraint.Offline(n), source, true
+		}
+	}
+	if !replaced {
+		q.add(constraint.Offline(n), source)
+	}
+	return nil
+}
+
+// findNode returns the node that has a name, with or without the "@" that
+// scripts put first, or an id, with or without "node#".
+func findNode(m *model.Model, text string) (model.Node, error) {
+	names, ok := view.NodeNames(m)
+	if !ok {
+		names = view.NewNodeNames()
+	}
+	named, hasName := names.Lookup(text)
+	if !hasName {
+		named, hasName = names.Lookup("@" + text)
+	}
+	id, err := strconv.ParseUint(strings.TrimPrefix(text, "node#"), 10, 32)
+	hasID := err == nil && id <= math.MaxInt32 && m.HasNode(model.Node(id))
+	switch {
+	case hasName && hasID && named != model.Node(id):
+		return 0, fmt.Errorf("%q is the name of node#%d and the id of node#%d: give one of those", text, named, id)
+	case hasName:
+		return named, nil
+	case hasID:
+		return model.Node(id), nil
+	}
+	return 0, fmt.Errorf("no node has the name or id %q%s", text, suggest.Hint(text, func(yield func(string) bool) {
+		for name := range names.All() {
+			if !yield(name) {
+				return
+			}
+		}
+	}))
+}
+
+func (f *questionFlags) tunesBalance() bool {
+	return f.set.Changed("resources") || f.set.Changed("tolerance")
+}
+
+func (f *questionFlags) changesObjective() bool {
+	return f.set.Changed("objective") || f.tunesBalance()
+}
+
+func (a *app) setObjective(q *question, f *questionFlags) (err error) {
+	balance, balancing := q.Objective.(constraint.Balance)
+	switch {
+	case f.objective == balanceID && !balancing:
+		balance, balancing = constraint.Balance{Tolerance: defaultTolerance}, true
+		for _, resource := range model.ViewsOf[*view.Resource](q.Model) {
+			balance.Resources = append(balance.Resources, resource.Name())
+		}
+	case f.objective != balanceID && f.set.Changed("objective"):
+		balancing = false
+		if q.Objective, err = a.codecs.ObjectiveByID(f.objective); err != nil {
+			return fmt.Errorf("--objective: %w", err)
+		}
+	}
+	if !balancing {
+		if f.tunesBalance() {
+			return errors.New("--resources and --tolerance need --objective balance")
+		}
+		return nil
+	}
+	if f.set.Changed("resources") {
+		balance.Resources = f.resources
+	}
+	if f.set.Changed("tolerance") {
+		balance.Tolerance = f.tolerance
+	}
+	q.Objective = balance
+	return nil
+}

@@ -1,0 +1,119 @@
+// Package cli is the reseat command as a library, so that a program of a few
+// lines can be that command with its own plugins in it.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reseat-go/reseat/internal/version"
+	"github.com/reseat-go/reseat/json"
+	"github.com/reseat-go/reseat/script"
+)
+
+// The exit codes. Scripts depend on them.
+const (
+	exitBadInput  = 1 // or bad usage
+	exitInvalid   = 3 // no plan exists, or the given one is invalid
+	exitUndecided = 4
+)
+
+// exitError ends a command with another code than exitBadInput. A nil err means
+// that the command has already said why.
+type exitError struct {
+	code int
+	err  error
+}
+
+func (e exitError) Error() string {
+	if e.err == nil {
+		return fmt.Sprintf("exit code %d", e.code)
+	}
+	return e.err.Error()
+}
+
+func (e exitError) Unwrap() error { return e.err }
+
+// answer prints a command's last words, and returns what ends it with that exit code.
+func answer(out io.Writer, text string, code int) error {
+	if _, err := io.WriteString(out, printable(text)); err != nil || code == 0 {
+		return err
+	}
+	return exitError{code: code}
+}
+
+// app is what the commands share.
+type app struct {
+	codecs *json.Registry
+	calls  []script.Call
+}
+
+// Main runs the reseat command with the given plugins, and exits.
+func Main() {
+	delayGarbageCollection()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal asks a command to finish with what it has. A second one kills it.
+	context.AfterFunc(ctx, stop)
+	os.Exit(Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// Run is Main for a caller that keeps its process: it returns the exit code,
+// and cancelling ctx stands for Ctrl-C.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a, err := newApp()
+	if err == nil {
+		root := a.rootCommand()
+		root.SetArgs(append([]string{}, args...)) // cobra takes nil for os.Args
+		root.SetIn(stdin)
+		root.SetOut(stdout)
+		root.SetErr(stderr)
+		err = root.ExecuteContext(ctx)
+	}
+	if err == nil {
+		return 0
+	}
+	exit, ok := errors.AsType[exitError](err)
+	if !ok {
+		exit = exitError{exitBadInput, err}
+	}
+	if exit.err != nil {
+		fmt.Fprintln(stderr, "reseat:", printable(err.Error()))
+	}
+	return exit.code
+}
+
+func newApp() (*app, error) {
+	codecs, err := json.NewRegistry()
+	return &app{codecs: codecs}, err
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "reseat",
+		Short: "Plan how to reconfigure a cluster",
+		Long: `reseat plans the migrations, boots and shutdowns that take a cluster to a state
+that meets your constraints, safely at every instant. It reads and writes
+BtrPlace's JSON.
+
+Exit codes: 0 success; 1 bad input or usage; 3 no plan exists, or the given one
+is invalid; 4 undecided in the time allowed.`,
+		Example: `  reseat solve cluster.json --output plan.json
+  reseat solve cluster.json --drain n2 --per-node 2
+  reseat check cluster.json plan.json`,
+		Version:       version.String(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(flagError)
+	root.AddCommand(
+		a.checkCommand(),
+	)
+	return root
+}

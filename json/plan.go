@@ -1,0 +1,94 @@
+package json
+
+import (
+	"errors"
+	"io"
+
+	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/json/internal/tree"
+	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/plan"
+)
+
+// ReadPlan is like the function [ReadPlan].
+func (reg *Registry) ReadPlan(text io.Reader) (*plan.Plan, error) {
+	r, err := parse(text, reg)
+	if err != nil {
+		return nil, err
+	}
+	r.expect(planKey)
+	origin, actions := r.root.Get(planKey), r.root.Get("actions")
+	r.declareVMs(actions, plan.ForgeVM.String())
+	r.readModel(origin)
+	p := &plan.Plan{Origin: r.model, Actions: readArray(actions, r.readAction)}
+	forgetHostOfReadyVMs(p)
+	if dependencies, ok := r.root.Find("dependencies"); ok {
+		p.Dependencies = readDependencies(dependencies, len(p.Actions))
+	}
+	r.validate(constraint.Instance{Model: r.model}, origin)
+	if err := r.doc.Err(); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// WritePlan is like the function [WritePlan].
+func (reg *Registry) WritePlan(out io.Writer, p *plan.Plan) error {
+	if p == nil || p.Origin == nil {
+		return errors.New("a plan needs an origin to be written")
+	}
+	w := newWriter(out, reg, p.Origin)
+	for _, a := range p.Actions {
+		if a.Kind == plan.ForgeVM {
+			w.toForge[a.VM] = true
+		}
+	}
+	// BtrPlace wants some host in the killing of a ready VM, and never looks at it.
+	anyNode := model.NoNode
+	for anyNode = range p.Origin.Nodes() {
+		break
+	}
+	w.open('{')
+	w.key(planKey).writeModel()
+	writeArray(w.line().key("actions"), p.Actions, func(a plan.Action) {
+		if a.Kind == plan.KillVM && a.Node == model.NoNode && p.Origin.State(a.VM) == model.Ready {
+			a.Node = anyNode
+		}
+		w.line().writeAction(a)
+	})
+	if p.Dependencies != nil {
+		writeArray(w.line().key("dependencies"), p.Dependencies, func(indexes []int) {
+			writeArray(w, indexes, func(i int) { w.int(int64(i)) })
+		})
+	}
+	w.close('}')
+	return w.finish()
+}
+
+// forgetHostOfReadyVMs undoes the host that files give to the killing of a ready VM.
+func forgetHostOfReadyVMs(p *plan.Plan) {
+	booted := map[model.VM]bool{}
+	for _, a := range p.Actions {
+		if a.Kind == plan.BootVM {
+			booted[a.VM] = true
+		}
+	}
+	for i, a := range p.Actions {
+		if a.Kind == plan.KillVM && p.Origin.State(a.VM) == model.Ready && !booted[a.VM] {
+			p.Actions[i].Node = model.NoNode
+		}
+	}
+}
+
+func readDependencies(array tree.Value, actions int) [][]int {
+	dependencies := make([][]int, 0, actions)
+	for list := range array.Elements() {
+		dependencies = append(dependencies, readArray(list, func(index tree.Value) int {
+			return int(intWithin(index, 0, int64(actions)-1))
+		}))
+	}
+	if len(dependencies) != actions {
+		array.Failf("there are %d lists for %d actions; remove the key to have them derived again", len(dependencies), actions)
+	}
+	return dependencies
+}
