@@ -16,7 +16,7 @@ type Change struct {
 // node or the number of migrations under way. The zero Level is 0 throughout.
 type Level struct {
 	Initial  int64
-	changes    []Change
+	changes  []Change
 	unsorted bool
 }
 
@@ -105,7 +105,7 @@ type Levels struct {
 	initial []int64
 	pending []pendingChange
 	first   []int32 // by level: where its changes begin
-	changes   []Change
+	changes []Change
 }
 
 type pendingChange struct {
