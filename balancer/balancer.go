@@ -135,6 +135,13 @@ func (lb *LoadBalancer) Submit(request Request) error {
 	return nil
 }
 
+// BackEnds returns the back ends after the requests so far, in effect yet or not.
+func (lb *LoadBalancer) BackEnds() Snapshot[BackEnd] {
+	lb.mu.Lock()
+	defer lb.mu.Unlock()
+	return lb.latest.backEnds
+}
+
 // route hands a canonical request to its set.
 func (lb *LoadBalancer) route(request Request) (changed bool) {
 	switch v := request.Value.(type) {

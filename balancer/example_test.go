@@ -36,7 +36,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	if err := lb.Consume(strings.NewReader(requests), func(bad *balancer.LineError) { fmt.Println(bad) }); err != nil {
+	if err := lb.Consume(ctx, strings.NewReader(requests), func(bad *balancer.LineError) { fmt.Println(bad) }); err != nil {
 		log.Fatal(err)
 	}
 	if err := lb.Close(ctx); err != nil {

@@ -1,82 +1,69 @@
 package balancer
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"iter"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"strconv"
 )
 
 // Request asks a LoadBalancer to add or remove a front end or a back end.
 type Request = ChangeRequest[Endpoint]
 
-// maxLine is the longest line of requests, in bytes. A real one has a few hundred.
-const maxLine = 64 << 10
-
-// LineError is a bad request in a stream.
-type LineError struct {
-	Line int // from 1
-	Err  error
+// ParseRequest reads one request, such as
+//
+//	{"kind": "add", "value": {"protocol": "http", "domain": "shop.test", "port": 80, "host_ip": "10.0.0.7"}}
+//
+// A value with host_ip is a BackEnd, and one without is a FrontEnd. The request
+// that it returns is canonical.
+func ParseRequest(text []byte) (Request, error) {
+	request, err := new(requestParser).parse(text)
+	if err != nil {
+		return Request{}, err
+	}
+	return canonical(request)
 }
 
-func (e *LineError) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e.Err) }
-func (e *LineError) Unwrap() error { return e.Err }
-
-// Consume submits the requests of a stream of JSON Lines, each as it arrives,
-// until the stream ends. It passes each bad one to reject, and goes on. It
-// returns an error if the stream cannot be read, or ErrClosed.
-func (lb *LoadBalancer) Consume(r io.Reader, reject func(*LineError)) error {
-	var parser requestParser
-	number := 0
-	for line, err := range lines(r) {
-		number++
-		switch {
-		case errors.Is(err, bufio.ErrBufferFull):
-			reject(&LineError{number, fmt.Errorf("longer than %d bytes: each request goes on a line of its own", maxLine)})
-			continue
-		case err != nil:
-			return fmt.Errorf("reading requests: %w", err)
-		case len(line) == 0:
-			continue
-		}
-		request, err := parser.parse(line)
-		if err == nil {
-			err = lb.Submit(request)
-		}
-		if errors.Is(err, ErrClosed) {
-			return err
-		} else if err != nil {
-			reject(&LineError{number, err})
-		}
+// AppendRequest appends the JSON of a request to buf, without a newline.
+func AppendRequest(buf []byte, request Request) ([]byte, error) {
+	request, err := canonical(request)
+	if err != nil {
+		return buf, err
 	}
-	return nil
+	// Canonical values have no character that JSON escapes.
+	const head = `{"kind": "%s", "value": {"protocol": "%s", "domain": "%s", "port": `
+	switch v := request.Value.(type) {
+	case FrontEnd:
+		buf = fmt.Appendf(buf, head+`%s}}`, request.Kind, v.Protocol, v.Domain, v.Port)
+	case BackEnd:
+		port := v.Port.String()
+		if v.Port == DefaultPort {
+			port = strconv.Quote(port)
+		}
+		buf = fmt.Appendf(buf, head+`%s, "host_ip": "%s"}}`, request.Kind, v.Protocol, v.Domain, port, v.HostIP)
+	}
+	return buf, nil
 }
 
-// lines yields each line of a text without the space around it. Unlike a
-// bufio.Scanner it survives a line that is too long, for which it yields
-// bufio.ErrBufferFull.
-func lines(r io.Reader) iter.Seq2[[]byte, error] {
-	return func(yield func([]byte, error) bool) {
-		text := bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxLine)
-		for {
-			line, err := text.ReadSlice('\n')
-			var tooLong error
-			for errors.Is(err, bufio.ErrBufferFull) {
-				line, tooLong = nil, err
-				_, err = text.ReadSlice('\n')
-			}
-			if err != nil && err != io.EOF {
-				yield(nil, err)
-				return
-			}
-			if !yield(bytes.TrimSpace(line), tooLong) || err == io.EOF {
-				return
-			}
-		}
+func canonical(request Request) (Request, error) {
+	if request.Kind != Add && request.Kind != Remove {
+		return Request{}, fmt.Errorf("kind %.40q is neither add nor remove", request.Kind)
 	}
+	switch v := request.Value.(type) {
+	case FrontEnd:
+		return respell(request, v)
+	case BackEnd:
+		return respell(request, v)
+	}
+	return Request{}, errors.New("the value is neither a FrontEnd nor a BackEnd")
+}
+
+func respell[E concrete[E]](request Request, value E) (Request, error) {
+	spelt, err := value.Canonical()
+	if err != nil {
+		return Request{}, err
+	}
+	if spelt != value { // storing it allocates
+		request.Value = spelt
+	}
+	return request, nil
 }

@@ -2,6 +2,7 @@ package balancer_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -55,7 +57,7 @@ func TestParseRequestNamesTheCause(t *testing.T) {
 		edited(`"kind": "add", `, ``):             "kind is missing",
 		edited(`"add"`, `"delete"`):               `kind "delete" is neither add nor remove`,
 		edited(`"add"`, `1`):                      "kind must be a string",
-		edited(`"add"`, `"add", "kind": "add"`):   "duplicate object member name",
+		edited(`"add"`, `"add", "kind": "add"`):   "kind is given twice",
 		edited(`"kind"`, `"type"`):                `unknown key "type"`,
 		edited(`host_ip`, `hostIp`):               `unknown key "hostIp"`,
 		edited(`"protocol": "http", `, ``):        "protocol is missing",
@@ -96,7 +98,7 @@ func consume(t testing.TB, r io.Reader) (table balancer.Table, rejected []string
 	provider := &memory{}
 	lb, err := balancer.Start(t.Context(), provider)
 	require.NoError(t, err)
-	require.NoError(t, lb.Consume(r, func(bad *balancer.LineError) { rejected = append(rejected, bad.Error()) }))
+	require.NoError(t, lb.Consume(t.Context(), r, func(bad *balancer.LineError) { rejected = append(rejected, bad.Error()) }))
 	require.NoError(t, lb.Close(t.Context()))
 	return provider.table, rejected
 }
@@ -131,9 +133,22 @@ func TestConsumeStopsWhenItCannotGoOn(t *testing.T) {
 	lb, err := balancer.Start(t.Context(), &memory{})
 	require.NoError(t, err)
 	reject := func(bad *balancer.LineError) { t.Error(bad) }
-	require.ErrorIs(t, lb.Consume(iotest.ErrReader(io.ErrNoProgress), reject), io.ErrNoProgress)
+	require.ErrorIs(t, lb.Consume(t.Context(), iotest.ErrReader(io.ErrNoProgress), reject), io.ErrNoProgress)
 	require.NoError(t, lb.Close(t.Context()))
-	require.ErrorIs(t, lb.Consume(strings.NewReader(goodRequest), reject), balancer.ErrClosed)
+	require.ErrorIs(t, lb.Consume(t.Context(), strings.NewReader(goodRequest), reject), balancer.ErrClosed)
+}
+
+func TestConsumeTakesEachLineAsItComesUntilCanceled(t *testing.T) {
+	withRig(t, &memory{}, func(t *testing.T, r *rig) {
+		source, sink := io.Pipe()
+		go fmt.Fprint(sink, goodRequest+"\n"+goodRequest[:20])
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		require.ErrorIs(t, r.Consume(ctx, source, func(bad *balancer.LineError) { t.Error(bad) }), context.DeadlineExceeded)
+		_, seconds := r.settle()
+		assert.Equal(t, []float64{10}, seconds)
+		require.NoError(t, sink.Close())
+	})
 }
 
 func FuzzRequests(f *testing.F) {

@@ -79,15 +79,15 @@ func Match(frontEnds []FrontEnd, backEnds []BackEnd) (Table, error) {
 	return t, nil
 }
 
-// sortable is a FrontEnd or a BackEnd.
-type sortable[E any] interface {
+// concrete is a FrontEnd or a BackEnd.
+type concrete[E any] interface {
 	comparable
 	Endpoint
 	Canonical() (E, error)
 	Compare(E) int
 }
 
-func sortedSet[E sortable[E]](endpoints []E) ([]E, error) {
+func sortedSet[E concrete[E]](endpoints []E) ([]E, error) {
 	set := make([]E, len(endpoints))
 	for i, e := range endpoints {
 		var err error
@@ -104,7 +104,7 @@ func (t Table) without(other Table) []Endpoint {
 	return appendMissing(appendMissing(nil, t.frontEnds, other.frontEnds), t.backEnds, other.backEnds)
 }
 
-func appendMissing[E sortable[E]](missing []Endpoint, wanted, from []E) []Endpoint {
+func appendMissing[E concrete[E]](missing []Endpoint, wanted, from []E) []Endpoint {
 	for _, e := range wanted {
 		for len(from) > 0 && from[0].Compare(e) < 0 {
 			from = from[1:]

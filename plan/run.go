@@ -23,6 +23,10 @@ type Driver interface {
 	Do(ctx context.Context, step Step) error
 }
 
+// ErrOutcomeUnknown is wrapped by the error of a driver that cannot tell whether
+// its action took place. Run counts that as a failure like any other.
+var ErrOutcomeUnknown = errors.New("its outcome is unknown")
+
 // DriverFunc makes a Driver of a function.
 type DriverFunc func(ctx context.Context, step Step) error
 

@@ -25,7 +25,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	err = lb.Consume(os.Stdin, func(bad *balancer.LineError) { log.Print(bad) })
+	err = lb.Consume(ctx, os.Stdin, func(bad *balancer.LineError) { log.Print(bad) })
 	if err := errors.Join(err, lb.Close(ctx), file.Close()); err != nil {
 		log.Fatal(err)
 	}

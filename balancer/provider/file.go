@@ -12,6 +12,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/netip"
 	"os"
@@ -20,9 +21,9 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2/maybe"
 
 	"github.com/reseat-go/reseat/balancer"
+	"github.com/reseat-go/reseat/internal/files"
 )
 
 // DefaultTimeout is how long a validation or a reload may take unless Config says otherwise.
@@ -108,13 +109,13 @@ func (c Config) withDefaults() (_ Config, err error) {
 	}
 	c.Bind = c.Bind.Unmap()
 
-	if c.Path == "" {
-		return c, errors.New("no path is given for the configuration")
+	if c.Path == "" || c.Path == "-" || filepath.Ext(c.Path) == ".gz" {
+		return c, fmt.Errorf("%q is no path for a configuration: the server needs a plain file", c.Path)
 	}
 	if c.Path, err = filepath.Abs(c.Path); err != nil {
 		return c, err
 	}
-	// An atomic write would replace a link, where the user means its target.
+	// The lock and the marker lie beside the real file, whichever link leads to it.
 	if target, err := filepath.EvalSymlinks(c.Path); err == nil {
 		c.Path = target
 	} else if _, err := os.Readlink(c.Path); err == nil {
@@ -202,7 +203,7 @@ func (f *File) Update(ctx context.Context, table balancer.Table) (reloaded bool,
 	if bytes.Equal(old, text) {
 		return false, nil
 	}
-	return false, f.write(text)
+	return false, writeAtomically(f.config.Path, text)
 }
 
 // writeAndReload leaves a marker until a reload has succeeded. After a kill or a
@@ -210,10 +211,10 @@ func (f *File) Update(ctx context.Context, table balancer.Table) (reloaded bool,
 // update reload it, even from another process and with the same table.
 func (f *File) writeAndReload(ctx context.Context, text, old []byte) error {
 	marker := f.sidecar("reloading")
-	if err := maybe.WriteFile(marker, nil, 0o644); err != nil {
+	if err := writeAtomically(marker, nil); err != nil {
 		return err
 	}
-	if err := f.write(text); err != nil {
+	if err := writeAtomically(f.config.Path, text); err != nil {
 		return err
 	}
 	ctx, cancel := f.limit(ctx)
@@ -225,13 +226,18 @@ func (f *File) writeAndReload(ctx context.Context, text, old []byte) error {
 	return nil
 }
 
-func (f *File) write(text []byte) error { return maybe.WriteFile(f.config.Path, text, 0o644) }
+func writeAtomically(path string, text []byte) error {
+	return files.Write(path, func(w io.Writer) error {
+		_, err := w.Write(text)
+		return err
+	})
+}
 
 func (f *File) restore(old []byte) error {
 	if old == nil {
 		return os.Remove(f.config.Path)
 	}
-	return f.write(old)
+	return writeAtomically(f.config.Path, old)
 }
 
 func (f *File) validate(ctx context.Context, text []byte) error {
