@@ -241,8 +241,10 @@ func intWithin(v tree.Value, least, most int64) int64 {
 }
 
 func checkedAmount(at tree.Value, amount int64) int64 {
-	if err := view.CheckAmount(amount); err != nil {
-		at.Failf("%w", err)
+	if amount < 0 {
+		at.Failf("the amount %d is negative", amount)
+	} else if err := view.CheckAmount(amount); err != nil {
+		at.Failf("the amount %w", err)
 	}
 	return amount
 }

@@ -19,13 +19,16 @@ func Nearest(name string, candidates iter.Seq[string]) (nearest string, ok bool)
 		return "", false
 	}
 	name = strings.ToLower(name)
-	least := max(1, (len(name)+1)/3)
+	least := 0
 	for candidate := range candidates {
 		if len(candidate) > 2*longest {
 			continue
 		}
 		distance := levenshtein.ComputeDistance(name, strings.ToLower(candidate))
-		if distance < least || distance == least && (!ok || candidate < nearest) {
+		if distance > max(len(name)+1, len(candidate)+1, 3)/3 {
+			continue
+		}
+		if !ok || distance < least || distance == least && candidate < nearest {
 			nearest, least, ok = candidate, distance, true
 		}
 	}
