@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/internal/printable"
 	"github.com/reseat-go/reseat/internal/suggest"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/script"
@@ -82,12 +83,20 @@ func (q *question) source(index int) string {
 	return "/constraints/" + strconv.Itoa(index)
 }
 
+// withSource adds to the fault of a constraint where to find it.
+func (q *question) withSource(err error) error {
+	if rule, ok := errors.AsType[*constraint.RuleError](err); ok && rule.Constraint >= 0 {
+		return fmt.Errorf("%s: %w", q.source(rule.Constraint), err)
+	}
+	return err
+}
+
 // list gives a line to each of the constraints.
 func (q *question) list(indexes []int) string {
 	const most = 20
 	var text strings.Builder
 	for _, i := range indexes[:min(most, len(indexes))] {
-		fmt.Fprintf(&text, "  %s: %s\n", q.source(i), q.Constraints[i].Describe(q.Model))
+		fmt.Fprintf(&text, "  %s: %s\n", q.source(i), printable.Line(q.Constraints[i].Describe(q.Model)))
 	}
 	if len(indexes) > most {
 		fmt.Fprintf(&text, "  and %d more\n", len(indexes)-most)
@@ -140,11 +149,7 @@ func (a *app) readQuestion(cmd *cobra.Command, path string, f *questionFlags) (*
 	if len(q.sources) == 0 && len(f.scripts) == 0 && !f.changesObjective() {
 		return q, nil // reading validated it
 	}
-	err = q.Validate()
-	if rule, ok := errors.AsType[*constraint.RuleError](err); ok && rule.Constraint >= 0 {
-		err = fmt.Errorf("%s: %w", q.source(rule.Constraint), err)
-	}
-	return q, err
+	return q, q.withSource(q.Validate())
 }
 
 func (f *questionFlags) check() error {
@@ -203,7 +208,7 @@ func (q *question) drain(cmd *cobra.Command, name string) error {
 	for i, c := range q.Constraints {
 		if rule, ok := c.(constraint.PowerRule); ok && rule == constraint.Online(n) {
 			note := fmt.Sprintf("%s replaces %s at %s", source, c.Describe(q.Model), q.source(i))
-			fmt.Fprintln(cmd.ErrOrStderr(), "reseat:", printable(note))
+			fmt.Fprintln(cmd.ErrOrStderr(), "reseat:", printable.Text(note))
 			q.Constraints[i], q.sources[i], replaced = constraint.Offline(n), source, true
 		}
 	}

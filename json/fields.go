@@ -34,6 +34,15 @@ type Fields struct {
 // Reading reports whether the variables are being filled, and not written out.
 func (f *Fields) Reading() bool { return f.writer == nil }
 
+// Model returns the model that is being written, or as much of it as has been
+// read: its mapping and attributes, and for a constraint or an objective its views.
+func (f *Fields) Model() *model.Model {
+	if f.Reading() {
+		return f.reader.model
+	}
+	return f.writer.model
+}
+
 // Optional reports whether to handle a key that may be left out: on reading,
 // whether it is there; on writing, the value of write.
 //
@@ -51,9 +60,12 @@ func (f *Fields) Optional(key string, write bool) bool {
 	return found
 }
 
-// refuseMisspelling keeps a misspelt optional key from being ignored like any unknown one.
-func (f *Fields) refuseMisspelling() {
-	if f.absent == nil {
+// readFields runs a codec on an object. It keeps a misspelt optional key from
+// being ignored like any unknown one.
+func (r *reader) readFields(object tree.Value, read func(*Fields)) {
+	f := &Fields{reader: r, object: object}
+	f.asked = f.askedSpace[:0]
+	if read(f); f.absent == nil {
 		return
 	}
 	for key, value := range f.object.Members() {
@@ -232,6 +244,22 @@ func (f *Fields) Constraint(key string, c *constraint.Constraint) {
 	} else {
 		f.writer.registry.constraints.write(f.writer.key(key), *c)
 	}
+}
+
+// Objects handles an array of objects, each of which has the given fields.
+func Objects[T any](f *Fields, key string, items *[]T, fields func(*Fields, *T)) {
+	if f.Reading() {
+		*items = readArray(f.get(key), func(object tree.Value) (item T) {
+			f.reader.readFields(object, func(f *Fields) { fields(f, &item) })
+			return item
+		})
+		return
+	}
+	writeArray(f.writer.key(key), *items, func(item T) {
+		f.writer.open('{')
+		fields(f, &item)
+		f.writer.close('}')
+	})
 }
 
 // Value handles what pointer points to, in the form that encoding/json/v2 gives

@@ -153,10 +153,7 @@ func (fam *family[I]) read(r *reader, object tree.Value) (value I) {
 			fam.noun, id.Text(), suggest.Hint(id.Text(), maps.Keys(fam.byID)))
 		return value
 	}
-	f := &Fields{reader: r, object: object}
-	f.asked = f.askedSpace[:0]
-	value = c.read(f)
-	f.refuseMisspelling()
+	r.readFields(object, func(f *Fields) { value = c.read(f) })
 	return value
 }
 

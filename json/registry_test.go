@@ -18,6 +18,12 @@ type power struct {
 	Idle  model.Table[model.Node, int64]
 	Draw  model.Table[model.VM, int64]
 	Feeds map[string][]int
+	Plugs []plug
+}
+
+type plug struct {
+	Node  model.Node
+	Label string
 }
 
 func (*power) ID() string               { return "power" }
@@ -38,6 +44,12 @@ func plugins(t *testing.T) *json.Registry {
 			f.NodeAmounts("idle", &p.Idle)
 			f.VMAmounts("draw", &p.Draw)
 			f.Value("feeds", &p.Feeds)
+			json.Objects(f, "plugs", &p.Plugs, func(f *json.Fields, p *plug) {
+				f.Node("node", &p.Node)
+				if f.Text("label", &p.Label); !f.Model().Online(p.Node) {
+					f.Failf("node", "it is offline")
+				}
+			})
 		}),
 		json.Objective("cheapest", func(f *json.Fields, o *cheapest) {
 			if f.Optional("bias", o.Bias != 0) {
@@ -52,7 +64,7 @@ func plugins(t *testing.T) *json.Registry {
 func withPlugins(t *testing.T) string {
 	t.Helper()
 	return edited(t, sample(t, "instance"),
-		`{"id":"shareableResource"`, `{"id":"power","idle":{"1":90},"draw":{"3":15},"feeds":{"a":[1],"b":[]}},`+"\n"+`{"id":"shareableResource"`,
+		`{"id":"shareableResource"`, `{"id":"power","idle":{"1":90},"draw":{"3":15},"feeds":{"a":[1],"b":[]},"plugs":[{"node":1,"label":"A"}]},`+"\n"+`{"id":"shareableResource"`,
 		`{"id":"root","vm":0}`, `{"id":"licence","vms":[0,3],"nodes":2}`,
 		`{"id":"balance","rcs":["mem"],"tolerance":0.05}`, `{"id":"cheapest","bias":-2}`)
 }
@@ -73,6 +85,7 @@ func TestPluginsRoundTrip(t *testing.T) {
 func TestPluginsFaultsAreLocated(t *testing.T) {
 	for _, f := range []fault{
 		{`"nodes":2`, `"nodes":0`, 49, "/constraints/27/constraint/nodes", "a licence covers at least one node"},
+		{`"node":1,"label"`, `"node":7,"label"`, 19, "/model/views/3/plugs/0/node", "it is offline"},
 		{`"a":[1]`, `"a":true`, 19, "/model/views/3/feeds", "boolean"},
 		{`"idle":{"1"`, `"idle":{"2"`, 19, "/model/views/3/idle/2", "node 2 is not declared"},
 		{`"id":"licence"`, `"id":"license"`, 49, "/constraints/27/constraint/id", `(did you mean "licence"?)`},
