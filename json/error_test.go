@@ -1,6 +1,7 @@
 package json_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -95,6 +96,25 @@ func TestFaultsOfAPlan(t *testing.T) {
 		{`[3],[4]`, `[3]`, 24, "/dependencies", "there are 11 lists for 12 actions"},
 	} {
 		_, err := json.ReadPlan(strings.NewReader(edited(t, text, f.old, f.new)))
+		f.check(t, err)
+	}
+}
+
+func TestLimitsOfAModel(t *testing.T) {
+	many := func(format string) string {
+		var text strings.Builder
+		for i := range 10_001 {
+			fmt.Fprintf(&text, format, i)
+		}
+		return text.String()
+	}
+	const resource = `{"id":"shareableResource","rcId":"r%d","defCapacity":1,"defConsumption":1,"nodes":{},"vms":{}},`
+	text := sample(t, "instance")
+	for _, f := range []fault{
+		{`"boot":30`, many(`"a%d":0,`) + `"boot":30`, 10, "/model/attributes/nodes/7/a10000", "limit of 10000 names of attributes"},
+		{`"views":[`, `"views":[` + many(resource), 11, "/model/views/1000", "limit of 1000 views"},
+	} {
+		_, err := json.ReadInstance(strings.NewReader(edited(t, text, f.old, f.new)))
 		f.check(t, err)
 	}
 }

@@ -20,12 +20,16 @@ import (
 	"github.com/reseat-go/reseat/plan"
 )
 
-// The limits past which a document is refused.
+// The limits past which a document is refused, which docs/json.md lists.
 const (
-	MaxBytes      = 1 << 30    // of JSON, after gunzip
-	MaxTokenBytes = 16 << 20   // of one string or number, or of blank space
-	MaxValues     = 40_000_000 // keys and values, and also lines; a long array of ids counts only the first time
-	MaxDepth      = 64         // of nested arrays and objects
+	maxBytes          = 1 << 30
+	maxTokenBytes     = 16 << 20
+	maxStringBytes    = 256 << 20
+	maxValues         = 40_000_000
+	maxLines          = 20_000_000
+	maxDepth          = 64
+	maxViews          = 1_000
+	maxAttributeNames = 10_000
 )
 
 // Error is a fault at some place in a document. Its fields are Line and Column,

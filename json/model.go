@@ -42,7 +42,11 @@ func (r *reader) readModel(object tree.Value) {
 	if nodes, ok := attributes.Find("nodes"); ok {
 		readAttributes(nodes, &r.nodes, r.model.NodeAttributes())
 	}
+	views := 0
 	for element := range object.Get("views").Elements() {
+		if views++; views > maxViews {
+			element.Failf("the model is over the limit of %d views", maxViews)
+		}
 		v := r.registry.views.read(r, element)
 		if r.doc.Err() != nil {
 			return
@@ -71,7 +75,9 @@ func (r *reader) readMapping(mapping tree.Value) {
 		if m.HasNode(n) {
 			at.Failf("duplicate: node %d is declared twice", n)
 		}
-		m.SetOnline(n, online)
+		if m.SetOnline(n, online); m.NodeCount() > constraint.MaxElements {
+			at.Failf("the model is over the limit of %d nodes", constraint.MaxElements)
+		}
 	}
 	addVMs := func(array tree.Value, add func(model.VM)) {
 		for element := range array.Elements() {
@@ -81,7 +87,9 @@ func (r *reader) readMapping(mapping tree.Value) {
 			} else if earlier.State != model.Killed {
 				element.Failf("duplicate: VM %d is already %s", vm, earlier.State)
 			}
-			add(vm)
+			if add(vm); m.VMCount() > constraint.MaxElements {
+				element.Failf("the model is over the limit of %d VMs", constraint.MaxElements)
+			}
 		}
 	}
 	for key, guests := range mapping.Get("onlineNodes").Members() {
@@ -137,10 +145,18 @@ func (w *writer) writeMapping() {
 }
 
 func readAttributes[E model.Element](object tree.Value, ids *elements[E], attributes *model.Attributes[E]) {
+	lastOwner := map[string]*E{}
 	for id, values := range ids.keyed(object) {
 		for name, value := range values.Members() {
-			if attributes.Get(id, name).Kind() != model.Unset {
+			switch owner := lastOwner[name]; {
+			case owner == nil && len(lastOwner) == maxAttributeNames:
+				value.Failf("the model is over the limit of %d names of attributes", maxAttributeNames)
+			case owner == nil:
+				lastOwner[name] = new(id)
+			case *owner == id:
 				value.Duplicate()
+			default:
+				*owner = id
 			}
 			attributes.Set(id, name, readAttribute(value))
 		}

@@ -24,7 +24,9 @@ type reader struct {
 }
 
 func parse(text io.Reader, registry *Registry) (*reader, error) {
-	doc, err := tree.Parse(text, tree.Limits{Bytes: MaxBytes, Token: MaxTokenBytes, Values: MaxValues, Depth: MaxDepth})
+	doc, err := tree.Parse(text, tree.Limits{
+		Bytes: maxBytes, Token: maxTokenBytes, Strings: maxStringBytes, Values: maxValues, Lines: maxLines, Depth: maxDepth,
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -18,14 +18,18 @@ import (
 
 // Limits bound the time and the memory that a document can take.
 type Limits struct {
-	Bytes  int // of text, after gunzip; under 4 GiB
-	Token  int // bytes of one string or number, with the blank space before it
-	Values int // keys and values, and also lines; repeats do not count
-	Depth  int // of nested arrays and objects
+	Bytes   int // of text, after gunzip; under 4 GiB
+	Token   int // bytes of one string or number, with the blank space before it
+	Strings int // bytes of all strings together, keys included
+	Values  int // keys and values; repeats do not count
+	Lines   int // likewise
+	Depth   int // of nested arrays and objects
 }
 
-// shortestRepeat is the length below which parsing an array costs less than remembering it.
-const shortestRepeat = 96
+const (
+	shortestRepeat = 96       // bytes, below which parsing an array costs less than remembering it
+	mostRemembered = 64 << 20 // bytes of arrays; later ones are parsed each time
+)
 
 // Document is parsed JSON. It keeps the first fault that a reader finds in it.
 type Document struct {
@@ -93,10 +97,11 @@ type parser struct {
 	decoder  *jsontext.Decoder
 	withheld int64 // the bytes that the decoder has not seen
 
-	doc      Document
-	strings  strings.Builder
-	unquoted []byte
-	arrays   map[string]uint32 // the index of each long array, by its content
+	doc        Document
+	strings    strings.Builder
+	unquoted   []byte
+	arrays     map[string]uint32 // the index of each long array, by its content
+	remembered int               // the bytes of those keys
 }
 
 // offset returns where in the text the last token ended.
@@ -139,6 +144,9 @@ func (p *parser) value(next jsontext.Kind, ofKey bool) error {
 	raw, err := p.decoder.ReadValue()
 	if err != nil {
 		return err
+	}
+	if p.strings.Len()+len(raw) > p.source.limits.Strings {
+		return fmt.Errorf("the file is over the limit of %s of keys and strings", size(p.source.limits.Strings))
 	}
 	switch next {
 	case '"':
@@ -209,10 +217,14 @@ func (p *parser) container(opening jsontext.Kind, ofKey bool) error {
 		_, err := p.decoder.ReadToken()
 		return err
 	}
+	if p.remembered > mostRemembered {
+		return p.content(index, ']')
+	}
 	key, end := string(content), p.offset()+int64(len(content))+1
 	err := p.content(index, ']')
 	if p.offset() == end {
 		p.arrays[key] = index
+		p.remembered += len(key)
 	}
 	return err
 }

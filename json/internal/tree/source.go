@@ -66,8 +66,8 @@ func (s *source) Read(p []byte) (int, error) {
 	if s.offset-s.tokenEnd > int64(s.limits.Token) {
 		s.unread, s.err = nil, fmt.Errorf("a string, number or blank space is over the limit of %s", size(s.limits.Token))
 	}
-	if len(s.lines) > s.limits.Values {
-		s.unread, s.err = nil, fmt.Errorf("the file is over the limit of %d lines", s.limits.Values)
+	if len(s.lines) > s.limits.Lines {
+		s.unread, s.err = nil, fmt.Errorf("the file is over the limit of %d lines", s.limits.Lines)
 	}
 	if len(s.unread) == 0 && !s.fill() {
 		return 0, s.err

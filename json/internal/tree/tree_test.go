@@ -17,7 +17,7 @@ import (
 	"github.com/reseat-go/reseat/json/internal/tree"
 )
 
-var roomy = tree.Limits{Bytes: 1 << 24, Token: 1 << 20, Values: 1 << 20, Depth: 64}
+var roomy = tree.Limits{Bytes: 1 << 24, Token: 1 << 20, Strings: 1 << 20, Values: 1 << 20, Lines: 1 << 20, Depth: 64}
 
 // long is an array that is worth remembering.
 var long = "[" + strings.Repeat("[10,11,12],\n", 20) + "[13]]"
@@ -117,13 +117,14 @@ func (e *endless) Read(p []byte) (int, error) {
 }
 
 func TestLimitsEndAnEndlessInput(t *testing.T) {
-	limits := tree.Limits{Bytes: 2 << 20, Token: 100_000, Values: 200_000, Depth: 8}
+	limits := tree.Limits{Bytes: 2 << 20, Token: 100_000, Strings: 1 << 20, Values: 200_000, Lines: 200_000, Depth: 8}
 	for _, c := range []struct{ start, repeated, want string }{
 		{``, `[`, "nest deeper than the limit of 8"},
 		{``, `{"a":`, "nest deeper than the limit of 8"},
 		{`{"a":[`, `0,`, "limit of 200000 keys and values"},
 		{`["`, `a`, "a string, number or blank space is over the limit of 100000 bytes"},
 		{`{"a":[`, `1`, "a string, number or blank space"},
+		{`[`, `"` + strings.Repeat("a", 99) + `",`, "limit of 1 MiB of keys and strings"},
 		{`{}`, ` `, "a string, number or blank space"},
 		{`[`, "\n\n\n\n0,", "limit of 200000 lines"},
 		{`{`, `"a":` + strings.ReplaceAll(long, "\n", "") + `,`, "limit of 2 MiB of JSON"},
