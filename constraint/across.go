@@ -47,7 +47,7 @@ func (c SpreadAcrossRule) Order(t *plan.Timeline, o *plan.Orderings) {
 // crowded yields the number of VMs in each part that gets more than Max visits.
 func (c SpreadAcrossRule) crowded(t *plan.Timeline) iter.Seq2[int, plan.Level] {
 	return func(yield func(int, plan.Level) bool) {
-		var buffer fewStays
+		var buffer [few]plan.Stay
 		part := func(s plan.Stay) int { return c.Parts.IndexOf(s.Node) }
 		visits := buffer[:0]
 		for _, stay := range c.appendStays(visits, t, c.VMs) {

@@ -37,14 +37,13 @@ func (c SpreadRule) Order(t *plan.Timeline, o *plan.Orderings) {
 func (c SpreadRule) mayMeet(t *plan.Timeline) bool {
 	const buckets = 4096
 	var used [buckets / 64]uint64
-	for _, vm := range c.VMs.Elements() {
-		for stay := range t.Stays(vm) {
-			bucket := uint32(stay.Node) % buckets
-			if used[bucket/64]&(1<<(bucket%64)) != 0 {
-				return true
-			}
-			used[bucket/64] |= 1 << (bucket % 64)
+	var buffer [few]model.Node
+	for _, n := range c.appendNodes(buffer[:0], t, c.VMs) {
+		bucket := uint32(n) % buckets
+		if used[bucket/64]&(1<<(bucket%64)) != 0 {
+			return true
 		}
+		used[bucket/64] |= 1 << (bucket % 64)
 	}
 	return false
 }
@@ -84,21 +83,20 @@ func (c LonelyRule) Order(t *plan.Timeline, o *plan.Orderings) {
 	}
 }
 
-// stays returns those of the members, and of strangers on the same nodes.
-func (c LonelyRule) stays(t *plan.Timeline) []plan.Stay {
-	stays := c.appendStays(nil, t, c.VMs)
-	sortByNode(stays)
-	for i := range len(stays) {
-		if i > 0 && stays[i-1].Node == stays[i].Node {
-			continue
-		}
-		for stay := range t.StaysOn(stays[i].Node) {
+// stays returns those on the nodes that both members and strangers use.
+func (c LonelyRule) stays(t *plan.Timeline) (stays []plan.Stay) {
+	var buffer [few]model.Node
+	nodes := c.appendNodes(buffer[:0], t, c.VMs)
+	slices.Sort(nodes)
+	for _, n := range slices.Compact(nodes) {
+		for stay := range t.StaysOn(n) {
 			if c.Judges(stay) && !c.VMs.Contains(stay.VM) {
-				stays = append(stays, stay)
+				stays = slices.AppendSeq(stays, t.StaysOn(n))
+				break
 			}
 		}
 	}
-	return stays
+	return slices.DeleteFunc(stays, func(s plan.Stay) bool { return !c.Judges(s) })
 }
 
 func (c LonelyRule) class(vm model.VM) int {

@@ -18,9 +18,10 @@ const BalanceScale = 1e12
 // the tolerance, over the resources, and then MinimizeMTTR.
 //
 // A VM is oversized if it alone would pass that threshold on every node. Moving
-// one costs BalanceScale for each resource, more than a move can gain, so it moves only
-// when it must. Under Balance, Verify refuses a boot or a shutdown of a node that no
-// Online or Offline constraint asks for.
+// one costs BalanceScale for each resource, so it moves only when it must.
+//
+// Under Balance, a node boots or shuts down only if an Online or Offline
+// constraint asks for it, and those cannot be wishes.
 type Balance struct {
 	Resources []string
 	// Tolerance is a share of a node's capacity, from 0 to 1.
@@ -111,16 +112,20 @@ func (b Balance) Validate(v *Validation) {
 	if !(b.Tolerance >= 0 && b.Tolerance <= 1) {
 		v.Failf("the tolerance must be between 0 and 1: 0.05 is 5%%")
 	}
+	for _, c := range v.constraints {
+		if w, ok := c.(wish); ok {
+			if _, ok := w.soft().Constraint.(powerRule); ok {
+				v.Failf("%s would leave the mean open: under balance, online and offline cannot be wishes", c.Describe(v.Model()))
+			}
+		}
+	}
 }
 
 // checkPower refuses the actions of nodes that no constraint asks for.
 func (Balance) checkPower(t *plan.Timeline, constraints []Constraint) error {
 	asked := model.NodeTable[bool](t.Origin())
 	for _, c := range constraints {
-		if w, ok := c.(wish); ok {
-			c = w.soft().Constraint
-		}
-		if rule, ok := c.(interface{ power() PowerRule }); ok && rule.power().Online == t.Online(rule.power().Node) {
+		if rule, ok := c.(powerRule); ok {
 			asked.Set(rule.power().Node, true)
 		}
 	}

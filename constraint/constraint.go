@@ -101,8 +101,22 @@ func (m Mode) appendStays(stays []plan.Stay, t *plan.Timeline, vms model.VMSet) 
 	return stays
 }
 
-// fewStays is a buffer that serves most constraints without an allocation.
-type fewStays [24]plan.Stay
+// appendNodes is like appendStays, but several times faster, for a check that needs no times.
+func (m Mode) appendNodes(nodes []model.Node, t *plan.Timeline, vms model.VMSet) []model.Node {
+	for _, vm := range vms.Elements() {
+		if m.Continuous {
+			for n := range t.Hosts(vm) {
+				nodes = append(nodes, n)
+			}
+		} else if n, runs := t.Host(vm); runs {
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
+}
+
+// few is the size of a buffer that serves most constraints without an allocation.
+const few = 32
 
 func groupsOf[E model.Element](lists [][]E) model.Groups[E] {
 	sets := make([]model.Set[E], len(lists))

@@ -62,8 +62,8 @@ func actionsInScope(c Constraint, t *plan.Timeline) (indexes []int) {
 		inScope := !narrow || onVM && vms.Contains(vm) || !onVM && nodes.Contains(actions[i].Node)
 		if onVM && !inScope && nodes.Len() > 0 {
 			inScope = nodes.Contains(t.Origin().Host(vm))
-			for stay := range t.Stays(vm) {
-				inScope = inScope || nodes.Contains(stay.Node)
+			for n := range t.Hosts(vm) {
+				inScope = inScope || nodes.Contains(n)
 			}
 		}
 		if inScope {

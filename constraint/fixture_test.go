@@ -50,8 +50,8 @@ func migrate(vm model.VM, from, to model.Node, start int) plan.Action {
 	return plan.Action{Kind: plan.MigrateVM, VM: vm, From: from, To: to, Start: start, End: start + 1}
 }
 
-func resume(vm model.VM, from, to model.Node, start int) plan.Action {
-	return plan.Action{Kind: plan.ResumeVM, VM: vm, From: from, To: to, Start: start, End: start + 1}
+func wake(to model.Node) plan.Action {
+	return plan.Action{Kind: plan.ResumeVM, VM: asleep, From: n2, To: to, End: 1}
 }
 
 func act(kind plan.Kind, vm model.VM, n model.Node, start int) plan.Action {
@@ -62,9 +62,9 @@ func allocate(vm model.VM, n model.Node, amount int64, time int) plan.Action {
 	return plan.Action{Kind: plan.Allocate, VM: vm, Node: n, Resource: "mem", Amount: amount, Start: time, End: time}
 }
 
-// recreate re-instantiates a, from 0 to 3.
-func recreate(to model.Node) actions {
-	boot := act(plan.BootVM, fresh, to, 1)
+// recreate re-instantiates a on n3, in 3 s.
+func recreate() actions {
+	boot := act(plan.BootVM, fresh, n3, 1)
 	boot.Pre = []plan.Event{{Kind: plan.SubstituteEvent, VM: a, NewVM: fresh}}
 	return actions{act(plan.ForgeVM, fresh, 0, 0), boot, act(plan.ShutdownVM, a, n0, 2)}
 }

@@ -85,6 +85,9 @@ func (c PowerRule) Describe(m *model.Model) string {
 // Validate implements Validator.
 func (c PowerRule) Validate(v *Validation) { v.Node(c.Node) }
 
+// powerRule is a PowerRule, or a pointer to one.
+type powerRule interface{ power() PowerRule }
+
 func (c PowerRule) power() PowerRule { return c }
 
 func powerState(online bool) string {

@@ -20,17 +20,17 @@ func Gather(vms ...model.VM) GatherRule { return GatherRule{VMs: model.SetOf(vms
 
 // Check implements Constraint.
 func (c GatherRule) Check(t *plan.Timeline) error {
-	var buffer fewStays
-	stays := c.appendStays(buffer[:0], t, c.VMs)
-	if len(stays) == 0 || stays[0].VM == stays[len(stays)-1].VM {
+	var buffer [few]model.Node
+	nodes := c.appendNodes(buffer[:0], t, c.VMs)
+	stray := slices.IndexFunc(nodes, func(n model.Node) bool { return n != nodes[0] })
+	if stray < 0 {
 		return nil
 	}
-	for _, stay := range stays {
-		if stay.Node != stays[0].Node {
-			return fmt.Errorf("%s, but %s", c.where(t, stays[0]), c.where(t, stay))
-		}
+	stays := c.appendStays(nil, t, c.VMs)
+	if alone := stays[0].VM == stays[len(stays)-1].VM; alone {
+		return nil
 	}
-	return nil
+	return fmt.Errorf("%s, but %s", c.where(t, stays[0]), c.where(t, stays[stray]))
 }
 
 // Describe implements Constraint.
@@ -71,31 +71,26 @@ func (c AmongRule) Check(t *plan.Timeline) error {
 
 // part returns the index of the first part that holds the VMs, or -1 if none of them runs.
 func (c AmongRule) part(t *plan.Timeline) (int, error) {
-	var buffer fewStays
-	stays := c.appendStays(buffer[:0], t, c.VMs)
-	if len(stays) == 0 {
+	var buffer [few]model.Node
+	nodes := c.appendNodes(buffer[:0], t, c.VMs)
+	if len(nodes) == 0 {
 		return -1, nil
 	}
 	stray := func(part model.NodeSet) int {
-		for i := range stays {
-			if !part.Contains(stays[i].Node) {
-				return i
-			}
-		}
-		return -1
+		return slices.IndexFunc(nodes, func(n model.Node) bool { return !part.Contains(n) })
 	}
-	first := c.Parts.IndexOf(stays[0].Node)
+	where := func(i int) string { return c.where(t, c.appendStays(nil, t, c.VMs)[i]) }
+	first := c.Parts.IndexOf(nodes[0])
 	if first < 0 {
-		return -1, fmt.Errorf("%s, outside every part", c.where(t, stays[0]))
+		return -1, fmt.Errorf("%s, outside every part", where(0))
 	}
-	outside := stray(c.Parts.Sets()[first])
-	if outside < 0 {
+	if stray(c.Parts.Sets()[first]) < 0 {
 		return first, nil
 	}
 	if other := slices.IndexFunc(c.Parts.Sets(), func(part model.NodeSet) bool { return stray(part) < 0 }); other >= 0 {
 		return other, nil
 	}
-	return -1, fmt.Errorf("no part holds them all: %s, and %s", c.where(t, stays[0]), c.where(t, stays[outside]))
+	return -1, fmt.Errorf("no part holds them all: %s, and %s", where(0), where(stray(c.Parts.Sets()[first])))
 }
 
 // Describe implements Constraint.

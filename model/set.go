@@ -10,10 +10,11 @@ import (
 // two sets are copies of each other. The zero Set is empty.
 type Set[E Element] struct{ data *setData[E] }
 
-// The sets that constraints name.
 type (
+	// NodeSet is a Set of nodes.
 	NodeSet = Set[Node]
-	VMSet   = Set[VM]
+	// VMSet is a Set of VMs.
+	VMSet = Set[VM]
 )
 
 type setData[E Element] struct {
@@ -77,10 +78,11 @@ func (s Set[E]) Equal(other Set[E]) bool {
 // Like a Set, it is shared by its copies and comparable. The zero Groups is empty.
 type Groups[E Element] struct{ data *groupsData[E] }
 
-// The groups that constraints name.
 type (
+	// NodeGroups is Groups of nodes.
 	NodeGroups = Groups[Node]
-	VMGroups   = Groups[VM]
+	// VMGroups is Groups of VMs.
+	VMGroups = Groups[VM]
 )
 
 type groupsData[E Element] struct {

@@ -16,6 +16,8 @@ type Table[E Element, V any] struct {
 	near []slot[V]
 	far  map[E]V
 	size int
+	// farthest is the highest id that far has had.
+	farthest E
 	// shared is set once a clone uses the same storage: the next write copies it.
 	shared *atomic.Bool
 }
@@ -66,8 +68,10 @@ func (t *Table[E, V]) At(e E) V {
 // Set gives e a value.
 func (t *Table[E, V]) Set(e E, v V) {
 	t.own()
-	if int(e) >= len(t.near) && int(e) < slotsPerEntry*t.size+spareSlots {
+	if reach := slotsPerEntry*t.size + spareSlots; int(e) >= len(t.near) && int(e) < reach {
 		t.grow(int(e) + 1)
+	} else if t.far != nil && int(t.farthest) >= len(t.near) && int(t.farthest) < reach {
+		t.grow(int(t.farthest) + 1)
 	}
 	if uint(e) < uint(len(t.near)) {
 		if !t.near[e].used {
@@ -80,7 +84,7 @@ func (t *Table[E, V]) Set(e E, v V) {
 		t.far = map[E]V{}
 	}
 	before := len(t.far)
-	t.far[e] = v
+	t.far[e], t.farthest = v, max(t.farthest, e)
 	t.size += len(t.far) - before
 }
 

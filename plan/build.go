@@ -3,7 +3,7 @@ package plan
 import (
 	"errors"
 	"fmt"
-	"slices"
+	"iter"
 
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/view"
@@ -151,7 +151,7 @@ func checkForm(a *Action) error {
 		return errors.New("it takes no time")
 	case len(a.Pre)+len(a.Post) > 0 && a.Kind != BootVM && a.Kind != ResumeVM && a.Kind != MigrateVM:
 		return errors.New("only a boot, a resume or a migration of a VM can have events")
-	case slices.ContainsFunc(a.Post, func(e Event) bool { return e.Kind == SubstituteEvent }):
+	case substitutes(a.Post):
 		return errMisplacedSubstitution()
 	}
 	return nil
@@ -187,7 +187,7 @@ func (t *Timeline) checkShutdowns() error {
 
 // leavers yields each VM that ever runs or sleeps on a node, with the action at
 // whose end it is gone, or NoAction.
-func (t *Timeline) leavers(n model.Node) func(yield func(model.VM, int) bool) {
+func (t *Timeline) leavers(n model.Node) iter.Seq2[model.VM, int] {
 	return func(yield func(model.VM, int) bool) {
 		for stay := range t.StaysOn(n) {
 			if stay.Departure != NoAction && t.actions[stay.Departure].Kind == SuspendVM {

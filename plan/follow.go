@@ -38,7 +38,8 @@ func (f *follower) follow(k int) error {
 		i, taken := int(actions[0]), 1
 		switch a := &f.actions[i]; {
 		case a.Kind == ForgeVM && a.VM != tr.vm:
-			taken, err = 3, f.reinstantiate(actions)
+			taken = 3
+			i, err = f.reinstantiate(actions)
 		case a.VM != tr.successor:
 			err = errSteps()
 		case a.Kind == Allocate:
@@ -142,29 +143,31 @@ func errSteps() error {
 	return errors.New("a re-instantiation must forge the copy, boot it, then shut down the original")
 }
 
-func (f *follower) reinstantiate(actions []int32) error {
-	tr := f.track
+// reinstantiate takes the first three actions. If it fails, it says which is at fault.
+func (f *follower) reinstantiate(actions []int32) (culprit int, err error) {
+	tr, forge := f.track, int(actions[0])
 	if len(actions) < 3 {
-		return errSteps()
+		return forge, errSteps()
 	}
-	forge, boot, stop := &f.actions[actions[0]], &f.actions[actions[1]], &f.actions[actions[2]]
+	first, last := int(actions[1]), int(actions[2])
+	boot, stop := &f.actions[first], &f.actions[last]
 	switch {
-	case boot.Kind != BootVM || boot.VM != forge.VM || stop.Kind != ShutdownVM || stop.VM != tr.vm,
-		!slices.ContainsFunc(boot.Pre, func(e Event) bool { return e.Kind == SubstituteEvent }):
-		return errSteps()
+	case boot.VM != f.actions[forge].VM || !substitutes(boot.Pre) || stop.Kind != ShutdownVM || stop.VM != tr.vm:
+		return forge, errSteps()
 	case tr.first != NoAction:
-		return errOneTransition()
+		return forge, errOneTransition()
 	}
 	if _, err := stop.outcome(f.origin, tr.final); err != nil {
-		return fmt.Errorf("%s: %w", stop.headline(f.origin), err)
+		return last, err
 	}
-	tr.first, tr.last, tr.successor, tr.final = actions[1], actions[2], boot.VM, running(boot.Node)
-	f.moves = append(f.moves, Move{f.span(int(tr.first), int(tr.last)), tr.vm, stop.Node, boot.Node, int(actions[0])})
-	f.leave(int(tr.last))
-	if err := f.arrive(int(tr.first), boot.Node); err != nil {
-		return fmt.Errorf("%s: %w", boot.headline(f.origin), err)
-	}
-	return nil
+	tr.first, tr.last, tr.successor, tr.final = int32(first), int32(last), boot.VM, running(boot.Node)
+	f.moves = append(f.moves, Move{f.span(first, last), tr.vm, stop.Node, boot.Node, forge})
+	f.leave(last)
+	return first, f.arrive(first, boot.Node)
+}
+
+func substitutes(hook []Event) bool {
+	return slices.ContainsFunc(hook, func(e Event) bool { return e.Kind == SubstituteEvent })
 }
 
 // leave ends the latest stay. The node holds the old amounts until then,

@@ -15,9 +15,8 @@ type Change struct {
 // Level is an amount in use that changes over a plan, such as the load of a
 // node or the number of migrations under way. The zero Level is 0 throughout.
 type Level struct {
-	Initial  int64
-	changes  []Change
-	unsorted bool
+	Initial int64
+	changes []Change
 }
 
 // Take raises the level when a span starts. The amount must not be negative, here and below.
@@ -54,17 +53,27 @@ func (l *Level) Add(other Level) {
 
 func (l *Level) add(s Change) {
 	if s.Amount != 0 {
-		l.changes, l.unsorted = append(l.changes, s), true
+		l.changes = append(l.changes, s)
 	}
 }
 
 // Changes returns the rises and falls by time, with the falls of an instant ahead of its
 // rises. The caller must not change them.
 func (l Level) Changes() []Change {
-	if l.unsorted {
-		slices.SortFunc(l.changes, compareChanges)
+	if len(l.changes) > 1 {
+		sortChanges(l.changes)
 	}
 	return slices.Clip(l.changes)
+}
+
+// sortChanges writes nothing if they are in order, as those of a timeline are.
+func sortChanges(changes []Change) {
+	for i := 1; i < len(changes); i++ {
+		if a, b := &changes[i-1], &changes[i]; a.Time >= b.Time && compareChanges(*a, *b) > 0 {
+			slices.SortFunc(changes, compareChanges)
+			return
+		}
+	}
 }
 
 func compareChanges(a, b Change) int {
@@ -151,14 +160,13 @@ func (ls *Levels) seal() {
 	for i := range ls.initial {
 		ls.first[i+1] += ls.first[i]
 	}
-	for _, p := range slices.Backward(ls.pending) {
+	for i := len(ls.pending) - 1; i >= 0; i-- {
+		p := &ls.pending[i]
 		ls.first[p.level]--
 		ls.changes[ls.first[p.level]] = Change{p.time, p.amount, int(p.action)}
 	}
 	ls.pending = nil
 	for i := range ls.initial {
-		if changes := ls.changes[ls.first[i]:ls.first[i+1]]; len(changes) > 1 {
-			slices.SortFunc(changes, compareChanges)
-		}
+		sortChanges(ls.changes[ls.first[i]:ls.first[i+1]])
 	}
 }

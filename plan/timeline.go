@@ -186,6 +186,19 @@ func (t *Timeline) Stays(vm model.VM) iter.Seq[Stay] {
 	}
 }
 
+// Hosts yields the nodes of the stays of a VM, in order.
+func (t *Timeline) Hosts(vm model.VM) iter.Seq[model.Node] {
+	return func(yield func(model.Node) bool) {
+		if k := t.trackOf.At(vm); k != 0 {
+			for i := t.tracks[k].stays.from; i < t.tracks[k].stays.to && yield(t.stays[i].Node); {
+				i++
+			}
+		} else if p := t.origin.Placement(vm); p.State == model.Running {
+			yield(p.Host)
+		}
+	}
+}
+
 // StaysOn yields the stays on a node, in no particular order.
 func (t *Timeline) StaysOn(n model.Node) iter.Seq[Stay] {
 	return func(yield func(Stay) bool) {

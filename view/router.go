@@ -23,6 +23,7 @@ type Router struct {
 	// A switch's wires to nodes lie in the gaps before, between and after its trunks.
 	trunks, firstTrunk []int32
 	searches           []*search // by the switch that they start from
+	takenBy            []*search // by wire: the last to take it
 }
 
 const none = -1
@@ -105,6 +106,7 @@ func (r *Router) indexWires() {
 		r.firstTrunk[s+1] += r.firstTrunk[s]
 	}
 	r.trunks = make([]int32, r.firstTrunk[len(r.searches)])
+	r.takenBy = make([]*search, len(r.wires))
 	next := slices.Clone(r.firstTrunk)
 	for i := range int32(len(r.wires)) {
 		switch w := &r.wires[i]; {
@@ -233,7 +235,7 @@ func (r *Router) searchFrom(start int32) *search {
 		return s
 	}
 	s := &search{gaps: make([]visit, len(r.trunks)+len(r.searches)), steps: make([]step, 0, len(r.trunks)/2)}
-	next, taken := slices.Clone(r.firstTrunk), make([]bool, len(r.wires))
+	next := slices.Clone(r.firstTrunk)
 	at, via := start, int32(none)
 	for order := int32(1); ; order++ {
 		if gap := &s.gaps[next[at]+at]; gap.order == 0 {
@@ -244,10 +246,10 @@ func (r *Router) searchFrom(start int32) *search {
 		case next[at] < r.firstTrunk[at+1]:
 			crossing = r.trunks[next[at]]
 			next[at]++
-			if taken[crossing] {
+			if r.takenBy[crossing] == s {
 				continue
 			}
-			taken[crossing] = true
+			r.takenBy[crossing] = s
 			s.steps = append(s.steps, step{crossing, via, at == r.wires[crossing].far})
 			via = int32(len(s.steps) - 1)
 		case via != none:
