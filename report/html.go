@@ -46,7 +46,7 @@ type legendEntry struct {
 
 type pageData struct {
 	Length    int          `json:"length"`
-	Ordered   bool         `json:"ordered"` // the plan tells what its actions wait for
+	Ordered   bool         `json:"ordered"` // the plan has its own dependencies
 	Resources []string     `json:"resources,omitempty"`
 	Nodes     []pageNode   `json:"nodes,omitempty"`
 	Actions   []pageAction `json:"actions,omitempty"`
@@ -78,6 +78,7 @@ type pageAction struct {
 
 // WriteHTML writes a page that needs no other file and no network: a Gantt chart by node,
 // each node's load before and after, the plan's Dependencies, and a search by name.
+// A plan with no Dependencies shows those that states and capacities impose.
 // It fails if the plan's actions cannot be applied to its origin.
 func (r Report) WriteHTML(w io.Writer) error {
 	data, err := r.pageData()
@@ -128,10 +129,14 @@ func (r Report) pageData() (pageData, error) {
 			data.Nodes[place].Staying = append(data.Nodes[place].Staying, before.VMName(vm))
 		}
 	}
+	dependencies := r.Plan.Dependencies
+	if dependencies == nil {
+		dependencies = plan.NewOrderings(timeline).Dependencies()
+	}
 	for i := range r.Plan.Actions {
 		action := describeAction(&r.Plan.Actions[i], before, &places)
-		if i < len(r.Plan.Dependencies) {
-			action.Waits = r.Plan.Dependencies[i]
+		if i < len(dependencies) {
+			action.Waits = dependencies[i]
 		}
 		data.Actions = append(data.Actions, action)
 	}

@@ -85,7 +85,15 @@ func TestPage(t *testing.T) {
 		b.open(t, report.Report{Plan: &plan.Plan{Origin: m, Actions: []plan.Action{{Kind: plan.ForgeVM, VM: m.NewVM(), End: 1}}}})
 		b.press("ArrowRight")
 		assert.Equal(t, []string{"No host", "forge vm#0"}, b.texts("#lines .name, h2"))
-		assert.Contains(t, b.texts("#panel p"), "The plan does not say.")
+	})
+
+	t.Run("no dependencies", func(t *testing.T) {
+		p := drain(t, "")
+		p.Dependencies = nil
+		b.open(t, report.Report{Plan: p})
+		b.press("ArrowRight")
+		assert.Equal(t, []string{"boot fresh", "shut down old"}, b.texts(".entry span"))
+		assert.Len(t, b.texts(".note"), 1)
 	})
 
 	t.Run("5000 nodes", func(t *testing.T) {

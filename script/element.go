@@ -57,40 +57,41 @@ func (f *file) declare(d *syntax.Definition) error {
 	for _, option := range d.Options {
 		attributes = append(attributes, attribute{option.Name, optionValue(option.Value)})
 	}
-	var vms []value
+	defer f.updateMe()
 	for _, name := range names {
 		if err := f.spend((2+len(attributes))*objectSteps + len(f.script.Namespace)/objectSteps); err != nil {
 			return err
 		}
-		element, err := f.declareOne(name, attributes)
+		if err := f.declareOne(name, attributes); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *file) updateMe() {
+	f.variables[me] = variable{value: newSet(typ{kind: vmKind}, f.mine), fixed: true}
+}
+
+func (f *file) declareOne(name string, attributes []attribute) error {
+	switch {
+	case name == "" || isVariable(name):
+		return errors.New("a template declares VMs and nodes only")
+	case isNode(name):
+		n, err := f.findOrAddNode(name)
 		if err != nil {
 			return err
 		}
-		if f.declared[element] {
-			return fmt.Errorf("%q is already declared", name)
-		}
-		if f.declared[element] = true; isVM(name) {
-			vms = append(vms, element)
-		}
+		return applyTemplate(f.model.NodeAttributes(), &f.declaredNodes, n, name, attributes)
 	}
-	mine := f.union(f.variables[me].value.(*set), vms)
-	f.variables[me] = variable{value: mine, fixed: true}
-	return checkSize(mine)
-}
-
-func (f *file) declareOne(name string, attributes []attribute) (value, error) {
-	switch {
-	case name == "" || isVariable(name):
-		return nil, errors.New("a template declares VMs and nodes only")
-	case isNode(name):
-		n, err := f.findOrAddNode(name)
-		setAttributes(f.model.NodeAttributes(), n, attributes)
-		return node(n), err
-	default:
-		v, err := f.findOrAddVM(name)
-		setAttributes(f.model.VMAttributes(), v, attributes)
-		return vm(v), err
+	v, err := f.findOrAddVM(name)
+	if err == nil {
+		err = applyTemplate(f.model.VMAttributes(), &f.declaredVMs, v, name, attributes)
 	}
+	if err == nil {
+		f.mine = append(f.mine, vm(v))
+	}
+	return err
 }
 
 var errNoID = errors.New("the model has no id left for a new element")
@@ -126,10 +127,15 @@ func (f *file) findOrAddVM(name string) (model.VM, error) {
 	return v, f.vmNames.Set(v, qualified)
 }
 
-func setAttributes[E model.Element](table *model.Attributes[E], e E, attributes []attribute) {
+func applyTemplate[E model.Element](table *model.Attributes[E], declared *model.Table[E, bool], e E, name string, attributes []attribute) error {
+	if declared.At(e) {
+		return fmt.Errorf("%q is already declared", name)
+	}
+	declared.Set(e, true)
 	for _, a := range attributes {
 		table.Set(e, a.name, a.value)
 	}
+	return nil
 }
 
 // optionValue types the value of an option from its text, quoted or not.

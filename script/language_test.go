@@ -1,6 +1,7 @@
 package script
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -112,6 +113,10 @@ func TestErrors(t *testing.T) {
 		"$x = (1;":                         `8: unexpected token ";" (expected ")")`,
 		"$x = {1 2};":                      `9: unexpected token "2" (expected "," or "}")`,
 		"$x = v[1 2];":                     `10: unexpected token "2"`,
+		"w : 1;":                           `5: unexpected token "1" (expected a template)`,
+		"w : x<1>;":                        `7: unexpected token "1" (expected an option)`,
+		"w : x<a=b>;":                      `9: unexpected token "b" (expected a number or a string)`,
+		"w : x<a b>;":                      `9: unexpected token "b" (expected "," or ">")`,
 		"use x;":                           `5: unexpected token "x" (expected ":" or "=")`,
 		"}":                                `1: unexpected token "}"`,
 		"$x = “a”;":                        "6: unexpected character U+201C",
@@ -199,7 +204,7 @@ func TestLimits(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := Run(model.New(), "t", strings.NewReader(prelude+c.statements))
-			assert.ErrorContains(t, err, "past the limit of "+c.want)
+			assert.Regexp(t, `^t:\d+:\d+: (\w+: )?past the limit of `+c.want+"$", fmt.Sprint(err))
 		})
 	}
 }

@@ -25,6 +25,7 @@ const (
 	// A step is about the work, and the memory, of copying one member of a set.
 	// What is kept in an object or a map entry of its own costs this many.
 	objectSteps = 10
+	errorSteps  = 500 // so that a loop of errors ends as soon as any other
 )
 
 var (
@@ -94,7 +95,10 @@ type file struct {
 	exports   map[string]export
 	faulty    []string // what the variables of the imports that failed start with
 
-	declared     map[value]bool
+	declaredVMs   model.Table[model.VM, bool]
+	declaredNodes model.Table[model.Node, bool]
+	mine          []value // the members of $me
+
 	enumerations map[string]*set
 	made         map[any]bool // the constraints so far, by duplicateKey
 }
@@ -110,18 +114,18 @@ func (r *run) evaluate(from origin, source io.Reader) (*file, error) {
 	}
 	f := &file{
 		run: r, origin: from, script: &Script{Model: r.model},
-		variables: map[string]variable{me: {value: newSet(typ{kind: vmKind}, nil), fixed: true}},
-		exports:   map[string]export{}, declared: map[value]bool{}, enumerations: map[string]*set{}, made: map[any]bool{},
+		variables: map[string]variable{}, exports: map[string]export{}, enumerations: map[string]*set{}, made: map[any]bool{},
 	}
+	f.updateMe()
 	for statement, err := range syntax.Statements(from.name, string(text)) {
 		if malformed, ok := errors.AsType[participle.Error](err); ok {
 			// What follows is only parsed: with a statement missing, running it would mislead.
 			f.report(malformed.Position(), errors.New(malformed.Message()))
 			f.halted = true
 		} else if !f.halted {
-			f.report(statement.Pos, f.topLevel(statement))
+			f.report(statement.Pos, cmp.Or(f.topLevel(statement), r.spend(1)))
 		}
-		if len(f.errors) == maxErrors || r.steps > maxSteps {
+		if f.exhausted() {
 			break
 		}
 	}
@@ -139,15 +143,21 @@ func (r *run) evaluate(from origin, source io.Reader) (*file, error) {
 
 // report records an error, if there is one, once for its position however often a loop meets it.
 func (f *file) report(at syntax.Position, err error) {
-	if err == nil || errors.Is(err, errReported) || len(f.errors) == maxErrors {
+	if err == nil {
 		return
 	}
 	fault := locate(at, err)
-	if !slices.ContainsFunc(f.errors, func(e *Error) bool { return e.Position == fault.Position }) {
+	known := slices.ContainsFunc(f.errors, func(e *Error) bool { return e.Position == fault.Position })
+	if !known && !errors.Is(err, errReported) && !f.exhausted() {
 		f.errors = append(f.errors, fault)
 	}
-	f.halted = f.halted || len(f.errors) == maxErrors || f.steps > maxSteps
-	f.steps += 10 * objectSteps // so that a loop of errors ends as soon as any other
+	f.steps += errorSteps
+	f.halted = f.halted || f.exhausted()
+}
+
+// exhausted reports whether the file has failed, and can tell of no further fault.
+func (f *file) exhausted() bool {
+	return len(f.errors) == maxErrors || f.errors != nil && f.steps > maxSteps
 }
 
 // placed gives an error a position, unless it has a closer one.

@@ -140,7 +140,7 @@ for $v in $me { ban($v, @nowhere); }
 root(v1;
 $y = $afterSyntaxError;
 root v2;`)
-	assert.EqualError(t, err, `t.btrp:2:6: unknown VM "t.missing"
+	require.EqualError(t, err, `t.btrp:2:6: unknown VM "t.missing"
 t.btrp:4:25: unknown node "@nowhere"
 t.btrp:5:8: unexpected token ";" (expected ")")
 t.btrp:7:6: unexpected token "v2" (expected ":" or "=")`)

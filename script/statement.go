@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -63,7 +64,7 @@ func (f *file) execute(s *syntax.Statement) error {
 
 func (f *file) block(b syntax.Block) {
 	for i := 0; i < len(b.Statements) && !f.halted; i++ {
-		f.report(b.Statements[i].Pos, f.execute(&b.Statements[i]))
+		f.report(b.Statements[i].Pos, cmp.Or(f.execute(&b.Statements[i]), f.spend(1)))
 	}
 }
 

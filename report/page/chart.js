@@ -1,6 +1,6 @@
 // The Gantt chart. A node has a line for each of its actions that overlap, and only the lines in sight exist.
 
-const lineHeight = 28;
+const lineHeight = 30; // --line in the style sheet
 const chart = byId("chart");
 const duration = Math.max(1, length);
 const percent = (time) => `${(100 * time) / duration}%`;

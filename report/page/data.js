@@ -23,7 +23,7 @@ const state = { node: null, action: null, query: "" };
 const matches = (name) => name.toLowerCase().includes(state.query);
 const isOver = (load, moment) => load.used[moment] > load.capacity;
 const share = (load, moment) => load.used[moment] / load.capacity || 0;
-const numbers = new Intl.NumberFormat("en");
+const numbers = new Intl.NumberFormat("en", { useGrouping: "min2" });
 const format = (number) => numbers.format(number);
 const span = ({ start, end }) => (start === end ? `at ${format(start)} s` : `${format(start)}–${format(end)} s`);
 

@@ -21,12 +21,12 @@ function describePlan() {
 }
 
 function describeAction(action) {
-  const unknown = "The plan does not say.";
   return [
     element("h2", "action", action.text),
     element("p", "", span(action)),
-    ...actionList("Waits for", action.waits, ordered ? "Nothing: it can start at once." : unknown),
-    ...actionList("Holds up", action.unblocks, ordered ? "Nothing." : unknown),
+    ...actionList("Waits for", action.waits, "Nothing."),
+    ...actionList("Holds up", action.unblocks, "Nothing."),
+    ...(ordered ? [] : [element("p", "note", "The plan lists no dependencies. These follow from states and capacities, not from constraints.")]),
     ...action.nodes.flatMap((node) => describeLoads(node, `Load on ${node.name}`)),
   ];
 }

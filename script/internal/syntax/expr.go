@@ -13,9 +13,6 @@ import (
 // Expr is a pointer to one of the types below.
 type Expr interface{ Start() Position }
 
-// Target is the expression on the left of a Definition.
-type Target interface{ Expr }
-
 type start Position
 
 func (s *start) Start() Position { return Position(*s) }
@@ -218,22 +215,6 @@ func parseEnumeration(tokens *lexer.PeekingLexer, open *lexer.Token) (Expr, erro
 		return nil, unexpected(closing, `",", ".." or "]"`)
 	}
 	return &Enumeration{start(open.Pos), strings.TrimSuffix(open.Value, "["), closing.Value[1:], items}, nil
-}
-
-func parseTarget(tokens *lexer.PeekingLexer) (Target, error) {
-	t := tokens.Peek()
-	if t.Type != nameToken && t.Type != nodeToken && t.Type != variableToken && t.Type != openToken && t.Value != "{" {
-		return nil, participle.NextMatch
-	}
-	target, err := parseAtom(tokens)
-	switch next := tokens.Peek(); {
-	case err != nil, next.Value == ":", next.Type == assignToken:
-		return target, err
-	case t.Type == nameToken && next.Value == "(":
-		return nil, participle.Errorf(next.Pos, "a call has no space before its bracket: write %q", t.Value+"(")
-	default:
-		return nil, unexpected(next, `":" or "="`)
-	}
 }
 
 func accept(tokens *lexer.PeekingLexer, text string) bool {

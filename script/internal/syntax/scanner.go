@@ -13,7 +13,7 @@ import (
 const (
 	MaxText   = 1024      // bytes in a name or a string
 	MaxDepth  = 64        // brackets, or sets, inside one another
-	maxTokens = 2_000_000 // in a statement, its blocks included
+	maxTokens = 1_000_000 // in a statement, its blocks included
 )
 
 const (
@@ -36,8 +36,7 @@ type tokens struct{}
 
 func (tokens) Symbols() map[string]lexer.TokenType {
 	return map[string]lexer.TokenType{
-		"EOF": lexer.EOF, "Name": nameToken, "Wildcard": wildcardToken, "Variable": variableToken,
-		"Number": numberToken, "String": stringToken, "Call": callToken, "Assign": assignToken,
+		"EOF": lexer.EOF, "Name": nameToken, "Wildcard": wildcardToken, "Variable": variableToken, "Call": callToken,
 	}
 }
 

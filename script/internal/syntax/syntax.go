@@ -1,7 +1,8 @@
 // Package syntax turns the text of a btrpsl script into statements.
 //
-// The statements' grammar is in the tags of their types, for participle.
-// Expressions are read by precedence climbing, through participle.ParseTypeWith.
+// The grammar is in the tags of the statements' types, for participle. Expressions and
+// definitions, the bulk of a generated script, plug into it as functions: reflection
+// would take several times as long over them.
 package syntax
 
 import (
@@ -27,21 +28,6 @@ type Statement struct {
 	Export     *Export     `parser:"| @@"`
 	Import     string      `parser:"| 'import' @(Name | Wildcard) ';'"`
 	Namespace  string      `parser:"| 'namespace' @Name ';'"`
-}
-
-// Definition declares elements from a Template, or else assigns a Value.
-type Definition struct {
-	Target   Target   `parser:"@@"`
-	Template string   `parser:"( ':' @Name"`
-	Options  []Option `parser:"  ('<' @@ (',' @@)* '>')?"`
-	Operator string   `parser:"| @Assign"`
-	Value    Expr     `parser:"  @@ ) ';'"`
-}
-
-// Option is an attribute that a template sets. Its Value is as written, quotes included.
-type Option struct {
-	Name  string `parser:"@Name"`
-	Value string `parser:"('=' @(Number | String))?"`
 }
 
 // Call asks for constraints. Its Head is as written, such as "spread(" or ">>spread(".
@@ -94,28 +80,66 @@ type Export struct {
 
 var parser = sync.OnceValue(func() *participle.Parser[Statement] {
 	return participle.MustBuild[Statement](participle.Lexer(tokens{}), participle.UseLookahead(0),
-		participle.ParseTypeWith(parseExpr), participle.ParseTypeWith(parseTarget))
+		participle.ParseTypeWith(parseExpr))
 })
+
+type parsed struct {
+	statement *Statement
+	err       error
+}
 
 // Statements yields the statements of a script in order, and a participle.Error
 // in place of any that is malformed. A malformed token ends the sequence.
+// It parses a little ahead on another goroutine, while the caller runs what it has.
 func Statements(file, source string) iter.Seq2[*Statement, error] {
 	return func(yield func(*Statement, error) bool) {
-		for s := newScanner(file, source); s.rest() != ""; {
-			tokens, err := lexer.Upgrade(s)
-			if err != nil {
-				yield(nil, err)
-				return
+		batches, stop := make(chan []parsed, 8), make(chan struct{})
+		defer close(stop)
+		go func() {
+			defer close(batches)
+			for s := newScanner(file, source); s.rest() != ""; {
+				select {
+				case batches <- parseBatch(s):
+				case <-stop:
+					return
+				}
 			}
-			// Loops and conditions end with no semicolon, so several statements may share these tokens.
-			for err == nil && !tokens.Peek().EOF() {
-				var statement *Statement
-				if statement, err = parser().ParseFromLexer(tokens, participle.AllowTrailing(true)); !yield(statement, err) {
+		}()
+		for batch := range batches {
+			for _, p := range batch {
+				if !yield(p.statement, p.err) {
 					return
 				}
 			}
 		}
 	}
+}
+
+// parseBatch reads enough statements to be worth handing to another goroutine.
+func parseBatch(s *scanner) (batch []parsed) {
+	const bytes = 8 << 10
+	for start := s.at.Offset; s.at.Offset < start+bytes && s.rest() != ""; {
+		tokens, err := lexer.Upgrade(s)
+		if err != nil {
+			s.advance(len(s.rest()))
+			return append(batch, parsed{err: err})
+		}
+		// Loops and conditions end with no semicolon, so several statements may share these tokens.
+		for err == nil && !tokens.Peek().EOF() {
+			var statement *Statement
+			statement, err = parseStatement(tokens)
+			batch = append(batch, parsed{statement, err})
+		}
+	}
+	return batch
+}
+
+func parseStatement(tokens *lexer.PeekingLexer) (*Statement, error) {
+	if first := tokens.Peek(); startsDefinition(first) { // the commonest statement skips reflection
+		s := &Statement{Pos: first.Pos, Definition: new(Definition)}
+		return s, s.Definition.Parse(tokens)
+	}
+	return parser().ParseFromLexer(tokens, participle.AllowTrailing(true))
 }
 
 // PastLimit is the cause of an error for a script that asks too much.
