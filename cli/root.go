@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reseat-go/reseat/internal/printable"
 	"github.com/reseat-go/reseat/internal/version"
 	"github.com/reseat-go/reseat/json"
 	"github.com/reseat-go/reseat/script"
@@ -43,7 +44,7 @@ func (e exitError) Unwrap() error { return e.err }
 
 // answer prints a command's last words, and returns what ends it with that exit code.
 func answer(out io.Writer, text string, code int) error {
-	if _, err := io.WriteString(out, printable(text)); err != nil || code == 0 {
+	if _, err := io.WriteString(out, printable.Text(text)); err != nil || code == 0 {
 		return err
 	}
 	return exitError{code: code}
@@ -84,7 +85,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		exit = exitError{exitBadInput, err}
 	}
 	if exit.err != nil {
-		fmt.Fprintln(stderr, "reseat:", printable(err.Error()))
+		fmt.Fprintln(stderr, "reseat:", printable.Text(err.Error()))
 	}
 	return exit.code
 }
@@ -103,7 +104,7 @@ that meets your constraints, safely at every instant. It reads and writes
 BtrPlace's JSON.
 
 Exit codes: 0 success; 1 bad input or usage; 3 no plan exists, or the given one
-is invalid; 4 undecided in the time allowed.`,
+is invalid; 4 undecided in the time allowed; 5 apply stopped before the end.`,
 		Example: `  reseat solve cluster.json --output plan.json
   reseat solve cluster.json --drain n2 --per-node 2
   reseat check cluster.json plan.json`,
@@ -114,6 +115,9 @@ is invalid; 4 undecided in the time allowed.`,
 	root.SetFlagErrorFunc(flagError)
 	root.AddCommand(
 		a.checkCommand(),
+		a.reportCommand(),
+		a.applyCommand(),
+		a.lbCommand(),
 	)
 	return root
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net"
 	"net/netip"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -50,7 +51,7 @@ func serve(t *testing.T, name string, host netip.Addr, port balancer.Port) {
 func answering(t *testing.T, site servertest.Site, domain string, port balancer.Port) []string {
 	t.Helper()
 	names := make(map[string]bool)
-	for range 40 {
+	for range 10 + 2*runtime.NumCPU() {
 		name, err := site.Get(domain, port)
 		require.NoError(t, err)
 		names[name] = true

@@ -126,7 +126,7 @@ func (s *Server) reload(ctx context.Context) error {
 			return nil
 		}
 		select {
-		case <-time.After(5 * time.Millisecond):
+		case <-time.After(20 * time.Millisecond):
 		case <-s.exited:
 			return fmt.Errorf("the server ended: %v", s.master.ProcessState)
 		case <-ctx.Done():
