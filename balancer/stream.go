@@ -83,7 +83,7 @@ func parseStream(ctx context.Context, r io.Reader, batches chan<- []parsedLine) 
 	for number := 1; ; number++ {
 		line, tooLong, err := readLine(text)
 		switch {
-		case err != nil && err != io.EOF:
+		case err != nil && !errors.Is(err, io.EOF):
 			return fmt.Errorf("reading requests: %w", err)
 		case tooLong:
 			batch = append(batch, parsedLine{number: number, err: errTooLong})
@@ -100,7 +100,7 @@ func parseStream(ctx context.Context, r io.Reader, batches chan<- []parsedLine) 
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
 	}

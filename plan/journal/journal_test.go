@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -65,7 +66,7 @@ func TestFormat(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "journal")
 	_, err := resume(t, path, chain(2), nil)
 	require.NoError(t, err)
-	assert.Equal(t, versionOne, textOf(t, path))
+	assert.Empty(t, cmp.Diff(versionOne, textOf(t, path)))
 }
 
 func TestRunResumesWhereverAKillCutTheJournal(t *testing.T) {
@@ -88,7 +89,7 @@ func TestRunResumesWhereverAKillCutTheJournal(t *testing.T) {
 		tried, err := resume(t, path, p, nil)
 		require.NoError(t, err)
 		require.ElementsMatch(t, []int{0, 1}[started:], tried, left)
-		require.Equal(t, versionOne, textOf(t, path))
+		require.Empty(t, cmp.Diff(versionOne, textOf(t, path)))
 	}
 }
 
