@@ -128,7 +128,7 @@ func (a *app) readQuestion(cmd *cobra.Command, path string, f *questionFlags) (*
 	inst.Now, inst.MaxEnd, inst.StopOvers = now, f.maxEnd, f.stopOvers
 	q := &question{inst, map[int]string{}}
 	for _, path := range f.scripts {
-		if err := q.addScript(path, script.Include(f.includes...), script.With(a.calls...)); err != nil {
+		if err := q.addScript(path, script.Include(f.includes...), script.With(a.plugins.Calls...)); err != nil {
 			return nil, err
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/reseat-go/reseat/internal/printable"
 	"github.com/reseat-go/reseat/internal/version"
 	"github.com/reseat-go/reseat/json"
-	"github.com/reseat-go/reseat/script"
+	"github.com/reseat-go/reseat/plugin"
 )
 
 // The exit codes. Scripts depend on them.
@@ -52,23 +52,23 @@ func answer(out io.Writer, text string, code int) error {
 
 // app is what the commands share.
 type app struct {
-	codecs *json.Registry
-	calls  []script.Call
+	plugins plugin.Plugin // all of them, joined
+	codecs  *json.Registry
 }
 
 // Main runs the reseat command with the given plugins, and exits.
-func Main() {
+func Main(plugins ...plugin.Plugin) {
 	delayGarbageCollection()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal asks a command to finish with what it has. A second one kills it.
 	context.AfterFunc(ctx, stop)
-	os.Exit(Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	os.Exit(Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr, plugins...))
 }
 
 // Run is Main for a caller that keeps its process: it returns the exit code,
 // and cancelling ctx stands for Ctrl-C.
-func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a, err := newApp()
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer, plugins ...plugin.Plugin) int {
+	a, err := newApp(plugin.Join(plugins...))
 	if err == nil {
 		root := a.rootCommand()
 		root.SetArgs(append([]string{}, args...)) // cobra takes nil for os.Args
@@ -90,9 +90,9 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	return exit.code
 }
 
-func newApp() (*app, error) {
-	codecs, err := json.NewRegistry()
-	return &app{codecs: codecs}, err
+func newApp(plugins plugin.Plugin) (*app, error) {
+	codecs, err := json.NewRegistry(plugins.Codecs...)
+	return &app{plugins: plugins, codecs: codecs}, err
 }
 
 func (a *app) rootCommand() *cobra.Command {
