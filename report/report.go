@@ -51,28 +51,22 @@ const (
 )
 
 func describeKind(k plan.Kind) (noun string, f family) {
-	switch k {
-	case plan.BootNode:
-		return "node boot", powering
-	case plan.ShutdownNode:
-		return "node shutdown", powering
-	case plan.ForgeVM:
-		return "VM creation", starting
-	case plan.BootVM:
-		return "VM boot", starting
-	case plan.ResumeVM:
-		return "VM resumption", starting
-	case plan.ShutdownVM:
-		return "VM shutdown", stopping
-	case plan.SuspendVM:
-		return "VM suspension", stopping
-	case plan.KillVM:
-		return "VM removal", stopping
-	case plan.MigrateVM:
-		return "migration", moving
-	default:
-		return "allocation", resizing
-	}
+	kind := [...]struct {
+		noun string
+		family
+	}{
+		plan.BootNode:     {"node boot", powering},
+		plan.ShutdownNode: {"node shutdown", powering},
+		plan.ForgeVM:      {"VM creation", starting},
+		plan.BootVM:       {"VM boot", starting},
+		plan.ResumeVM:     {"VM resumption", starting},
+		plan.ShutdownVM:   {"VM shutdown", stopping},
+		plan.SuspendVM:    {"VM suspension", stopping},
+		plan.KillVM:       {"VM removal", stopping},
+		plan.MigrateVM:    {"migration", moving},
+		plan.Allocate:     {"allocation", resizing},
+	}[min(k, plan.Allocate)]
+	return kind.noun, kind.family
 }
 
 // tally is the actions of one kind.

@@ -195,7 +195,7 @@ func TestLimits(t *testing.T) {
 		"range":        {"w[0..2147483647] : x;", "1000000 members in a set"},
 		"pairs":        {"w[1..2000] : x; $x = $me ^ 2;", "1000000 members in a set"},
 		"precedences":  {"w[1..2000] : x; before($me, $me);", "1000000 members in a set"},
-		"loops":        {"w[1..2000] : x; for $a in $me { for $b in $me { for $c in $me { spread($c); } } }", "50000000 steps"},
+		"loops":        {"w[1..2000] : x; for $a in $me { for $b in $me { $x = $me % 1; } }", "50000000 steps"},
 		"long string":  {`$x = "a"; for $a in $me { for $b in $me { $x += $x; } }`, "1024 bytes in a name or a string"},
 		"long name":    {strings.Repeat("a", 2000) + " : x;", "1024 bytes in a name or a string"},
 		"deep text":    {"$x = " + strings.Repeat("(", 1e6), "64 brackets inside one another"},

@@ -49,8 +49,8 @@ function reveal(node, action) {
 }
 
 function drawHeading() {
-  const longest = nodes.reduce((most, node) => Math.max(most, node.name.length + powerNote(node).length), 0);
-  chart.style.setProperty("--name", `${Math.min(260, Math.max(96, 32 + 7.5 * longest))}px`);
+  const longest = nodes.reduce((most, node) => Math.max(most, node.name.length + 0.7 * powerNote(node).length), 0);
+  chart.style.setProperty("--name", `${Math.min(260, Math.max(96, 38 + 8.5 * longest))}px`);
   chart.style.setProperty("--loads", columns.length);
   const track = element("div", "track");
   const loads = columns.map((i) => element("div", "load", resources[i]));
