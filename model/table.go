@@ -88,6 +88,14 @@ func (t *Table[E, V]) Set(e E, v V) {
 	t.size += len(t.far) - before
 }
 
+// Grow makes room for the ids below n, so that setting them in any order allocates nothing.
+func (t *Table[E, V]) Grow(n int) {
+	if n > len(t.near) {
+		t.own()
+		t.grow(n)
+	}
+}
+
 // Delete removes the entry of e, if it has one.
 func (t *Table[E, V]) Delete(e E) {
 	if _, ok := t.Get(e); !ok {

@@ -18,7 +18,8 @@ const (
 // one element. An element may have several names, and goes by the first.
 type Names[E model.Element] struct {
 	id       string
-	names    model.Table[E, []string]
+	first    model.Table[E, string]
+	further  map[E][]string
 	elements map[string]E
 	sharing  sharing
 }
@@ -45,26 +46,44 @@ func (v *Names[E]) ID() string { return v.id }
 // Informative marks the view as having no bearing on plans.
 func (v *Names[E]) Informative() {}
 
+// Grow makes room for the names of n elements.
+func (v *Names[E]) Grow(n int) {
+	v.own()
+	v.first.Grow(n)
+	elements := make(map[string]E, n)
+	maps.Copy(elements, v.elements)
+	v.elements = elements
+}
+
 // Set adds a name to those of e. It fails if another element has that name.
 func (v *Names[E]) Set(e E, name string) error {
-	if holder, taken := v.elements[name]; taken {
-		if holder != e {
-			return fmt.Errorf("the name %q is given to both id %d and id %d", name, holder, e)
-		}
-		return nil
+	holder, taken := v.elements[name]
+	if !taken {
+		v.add(e, name)
+	} else if holder != e {
+		return fmt.Errorf("the name %q is given to both id %d and id %d", name, holder, e)
 	}
-	v.own()
-	v.elements[name] = e
-	v.names.Set(e, append(slices.Clip(v.names.At(e)), name))
 	return nil
 }
 
-// Name returns the first name of e.
-func (v *Names[E]) Name(e E) (string, bool) {
-	if names := v.names.At(e); len(names) > 0 {
-		return names[0], true
+func (v *Names[E]) add(e E, name string) {
+	v.own()
+	v.elements[name] = e
+	if _, named := v.first.Get(e); named {
+		v.further[e] = append(v.further[e], name)
+	} else {
+		v.first.Set(e, name)
 	}
-	return "", false
+}
+
+// Name returns the first name of e.
+func (v *Names[E]) Name(e E) (string, bool) { return v.first.Get(e) }
+
+func (v *Names[E]) namesOf(e E) []string {
+	if first, named := v.first.Get(e); named {
+		return append([]string{first}, v.further[e]...)
+	}
+	return nil
 }
 
 // Lookup returns the element that has the name.
@@ -75,18 +94,22 @@ func (v *Names[E]) Lookup(name string) (E, bool) {
 
 // Remove forgets all the names of e.
 func (v *Names[E]) Remove(e E) {
-	for _, name := range v.names.At(e) {
-		v.own()
+	v.own()
+	for _, name := range v.namesOf(e) {
 		delete(v.elements, name)
 	}
-	v.names.Delete(e)
+	v.first.Delete(e)
+	delete(v.further, e)
 }
 
 // All yields every name and its element, by ascending id, then in the order given.
 func (v *Names[E]) All() iter.Seq2[string, E] {
 	return func(yield func(string, E) bool) {
-		for e, names := range v.names.All() {
-			for _, name := range names {
+		for e, first := range v.first.All() {
+			if !yield(first, e) {
+				return
+			}
+			for _, name := range v.further[e] {
 				if !yield(name, e) {
 					return
 				}
@@ -97,33 +120,37 @@ func (v *Names[E]) All() iter.Seq2[string, E] {
 
 // Clone returns an independent copy.
 func (v *Names[E]) Clone() model.View {
-	return &Names[E]{v.id, v.names.Clone(), v.elements, v.sharing.share()}
+	return &Names[E]{v.id, v.first.Clone(), v.further, v.elements, v.sharing.share()}
 }
 
 // Equal reports whether other gives the same elements the same names, in the same order.
 func (v *Names[E]) Equal(other model.View) bool {
 	o, ok := other.(*Names[E])
-	return ok && v.names.EqualFunc(&o.names, slices.Equal)
+	return ok && v.first.EqualFunc(&o.first, func(a, b string) bool { return a == b }) &&
+		maps.EqualFunc(v.further, o.further, slices.Equal)
 }
 
 // Substitute moves the names of the VM old to fresh.
 func (v *Names[E]) Substitute(old, fresh model.VM) {
-	names := v.names.At(E(old))
-	if v.id != vmNamesID || len(names) == 0 {
+	if v.id != vmNamesID {
 		return
 	}
-	v.own()
+	names := v.namesOf(E(old))
+	v.Remove(E(old))
 	for _, name := range names {
-		v.elements[name] = E(fresh)
+		v.add(E(fresh), name)
 	}
-	v.names.Delete(E(old))
-	v.names.Set(E(fresh), slices.Concat(names, v.names.At(E(fresh))))
 }
 
 func (v *Names[E]) own() {
-	if v.sharing.claim() {
-		if v.elements = maps.Clone(v.elements); v.elements == nil {
-			v.elements = map[string]E{}
-		}
+	if !v.sharing.claim() {
+		return
+	}
+	further := make(map[E][]string, len(v.further))
+	for e, names := range v.further {
+		further[e] = slices.Clip(names) // so that an append leaves the clones' alone
+	}
+	if v.further, v.elements = further, maps.Clone(v.elements); v.elements == nil {
+		v.elements = map[string]E{}
 	}
 }

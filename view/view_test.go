@@ -1,6 +1,7 @@
 package view_test
 
 import (
+	"fmt"
 	"maps"
 	"testing"
 
@@ -75,6 +76,7 @@ func TestNames(t *testing.T) {
 	m.Attach(vms)
 	m.Attach(nodes)
 	require.NoError(t, vms.Set(0, "web"))
+	vms.Grow(100)
 	require.NoError(t, vms.Set(0, "www"))
 	require.NoError(t, vms.Set(0, "web"))
 	require.NoError(t, nodes.Set(0, "web"))
@@ -93,4 +95,24 @@ func TestNames(t *testing.T) {
 	vms.Remove(5)
 	_, found = vms.Lookup("www")
 	assert.False(t, found)
+}
+
+func BenchmarkNames(b *testing.B) {
+	names := make([]string, 30_000)
+	for i := range names {
+		names[i] = fmt.Sprint("vm", i)
+	}
+	for _, vms := range []int{1, len(names)} {
+		b.Run(fmt.Sprint("vms=", vms), func(b *testing.B) {
+			for b.Loop() {
+				v := view.NewVMNames()
+				v.Grow(len(names))
+				for i, name := range names {
+					if err := v.Set(model.VM(i%vms), name); err != nil {
+						b.Fatal(err)
+					}
+				}
+			}
+		})
+	}
 }
