@@ -145,20 +145,23 @@ func (w *writer) writeMapping() {
 }
 
 func readAttributes[E model.Element](object tree.Value, ids *elements[E], attributes *model.Attributes[E]) {
+	const common = 12 // the first names met are likely on every element
 	lastOwner := map[string]*E{}
 	for id, values := range ids.keyed(object) {
 		for name, value := range values.Members() {
+			attributes.Set(id, name, readAttribute(value))
 			switch owner := lastOwner[name]; {
 			case owner == nil && len(lastOwner) == maxAttributeNames:
 				value.Failf("the model is over the limit of %d names of attributes", maxAttributeNames)
 			case owner == nil:
-				lastOwner[name] = new(id)
+				if lastOwner[name] = new(id); len(lastOwner) <= common {
+					attributes.Column(name).Grow(object.Len())
+				}
 			case *owner == id:
 				value.Duplicate()
 			default:
 				*owner = id
 			}
-			attributes.Set(id, name, readAttribute(value))
 		}
 	}
 }

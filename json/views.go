@@ -66,6 +66,7 @@ func readNames(f *Fields) model.View {
 }
 
 func fillNames[E model.Element](names *view.Names[E], object tree.Value, ids *elements[E]) model.View {
+	names.Grow(object.Len())
 	for name, value := range object.Members() {
 		id := ids.known(value, ids.inRange(value, decimal(value)))
 		if err := names.Set(id, name); err != nil {

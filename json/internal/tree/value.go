@@ -160,6 +160,14 @@ func (v Value) Members() iter.Seq2[string, Value] {
 	}
 }
 
+// Len returns the number of members of an object.
+func (v Value) Len() (n int) {
+	for range v.Members() {
+		n++
+	}
+	return n
+}
+
 // Keys yields the keys of an object.
 func (v Value) Keys() iter.Seq[string] {
 	return func(yield func(string) bool) {
