@@ -114,6 +114,7 @@ is invalid; 4 undecided in the time allowed; 5 apply stopped before the end.`,
 	}
 	root.SetFlagErrorFunc(flagError)
 	root.AddCommand(
+		a.solveCommand(),
 		a.checkCommand(),
 		a.reportCommand(),
 		a.applyCommand(),

@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reseat-go/reseat/report"
+	"github.com/reseat-go/reseat/solver"
+)
+
+type solveFlags struct {
+	*questionFlags
+	optimize, trace bool
+	timeout         time.Duration
+	seed            uint64
+	output, stats   string
+}
+
+func (a *app) solveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "solve FILE",
+		Short: "Plan the actions that make an instance's constraints hold",
+		Long: `Solve reads an instance ("-" is standard input) and prints a plan that is safe
+at every instant, or the constraints that cannot hold together.
+
+It returns the first good plan. With --optimize it improves the plan until it is
+proved optimal or time is up; Ctrl-C keeps the best so far.
+
+Exit codes: 0 a plan; 1 bad input or usage; 3 no plan exists; 4 undecided.`,
+		Example: `  reseat solve cluster.json --output plan.json
+  reseat solve cluster.json --optimize --timeout 10s --stats stats.json
+  reseat solve cluster.json --drain n2 --objective balance --max-moves 20 --per-node 2
+  reseat solve cluster.json --script rules.btrp --include lib`,
+		Args: arguments("FILE"),
+	}
+	f := &solveFlags{questionFlags: addQuestionFlags(cmd)}
+	set := cmd.Flags()
+	set.BoolVar(&f.optimize, "optimize", false, "improve the plan until it is proved optimal or time is up")
+	set.DurationVar(&f.timeout, "timeout", 30*time.Second, "stop searching after `DURATION`; 0 for never")
+	set.Uint64Var(&f.seed, "seed", 0, "seed the search with `N`; the same seed gives the same plan")
+	set.StringVarP(&f.output, "output", "o", "", "write the plan as JSON to `FILE`; gzipped if it ends in .gz; - for standard output")
+	set.StringVar(&f.stats, "stats", "", "write the outcome, the cost and the timings as JSON to `FILE`")
+	set.BoolVar(&f.trace, "trace", false, "log what the solver does to standard error")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.solve(cmd, args[0], f) }
+	return cmd
+}
+
+// solverOptions returns what every solve needs: the plugins' injectors.
+func (a *app) solverOptions() []solver.Option { return []solver.Option{solver.With(a.plugins.Bindings...)} }
+
+func (a *app) solve(cmd *cobra.Command, path string, f *solveFlags) error {
+	if f.timeout < 0 {
+		return errors.New("--timeout cannot be negative")
+	}
+	if err := checkOutputs(append([]string{path}, f.scripts...), f.output, f.stats); err != nil {
+		return err
+	}
+	began := time.Now()
+	q, err := a.readQuestion(cmd, path, f.questionFlags)
+	if err != nil {
+		return err
+	}
+	o := outcome{question: q, reading: time.Since(began)}
+	a.search(cmd, f, &o)
+	if invalid, ok := errors.AsType[*solver.InvalidError](o.err); ok {
+		return fmt.Errorf("%s: %w", inputName(path), q.withSource(invalid.Err))
+	}
+	return a.deliver(cmd, o, f.output, f.stats)
+}
+
+func (a *app) search(cmd *cobra.Command, f *solveFlags, o *outcome) {
+	options := append(a.solverOptions(), solver.Seed(f.seed))
+	if f.optimize {
+		options = append(options, solver.Optimize())
+	}
+	if f.trace {
+		handler := slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelDebug})
+		options = append(options, solver.Trace(slog.New(handler)))
+	} else if stderr := cmd.ErrOrStderr(); f.optimize && report.StyleOf(stderr).Width > 0 {
+		line := progressLine{out: stderr, began: time.Now()}
+		defer line.erase()
+		options = append(options, solver.OnProgress(line.show))
+	}
+	ctx := cmd.Context()
+	if f.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, f.timeout)
+		defer cancel()
+	}
+	began := time.Now()
+	o.result, o.err = solver.Solve(ctx, o.Instance, options...)
+	o.solving = time.Since(began)
+}
+
+// progressLine shows the best plan so far on one line of a terminal.
+type progressLine struct {
+	out   io.Writer
+	began time.Time
+	width int
+}
+
+func (l *progressLine) show(p solver.Progress) {
+	text := fmt.Sprintf("%.1f s: cost %v, bound %v (Ctrl-C keeps it)", time.Since(l.began).Seconds(), p.Cost, p.Bound)
+	l.width = max(l.width, len(text))
+	fmt.Fprintf(l.out, "\r%-*s", l.width, text)
+}
+
+func (l *progressLine) erase() {
+	const echo = len("^C")
+	if l.width > 0 {
+		fmt.Fprintf(l.out, "\r%*s\r", l.width+echo, "")
+	}
+}
