@@ -1,0 +1,145 @@
+package solver
+
+import (
+	"context"
+	"slices"
+
+	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/solver/internal/engine"
+	"github.com/reseat-go/reseat/solver/internal/spec"
+)
+
+const (
+	// questionSteps is the work after which a question about a subset is left undecided.
+	questionSteps = 24
+	// undecidedLimit is how many such questions end the shrinking.
+	undecidedLimit = 4
+)
+
+// An explainer shrinks a conflict by solving the instance with fewer constraints.
+// That works for any constraint, whatever its injector does.
+type explainer struct {
+	*solve
+	ctx       context.Context
+	steps     int
+	undecided int
+	err       error
+}
+
+func (s *solve) explain(ctx context.Context, outcome engine.Outcome) error {
+	x := &explainer{solve: s, ctx: ctx, steps: outcome.Steps}
+	suspects, others, given := x.classify(outcome.Refutation)
+	if len(others) > 0 && !x.conflicting(given, suspects) {
+		suspects = slices.Concat(suspects, others)
+		x.undecided = 0
+	}
+	conflict := x.shrink(given, suspects)
+	// What frees room can be at fault too: a VM put to sleep keeps its node online.
+	if len(given) > 0 {
+		conflict = slices.Concat(conflict, x.shrink(conflict, given))
+	}
+	slices.Sort(conflict)
+	c := Conflict{Indexes: conflict, Constraints: x.constraints(conflict), Minimal: x.undecided == 0}
+	x.describe(&c, given, outcome.Refutation)
+	if x.err != nil {
+		return x.err
+	}
+	s.config.Trace.Debug("explained", "conflict", c.Indexes, "minimal", c.Minimal)
+	return &InfeasibleError{c, x.steps}
+}
+
+// classify sorts the constraints into those that the refutation may rest on,
+// those that are about other VMs, and those that free room.
+func (x *explainer) classify(refutation *spec.Refutation) (suspects, others, given []int) {
+	watch := &spec.Watch{Roles: make([]spec.Role, len(x.inst.Constraints))}
+	if refutation.VMs != nil {
+		watch.Suspects = make([]bool, 1+int(slices.Max(append([]spec.VM{0}, refutation.VMs...))))
+		for _, v := range refutation.VMs {
+			watch.Suspects[v] = true
+		}
+	}
+	_, x.err = x.build(x.inst, watch, nil)
+	for i, role := range watch.Roles {
+		switch subject := refutation.Subject; {
+		case role.FreesRoom:
+			given = append(given, i)
+		case i == int(subject), refutation.VMs == nil && subject == spec.NoOwner,
+			refutation.VMs != nil && (role.NamesSuspect || !role.NamesVM):
+			suspects = append(suspects, i)
+		default:
+			others = append(others, i)
+		}
+	}
+	return suspects, others, given
+}
+
+// shrink returns a minimal part of the candidates that conflicts with the
+// background, given that all of them do. It is QuickXplain (Junker, 2004): some
+// k·log(n/k) questions find k constraints among n.
+func (x *explainer) shrink(background, candidates []int) []int {
+	if len(candidates) == 0 || x.conflicting(background) {
+		return nil
+	}
+	return x.divide(background, candidates)
+}
+
+func (x *explainer) divide(background, candidates []int) []int {
+	if len(candidates) == 1 {
+		return candidates
+	}
+	first, second := candidates[:len(candidates)/2], candidates[len(candidates)/2:]
+	second = x.shrink(slices.Concat(background, first), second)
+	if len(second) == 0 {
+		return x.divide(background, first)
+	}
+	return slices.Concat(x.shrink(slices.Concat(background, second), first), second)
+}
+
+// conflicting reports whether the constraints with these indexes are proved to conflict.
+func (x *explainer) conflicting(indexes ...[]int) bool {
+	if x.undecided >= undecidedLimit {
+		return false
+	}
+	outcome := x.ask(x.problem(slices.Concat(indexes...)), engine.AnyPlan)
+	if !outcome.Feasible && outcome.Refutation == nil {
+		x.undecided++
+	}
+	return outcome.Refutation != nil
+}
+
+func (x *explainer) constraints(indexes []int) []constraint.Constraint {
+	constraints := make([]constraint.Constraint, len(indexes))
+	for i, index := range indexes {
+		constraints[i] = x.inst.Constraints[index]
+	}
+	return constraints
+}
+
+// problem builds the instance with only some constraints, whose indexes it sorts.
+// It returns nil once nothing more may be asked.
+func (x *explainer) problem(indexes []int) *spec.Problem {
+	if x.err != nil || x.ctx.Err() != nil || x.steps == x.config.StepLimit {
+		return nil
+	}
+	slices.Sort(indexes)
+	inst := x.inst
+	inst.Constraints = x.constraints(indexes)
+	built, err := x.build(inst, nil, nil)
+	if x.err = err; err != nil {
+		return nil
+	}
+	return built.Spec
+}
+
+// ask is one step of the solve, however many the question takes.
+func (x *explainer) ask(p *spec.Problem, goal engine.Goal) engine.Outcome {
+	if p == nil {
+		return engine.Outcome{}
+	}
+	outcome, err := engine.Run(x.ctx, p, engine.Config{Goal: goal, Seed: x.config.Seed, StepLimit: questionSteps, Trace: discard()})
+	if x.err = err; x.ctx.Err() != nil {
+		return engine.Outcome{}
+	}
+	x.steps++
+	return outcome
+}

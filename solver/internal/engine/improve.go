@@ -1,0 +1,163 @@
+package engine
+
+import (
+	"errors"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/reseat-go/reseat/solver/internal/exact"
+	"github.com/reseat-go/reseat/solver/internal/search"
+	"github.com/reseat-go/reseat/solver/internal/spec"
+)
+
+func (r *run) improve() error {
+	if r.polish(); r.optimal() || r.Interrupted {
+		return nil
+	}
+	prover := exact.NewProver(r.p, r.stopped)
+	if prover != nil {
+		defer prover.Close()
+	}
+	if r.Goal == BestPlan {
+		return r.optimize(prover)
+	}
+	// A plan that is not the best by its wishes or its balance invites churn: the
+	// next solve would move more VMs. A small problem is worth settling for good.
+	for range settleSteps {
+		if prover == nil || r.openRank() >= min(r.timeRank(), r.p.Objective.Last+1) || !r.mayStep() {
+			break
+		}
+		r.prove(prover, settleWork)
+	}
+	return nil
+}
+
+func (r *run) timeRank() spec.Rank {
+	if o := &r.p.Objective; o.MoveTime != 0 {
+		return min(o.MoveTime, o.Ends)
+	}
+	return r.p.Objective.Ends
+}
+
+const (
+	// A step of polish has polishWork, and taskWork more for each task.
+	polishWork = 60_000
+	taskWork   = 400
+	// polishGain is the share of the time level that a step must save for another to follow.
+	polishGain = 0.01
+	// polishPatience is how many steps in a row may fail to.
+	polishPatience = 2
+
+	settleSteps = 8
+	settleWork  = 400_000
+)
+
+// polish improves the first plan for as long as that pays well.
+func (r *run) polish() {
+	for idle := 0; idle < polishPatience && !r.optimal() && r.mayStep(); idle++ {
+		before := r.Solution.Cost
+		work := polishWork + min(taskWork*len(r.Solution.Tasks), largestStep/4)
+		if r.openRank() < r.timeRank() {
+			work += min(taskWork*len(r.p.Nodes), largestStep)
+		}
+		solution := r.search.Improve(r.Solution, &r.Bound, work, 0.1, r.stopped)
+		if !r.completed() {
+			return
+		}
+		r.adopt(solution, "polished")
+		time := r.timeRank()
+		if solution.Cost.Compare(&before, time-1) < 0 || float64(before[time]-solution.Cost[time]) > polishGain*float64(before[time]) {
+			idle = -1
+		}
+	}
+}
+
+func (r *run) adopt(solution *spec.Solution, how string) {
+	better := solution.Cost.Less(&r.Solution.Cost)
+	if better {
+		r.Solution = solution
+		r.report()
+	}
+	r.Trace.Debug(how, "step", r.Steps, "cost", r.Solution.Cost, "better", better)
+}
+
+// prove is a step of the exact engine alone.
+func (r *run) prove(prover *exact.Prover, work int) {
+	rank := r.openRank()
+	solution, proved := prover.Step(work/exactShare, r.Solution, rank, r.search.Realize)
+	if r.completed() {
+		r.adoptProof(solution, rank, proved)
+	}
+}
+
+func (r *run) adoptProof(solution *spec.Solution, rank spec.Rank, proved bool) {
+	if r.adopt(solution, "asked the exact engine"); proved {
+		// The bound on later ranks supposed that this one could do better.
+		copy(r.Bound[rank:], r.floor[rank:])
+		r.Bound[rank] = solution.Cost[rank]
+		r.report()
+	}
+}
+
+// temperatures has one for each searcher. Their number is fixed, so that the
+// plan does not depend on the number of cores.
+func temperatures() []float64 { return []float64{0.05, 0.15, 0.02, 0.3, 0.08, 0, 0.2} }
+
+// optimize runs the searchers and the prover side by side until the optimum is proved.
+func (r *run) optimize(prover *exact.Prover) error {
+	for work := firstStep; prover != nil && work <= largestStep/2 && !r.optimal() && r.mayStep(); work *= 4 {
+		r.prove(prover, 8*work)
+	}
+	heats := temperatures()
+	searchers, found := make([]*search.State, len(heats)), make([]*spec.Solution, len(heats))
+	for work := 4 * firstStep; !r.optimal() && r.mayStep(); work = min(2*work, largestStep) {
+		var jobs []func()
+		best, rank, proved := r.Solution, r.openRank(), false
+		if prover != nil {
+			jobs = append(jobs, func() {
+				best, proved = prover.Step(len(heats)*work/exactShare, r.Solution, rank, r.search.Realize)
+			})
+		}
+		for i, heat := range heats {
+			jobs = append(jobs, func() {
+				if searchers[i] == nil {
+					searchers[i] = search.New(r.p, r.Seed, uint64(i+1))
+				}
+				found[i] = searchers[i].Improve(r.Solution, &r.Bound, work, heat, r.stopped)
+			})
+		}
+		if err := r.inParallel(jobs); err != nil || !r.completed() {
+			return err
+		}
+		if prover != nil {
+			r.adoptProof(best, rank, proved)
+		}
+		for _, solution := range found {
+			if solution.Cost.Less(&best.Cost) {
+				best = solution
+			}
+		}
+		r.adopt(best, "searched")
+	}
+	return nil
+}
+
+// inParallel runs the jobs on every core, and begins none once the run has stopped.
+func (r *run) inParallel(jobs []func()) error {
+	var (
+		group sync.WaitGroup
+		next  atomic.Int32
+	)
+	errs := make([]error, min(len(jobs), runtime.GOMAXPROCS(0)))
+	for worker := range errs {
+		group.Go(func() {
+			defer spec.Acquit(&errs[worker])
+			for i := next.Add(1) - 1; int(i) < len(jobs) && !r.stopped(); i = next.Add(1) - 1 {
+				jobs[i]()
+			}
+		})
+	}
+	group.Wait()
+	return errors.Join(errs...)
+}

@@ -1,0 +1,195 @@
+package search
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/reseat-go/reseat/solver/internal/spec"
+)
+
+const (
+	// culpritsTried is how many VMs a step tries to move.
+	culpritsTried = 8
+	// relaxEvery is the number of steps after which a long repair forgets its weights.
+	relaxEvery = 2000
+)
+
+// Construct places every VM that must go somewhere, the largest first. It also
+// moves those that the caller expects to, if that does no harm.
+func (s *State) Construct(forced, expected []spec.VM, stop func() bool) {
+	s.lifted = append(append(s.lifted[:0], forced...), expected...)
+	for _, v := range s.lifted {
+		s.lift(v)
+	}
+	s.sortByBulk(s.lifted, 0)
+	for i, v := range s.lifted {
+		if i%64 == 63 && stop() {
+			return
+		}
+		q := s.ask(v)
+		home := s.p.VMs[v].Home()
+		q.harmless = home != spec.NoNode && s.p.Allows(v, home)
+		if q.harmless && s.margin == nil {
+			q.barred = home
+		}
+		at := s.find(q)
+		if at.node == spec.NoNode && q.harmless {
+			at = s.home(v)
+		}
+		s.settle(v, at)
+		s.journal = s.journal[:0]
+	}
+}
+
+// settle places a lifted VM. If a quest found no spot, which a sample of the
+// nodes may cause, it takes the first that is allowed.
+func (s *State) settle(v spec.VM, at spot) {
+	for _, n := range s.p.Candidates(v) {
+		if at.node != spec.NoNode {
+			break
+		}
+		if n == s.p.VMs[v].Home() && s.p.Allows(v, n) {
+			at = s.home(v)
+		} else if s.p.Allows(v, n) {
+			if way, err := s.ways.Quickest(v, n); err == nil {
+				at = spot{node: n, via: spec.NoNode, way: way}
+			}
+		}
+	}
+	if at.node == spec.NoNode {
+		s.stranded = append(s.stranded, v)
+	}
+	s.commit(relocate(v, at))
+}
+
+// sortByBulk puts the largest VMs first, give or take a share of noise.
+func (s *State) sortByBulk(vms []spec.VM, noise float64) {
+	s.culprits = s.culprits[:0]
+	for _, v := range vms {
+		bulk := s.bulk(v)
+		if noise > 0 {
+			bulk *= 1 + noise*s.rng.Float64()
+		}
+		s.culprits = append(s.culprits, culprit{v, bulk})
+	}
+	s.sortCulprits()
+	for i, c := range s.culprits {
+		vms[i] = c.vm
+	}
+}
+
+// A culprit is a VM whose move could help a broken term, and its promise.
+type culprit struct {
+	vm      spec.VM
+	promise float64
+}
+
+func (s *State) sortCulprits() {
+	slices.SortFunc(s.culprits, func(a, b culprit) int {
+		if a.promise != b.promise {
+			return cmp.Compare(b.promise, a.promise)
+		}
+		return int(a.vm - b.vm)
+	})
+}
+
+// Placed reports whether the placement respects every term.
+func (s *State) Placed() bool { return len(s.broken.list) == 0 && len(s.stranded) == 0 }
+
+// Place searches for a placement alone, for about that much work.
+func (s *State) Place(work int, stop func() bool) bool { return s.repair(s.Work()+work, stop) }
+
+// repair works on broken terms until none is left or the work reaches limit.
+func (s *State) repair(limit int, stop func() bool) bool {
+	for i := 1; len(s.broken.list) > 0 && s.Work() < limit; i++ {
+		if i%16 == 0 && stop() {
+			break
+		}
+		if i%relaxEvery == 0 {
+			s.relax()
+		}
+		s.repairStep()
+		s.journal = s.journal[:0]
+	}
+	s.cancelIdleBoots()
+	return s.Placed()
+}
+
+// A remedy is the best change found for a broken term.
+type remedy struct {
+	change
+	// energy is what the change adds, and relief what it takes off the term's harm.
+	energy, relief float64
+}
+
+func (s *State) repairStep() {
+	s.step++
+	s.steps += 10
+	t := s.broken.list[s.rng.IntN(len(s.broken.list))]
+	best := remedy{energy: math.Inf(1)}
+	s.culprits, s.toggles = s.culprits[:0], s.toggles[:0]
+	s.accuse(t)
+	for _, c := range s.toggles {
+		s.tryToggle(t, c, &best)
+	}
+	s.sortCulprits()
+	tried := 0
+	for _, c := range s.culprits {
+		if !s.frozen(relocate(c.vm, spot{})) {
+			if s.tryMove(t, c.vm, &best); tried == culpritsTried-1 {
+				break
+			}
+			tried++
+		}
+	}
+	if best.kind == noChange {
+		s.raise(t, baseWeight)
+		return
+	}
+	s.raise(t, max(0, best.energy)/max(best.relief, 0.25)+0.1*baseWeight)
+	s.commit(best.change)
+	s.freeze(best.change, 2+s.rng.IntN(4))
+	if t >= s.firstTogether && t < s.firstSum && s.weight[t] > 8*baseWeight && s.rng.IntN(8) == 0 {
+		s.regroup(s.p.Togethers[t-s.firstTogether].VMs)
+	}
+}
+
+// regroup places VMs afresh, which single moves cannot do for those that must be together.
+func (s *State) regroup(vms []spec.VM) {
+	s.lifted = s.lifted[:0]
+	for _, v := range vms {
+		s.pickUp(v)
+	}
+	s.putBack(4 * baseWeight)
+}
+
+func (s *State) tryToggle(t term, c change, best *remedy) {
+	if s.frozen(c) {
+		return
+	}
+	energy, harm := s.energy, s.harm[t]
+	s.apply(c)
+	if added := s.energy - energy; s.harm[t] < harm && added < best.energy {
+		*best = remedy{c, added, harm - s.harm[t]}
+	}
+	s.apply(c)
+}
+
+func (s *State) tryMove(t term, v spec.VM, best *remedy) {
+	energy, harm := s.energy, s.harm[t]
+	from := s.lift(v)
+	gain := energy - s.energy
+	q := s.ask(v)
+	q.barred, q.focus, q.allowed, q.price = from.node, t, harm-s.harm[t], best.energy+gain
+	// Only an atom can make a spot cost less than nothing.
+	if q.price > 0 && q.allowed > 0 || len(s.p.AtomsOf.Of(v)) > 0 {
+		if at := s.find(q); at.node != spec.NoNode {
+			*best = remedy{relocate(v, at), q.price - gain, 1}
+			if q.allowed > 0 {
+				best.relief = q.allowed
+			}
+		}
+	}
+	s.place(v, from)
+}

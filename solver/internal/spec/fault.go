@@ -1,0 +1,42 @@
+package spec
+
+import "fmt"
+
+// Fault is the failure of a view's, a constraint's or an objective's own code.
+type Fault struct {
+	Name string
+	Err  error
+}
+
+func (f *Fault) Error() string { return f.Name + ": " + f.Err.Error() }
+
+func (f *Fault) Unwrap() error { return f.Err }
+
+// NameOf names a part by its type, which is safe even if its methods panic.
+func NameOf[Part any](part Part) string { return fmt.Sprintf("%T", part) }
+
+// Blame, deferred, turns a panic into a Fault of the part that name returns.
+func Blame(err *error, name func() string) {
+	if r := recover(); r != nil {
+		*err = &Fault{name(), fmt.Errorf("panic: %v", r)}
+	}
+}
+
+// Accuse, deferred, has a panic name the part whose code was running, for Acquit.
+func Accuse(name string) {
+	if r := recover(); r != nil {
+		panic(&Fault{name, fmt.Errorf("panic: %v", r)})
+	}
+}
+
+// Acquit, deferred, turns a panic that went through Accuse into an error. Any
+// other is the solver's own, and goes on.
+func Acquit(err *error) {
+	switch r := recover().(type) {
+	case nil:
+	case *Fault:
+		*err = r
+	default:
+		panic(r)
+	}
+}

@@ -1,0 +1,197 @@
+// Package spec is a reconfiguration problem as the engines read it: dense
+// indexes, flat arrays and a handful of terms. It knows no constraint by name.
+// Package problem writes it; once sealed, any number of goroutines may read it.
+package spec
+
+import (
+	"math"
+
+	"github.com/reseat-go/reseat/model"
+)
+
+// VM and Node index the elements of a Problem. They are not the model's ids.
+type (
+	VM   int32
+	Node int32
+)
+
+// NodeSet is a set of node indexes.
+type NodeSet = model.Set[Node]
+
+// The absent element.
+const (
+	NoVM   VM   = -1
+	NoNode Node = -1
+)
+
+const (
+	// Unlimited is a limit that no sum of amounts reaches, with room to add to it.
+	Unlimited int64 = 1 << 61
+	// Never is a time that no plan reaches, with room to add to it.
+	Never = math.MaxInt >> 2
+)
+
+// Problem is everything that a plan must respect, and what it costs.
+type Problem struct {
+	// Model, VMIDs and NodeIDs give elements their names in a Refutation.
+	Model   *model.Model
+	VMIDs   []model.VM
+	NodeIDs []model.Node
+
+	VMs     []Transition
+	Nodes   []Power
+	Domains []Domain // the first allows every node
+	Atoms   []Atom   // the first is always true
+
+	Dimensions []*Dimension
+	Pools      []Pool
+	Aparts     []Apart
+	Togethers  []Together
+	Sums       []Sum
+
+	Orders   []Order
+	Syncs    []Sync
+	Levels   []Level
+	Carriers []Carrier
+
+	MaxEnd    int // Never, if the plan may take any time
+	StopOvers bool
+
+	Objective Objective
+
+	// Refuted is set if the terms contradicted each other as they were posted.
+	Refuted *Refutation
+
+	Index
+}
+
+// Method is a set of ways to move a running VM.
+type Method uint8
+
+// The methods.
+const (
+	Migrate Method = 1 << iota
+	Reinstantiate
+)
+
+// Transition is what a VM does in the plan. Its states are given; its host and
+// its times are for the engines to choose.
+type Transition struct {
+	Before, After model.State
+	Methods       Method // none, for a VM that may not move
+	Source        Node   // where it runs or sleeps at the start
+	Domain        int32
+	// Duration is that of the change of state, or of a migration that no Carrier times.
+	Duration int32
+	// The steps of a re-instantiation.
+	Forge, Boot, Shutdown int32
+}
+
+// Ran reports whether the VM runs at the start.
+func (t *Transition) Ran() bool { return t.Before == model.Running }
+
+// Runs reports whether the VM runs at the end, and so needs a host.
+func (t *Transition) Runs() bool { return t.After == model.Running }
+
+// Sleeps reports whether the VM sleeps at the end, and so keeps its node online.
+func (t *Transition) Sleeps() bool { return t.After == model.Sleeping }
+
+// Changes reports whether the VM changes state, and so has an action for sure.
+func (t *Transition) Changes() bool { return t.Before != t.After }
+
+// Keeps reports whether the VM runs throughout: it stays or it moves.
+func (t *Transition) Keeps() bool { return t.Ran() && t.Runs() }
+
+// Home returns the host on which the VM needs no action, or NoNode.
+func (t *Transition) Home() Node {
+	if t.Keeps() {
+		return t.Source
+	}
+	return NoNode
+}
+
+// Power is what a node may do in the plan.
+type Power struct {
+	Online            bool // at the start
+	MayBeOn, MayBeOff bool // at the end
+	Closed            bool // to the VMs of other nodes
+	Duration          int32
+	Atom              int32 // that of its being online at the end; 0 if no term asks
+}
+
+// Free reports whether the engines choose the node's final state.
+func (p *Power) Free() bool { return p.MayBeOn && p.MayBeOff }
+
+// Default returns the final state of a node that switches only if it must.
+func (p *Power) Default() bool { return p.MayBeOn && (p.Online || !p.MayBeOff) }
+
+// Domain is the nodes that a VM may arrive on or end on.
+type Domain struct {
+	Limited bool // to Only
+	Only    NodeSet
+	Except  []NodeSet
+}
+
+// Contains reports whether the domain has the node.
+func (d *Domain) Contains(n Node) bool {
+	if d.Limited {
+		return d.Only.Contains(n)
+	}
+	for _, set := range d.Except {
+		if set.Contains(n) {
+			return false
+		}
+	}
+	return true
+}
+
+// Allows reports whether v may end on n, whatever the other VMs do.
+func (p *Problem) Allows(v VM, n Node) bool {
+	if !p.Nodes[n].MayBeOn {
+		return false
+	}
+	if t := &p.VMs[v]; n == t.Source {
+		return t.Domain == 0 || p.Domains[t.Domain].Contains(n)
+	}
+	return p.Admits(v, n)
+}
+
+// Admits reports whether v may arrive on n from elsewhere, if only for a while.
+func (p *Problem) Admits(v VM, n Node) bool {
+	t := &p.VMs[v]
+	if p.Nodes[n].Closed || t.Keeps() && t.Methods == 0 {
+		return false
+	}
+	return t.Domain == 0 || p.Domains[t.Domain].Contains(n)
+}
+
+// Candidates returns a superset of the nodes that v may use.
+func (p *Problem) Candidates(v VM) []Node {
+	if d := &p.Domains[p.VMs[v].Domain]; d.Limited {
+		return d.Only.Elements()
+	}
+	return p.AllNodes
+}
+
+// VMName returns the user's name for v.
+func (p *Problem) VMName(v VM) string { return p.Model.VMName(p.VMIDs[v]) }
+
+// NodeName returns the user's name for n.
+func (p *Problem) NodeName(n Node) string { return p.Model.NodeName(p.NodeIDs[n]) }
+
+// Owner is the index of the constraint that posted a term.
+type Owner int32
+
+// NoOwner posts the terms of views and objectives.
+const NoOwner Owner = -1
+
+// Refutation is a proof that a problem has no plan.
+type Refutation struct {
+	// Subject is the constraint that Claim is about. With NoOwner, Claim is a
+	// clause of its own. A refutation with no Claim has no short argument.
+	Subject Owner
+	Claim   string // such as "needs 3 nodes"
+	Supply  string // what there is instead, such as "2"; may be empty
+	// VMs are those that the proof is about; nil if it may be about any.
+	VMs []VM
+}

@@ -1,0 +1,142 @@
+package problem
+
+import (
+	"slices"
+
+	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/solver/internal/spec"
+)
+
+// Unlimited is the capacity of a node that takes any load.
+const Unlimited = spec.Unlimited
+
+// Dimension gives each VM a size and each node a capacity. Nothing arrives on a
+// node where it does not fit, and each node ends within its capacity.
+//
+// A VM that moves holds its old size on its source and its next size on its
+// destination. One that stays shrinks at once, and grows when there is room.
+type Dimension struct {
+	b     *builder
+	index int
+	out   *spec.Dimension
+}
+
+// NewDimension adds a dimension, named for messages. With a nil capacity, nodes
+// take any load and only Limit bounds it.
+func (p *Problem) NewDimension(name string, size func(model.VM) int64, capacity func(model.Node) int64) *Dimension {
+	p.note("dimension")
+	d := &spec.Dimension{
+		Name:     name,
+		Before:   make([]int64, len(p.out.VMs)),
+		Capacity: slices.Repeat([]int64{Unlimited}, len(p.out.Nodes)),
+		Final:    slices.Repeat([]int64{Unlimited}, len(p.out.Nodes)),
+	}
+	for v, id := range p.out.VMIDs {
+		d.Before[v] = p.amount(size(id))
+	}
+	d.After = d.Before
+	if capacity != nil && p.unconditional("a dimension's capacity") {
+		for n, id := range p.out.NodeIDs {
+			d.Capacity[n] = p.amount(capacity(id))
+		}
+	}
+	p.out.Dimensions = append(p.out.Dimensions, d)
+	return &Dimension{p.builder, len(p.out.Dimensions) - 1, d}
+}
+
+// Count returns the dimension in which each VM has size 1.
+func (p *Problem) Count() *Dimension {
+	if p.count == nil {
+		p.count = p.NewDimension("VM slots", func(model.VM) int64 { return 1 }, nil)
+	}
+	return p.count
+}
+
+func (b *builder) amount(a int64) int64 {
+	if a < 0 {
+		b.fail("the amount %d is negative", a)
+	}
+	return min(a, Unlimited)
+}
+
+// Size returns a VM's size at the start.
+func (d *Dimension) Size(vm model.VM) int64 { return d.of(d.out.Before, vm) }
+
+// NextSize returns a VM's size at the end.
+func (d *Dimension) NextSize(vm model.VM) int64 { return d.of(d.out.After, vm) }
+
+func (d *Dimension) of(sizes []int64, vm model.VM) int64 {
+	if v := d.b.vm(vm); v != spec.NoVM {
+		return sizes[v]
+	}
+	return 0
+}
+
+// SetNextSize sets a VM's size at the end.
+func (d *Dimension) SetNextSize(vm model.VM, size int64) {
+	d.b.watch.Posted("size")
+	v := d.b.vm(vm)
+	if v == spec.NoVM {
+		return
+	}
+	if &d.out.After[0] == &d.out.Before[0] {
+		d.out.After = slices.Clone(d.out.Before)
+	}
+	d.out.After[v] = d.b.amount(size)
+	d.b.resizes++
+}
+
+// Capacity returns a node's capacity.
+func (d *Dimension) Capacity(node model.Node) int64 {
+	if n := d.b.node(node); n != spec.NoNode {
+		return d.out.Capacity[n]
+	}
+	return 0
+}
+
+// SetCapacity sets a node's capacity.
+func (d *Dimension) SetCapacity(node model.Node, capacity int64) {
+	d.b.watch.Posted("capacity")
+	if n := d.b.node(node); n != spec.NoNode {
+		d.out.Capacity[n] = d.b.amount(capacity)
+	}
+}
+
+// Load returns the total size of the VMs that run on a node at the start.
+func (d *Dimension) Load(node model.Node) int64 {
+	var load int64
+	for vm, state := range d.b.instance.Model.Guests(node) {
+		if state == model.Running {
+			v, _ := d.b.vms.find(vm)
+			load += d.out.Before[v]
+		}
+	}
+	return load
+}
+
+// Limit bounds the total size of the VMs on a set of nodes: at the end or, if
+// continuous, at every instant. A move within the set then counts twice.
+func (p *Problem) Limit(d *Dimension, nodes model.NodeSet, limit int64, continuous bool) {
+	term, limit := p.term("capacity"), p.amount(limit)
+	if continuous {
+		var load int64
+		for _, node := range nodes.Elements() {
+			load += d.Load(node)
+		}
+		if load > limit {
+			p.RefuteStart()
+			return
+		}
+	}
+	if nodes.Len() == 1 && p.guard == spec.True {
+		if n := p.node(nodes.Elements()[0]); n != spec.NoNode {
+			d.out.Final[n] = min(d.out.Final[n], limit)
+		}
+		if !continuous {
+			return
+		}
+	}
+	p.out.Pools = append(p.out.Pools, spec.Pool{
+		Term: term, Dimension: d.index, Nodes: p.nodeSet(nodes), Limit: limit, Continuous: continuous,
+	})
+}

@@ -1,0 +1,114 @@
+package problem
+
+import (
+	"math"
+
+	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/plan"
+	"github.com/reseat-go/reseat/solver/internal/spec"
+)
+
+// newProblem returns the core problem: nodes are free to switch, and VMs keep their state.
+func newProblem(inst constraint.Instance, watch *spec.Watch) *Problem {
+	m := inst.Model
+	out := &spec.Problem{
+		Model:   m,
+		VMIDs:   make([]model.VM, 0, m.VMCount()),
+		VMs:     make([]spec.Transition, 0, m.VMCount()),
+		NodeIDs: make([]model.Node, 0, m.NodeCount()),
+		Nodes:   make([]spec.Power, 0, m.NodeCount()),
+		Domains: []spec.Domain{{}},
+		Atoms:   []spec.Atom{{Kind: spec.Constant}},
+		MaxEnd:  spec.Never, StopOvers: inst.StopOvers,
+		Objective: spec.Objective{Last: spec.Wishes},
+	}
+	if inst.MaxEnd > 0 {
+		out.MaxEnd = min(inst.MaxEnd, spec.Never)
+	}
+	b := &builder{
+		out: out, instance: inst, watch: watch,
+		sets: map[model.NodeSet]spec.NodeSet{}, zones: map[model.NodeGroups]*spec.Zones{}, domains: map[narrowing]int32{},
+	}
+	watch.Owner = spec.NoOwner
+	for id, online := range m.Nodes() {
+		b.nodes.add(id)
+		out.NodeIDs = append(out.NodeIDs, id)
+		out.Nodes = append(out.Nodes, spec.Power{Online: online, MayBeOn: true, MayBeOff: true})
+	}
+	for id, placement := range m.VMs() {
+		b.addVM(id, placement)
+	}
+	return &Problem{builder: b}
+}
+
+func (b *builder) addVM(id model.VM, at model.Placement) spec.VM {
+	t := spec.Transition{Before: at.State, After: at.State, Source: spec.NoNode}
+	if at.Host != model.NoNode {
+		t.Source = b.node(at.Host)
+	}
+	b.out.VMs, b.out.VMIDs = append(b.out.VMs, t), append(b.out.VMIDs, id)
+	b.nextVM = max(b.nextVM, int64(id)+1)
+	return b.vms.add(id)
+}
+
+// settle builds the transitions, now that the next states are known.
+func (b *builder) settle() (err error) {
+	m, out := b.instance.Model, b.out
+	var rules [plan.Allocate]func(int32) (int, error)
+	duration := func(kind plan.Kind, id int32) int32 {
+		if rules[kind] == nil {
+			rules[kind] = b.instance.Durations.Of(m, kind)
+		}
+		seconds, fault := rules[kind](id)
+		if fault != nil {
+			err = fault
+		}
+		return int32(seconds)
+	}
+	for n, id := range out.NodeIDs {
+		out.Nodes[n].Duration = duration(switchKind(&out.Nodes[n]), int32(id))
+	}
+	b.settled, b.nextVM = true, max(b.nextVM, m.NextVM())
+	clones, idsLeft := m.VMAttributes().Column("clone"), b.nextVM+int64(len(out.VMs)) <= math.MaxInt32
+	templates := m.VMAttributes().Column("template")
+	for v, id := range out.VMIDs {
+		t := &out.VMs[v]
+		if !t.Keeps() && !t.Changes() {
+			continue
+		}
+		if t.Duration = duration(actionKind(t), int32(id)); t.Changes() {
+			continue
+		}
+		t.Methods = Migrate
+		if idsLeft && clones.At(id) == model.Bool(true) && templates.At(id) != model.String("") && templates.At(id).Kind() == model.StringKind {
+			t.Methods |= Reinstantiate
+			t.Forge, t.Boot, t.Shutdown = duration(plan.ForgeVM, int32(id)), duration(plan.BootVM, int32(id)), duration(plan.ShutdownVM, int32(id))
+		}
+	}
+	return err
+}
+
+// numbering gives ids consecutive indexes. It stores nothing while each id is its own index.
+type numbering[ID, Index model.Element] struct {
+	identical, count int
+	others           model.Table[ID, Index]
+}
+
+func (n *numbering[ID, Index]) add(id ID) Index {
+	index := Index(n.count)
+	if n.count == n.identical && int(id) == n.count {
+		n.identical++
+	} else {
+		n.others.Set(id, index)
+	}
+	n.count++
+	return index
+}
+
+func (n *numbering[ID, Index]) find(id ID) (Index, bool) {
+	if uint(id) < uint(n.identical) {
+		return Index(id), true
+	}
+	return n.others.Get(id)
+}

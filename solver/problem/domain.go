@@ -1,0 +1,81 @@
+package problem
+
+import (
+	"slices"
+
+	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/solver/internal/spec"
+)
+
+// Restrict has a VM, if it ends running, end within nodes and arrive nowhere else.
+func (p *Problem) Restrict(vm model.VM, nodes model.NodeSet) { p.narrow(p.VM(vm), nodes, false) }
+
+// Exclude has a VM neither end on nodes nor arrive on one of them.
+func (p *Problem) Exclude(vm model.VM, nodes model.NodeSet) { p.narrow(p.VM(vm), nodes, true) }
+
+// Close lets no VM of another node, and none without a host, arrive on a node.
+func (p *Problem) Close(node model.Node) {
+	if p.guard == spec.True {
+		p.note("domain")
+		p.Node(node).power().Closed = true
+		return
+	}
+	only := model.SetOf(node)
+	for v := range p.VMs() {
+		if v.Source() != node {
+			p.narrow(v, only, true)
+		}
+	}
+}
+
+type narrowing struct {
+	domain  int32
+	nodes   model.NodeSet
+	exclude bool
+}
+
+func (p *Problem) narrow(v VM, nodes model.NodeSet, exclude bool) {
+	t := v.transition()
+	if !t.Runs() {
+		return
+	}
+	if p.guard != spec.True {
+		ends, stops := v.Within(nodes), v.stopsIn(nodes)
+		if exclude {
+			p.Require(ends.Not())
+			p.Require(stops.Not())
+		} else {
+			p.Require(ends)
+			p.Require(v.StopsOver().Not(), stops)
+		}
+		return
+	}
+	p.note("domain")
+	// Neighbouring calls mostly narrow the same domain by the same set.
+	if key := (narrowing{t.Domain, nodes, exclude}); key != p.latest.narrowing || p.latest.domain == 0 {
+		domain, known := p.domains[key]
+		if !known {
+			domain = int32(len(p.out.Domains))
+			p.out.Domains = append(p.out.Domains, narrowed(p.out.Domains[t.Domain], p.nodeSet(nodes), exclude))
+			p.domains[key] = domain
+		}
+		p.latest.narrowing, p.latest.domain = key, domain
+	}
+	t.Domain = p.latest.domain
+}
+
+func narrowed(d spec.Domain, set spec.NodeSet, exclude bool) spec.Domain {
+	from := set
+	switch {
+	case exclude && !d.Limited:
+		return spec.Domain{Except: append(slices.Clip(d.Except), set)}
+	case !d.Limited && len(d.Except) == 0:
+		return spec.Domain{Limited: true, Only: set}
+	case exclude:
+		from = d.Only
+	}
+	kept := slices.DeleteFunc(slices.Clone(from.Elements()), func(n spec.Node) bool {
+		return !d.Contains(n) || set.Contains(n) == exclude
+	})
+	return spec.Domain{Limited: true, Only: model.SetOf(kept...)}
+}

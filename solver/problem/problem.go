@@ -1,0 +1,198 @@
+// Package problem is the vocabulary in which injectors tell the solver what a
+// view, a constraint or an objective means.
+//
+// An injector posts a few terms, in time proportional to its own size. Every
+// term works in both the fast search and the exact engine, and remembers the
+// constraint that posted it.
+//
+//   - Where VMs may be: [Problem.Restrict], [Problem.Exclude], [Problem.Close].
+//   - How much fits: [Dimension] and [Problem.Limit].
+//   - Who shares a zone: [Problem.Apart], [Problem.Isolate], [Problem.Scatter], [Problem.Together].
+//   - When transitions happen: [Problem.Order], [Problem.Sync], [Problem.Share], [Problem.Carry].
+//   - Anything else: [Problem.Require] and [Problem.AtMost] over a [Lit].
+//   - What a plan costs: [Problem.NewLevel].
+//
+// Terms pass over the VMs that they cannot be about, such as those that the
+// model lacks. A misuse, such as an unknown node, fails the solve with an error
+// that names the injector, so the methods return none.
+package problem
+
+import (
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/solver/internal/spec"
+)
+
+// Problem is a reconfiguration problem under construction. It is valid only
+// during the call that received it.
+type Problem struct {
+	*builder
+	guard spec.Lit
+}
+
+// builder is the state that a Problem shares with its guarded forms.
+type builder struct {
+	out      *spec.Problem
+	instance constraint.Instance
+	vms      numbering[model.VM, spec.VM]
+	nodes    numbering[model.Node, spec.Node]
+	nextVM   int64 // the id of the first copy
+	settled  bool
+	resizes  int // how many next sizes were set
+	views    []injectedView
+	count    *Dimension
+
+	// Equal sets are translated and intersected once.
+	sets    map[model.NodeSet]spec.NodeSet
+	zones   map[model.NodeGroups]*spec.Zones
+	domains map[narrowing]int32
+	latest  struct {
+		narrowing
+		domain int32
+	}
+	moves  model.Table[spec.VM, spec.Lit]
+	census census
+
+	watch     *spec.Watch
+	part      string // the view or objective being injected
+	err       error
+	injectors Injectors
+}
+
+// Model returns the cluster at the start of the plan. It must not be changed.
+func (p *Problem) Model() *model.Model { return p.instance.Model }
+
+// Now returns the time at which the plan starts.
+func (p *Problem) Now() time.Time { return p.instance.Now }
+
+// VMs yields the transition of each VM.
+func (p *Problem) VMs() iter.Seq[VM] {
+	return func(yield func(VM) bool) {
+		for v, id := range p.out.VMIDs {
+			if !yield(VM{p, id, spec.VM(v)}) {
+				return
+			}
+		}
+	}
+}
+
+// Nodes yields the transition of each node.
+func (p *Problem) Nodes() iter.Seq[Node] {
+	return func(yield func(Node) bool) {
+		for n := range p.out.Nodes {
+			if !yield(Node{p, spec.Node(n)}) {
+				return
+			}
+		}
+	}
+}
+
+// Inject posts the terms of a constraint that the caller's own wraps.
+func (p *Problem) Inject(c constraint.Constraint) error {
+	if err := p.injectors.Constraint(p, c, true); err != nil {
+		return fmt.Errorf("%s: %w", spec.NameOf(c), err)
+	}
+	return nil
+}
+
+// Invalid returns the error by which an injector blames the instance rather than itself.
+func Invalid(format string, args ...any) error { return inputError{fmt.Errorf(format, args...)} }
+
+type inputError struct{ error }
+
+func (e inputError) Unwrap() error { return e.error }
+
+// When returns a form of the problem whose terms bind only if condition holds.
+func (p *Problem) When(condition Lit) *Problem {
+	isChoice := p.out.Atoms[condition.lit.Atom()].Kind == spec.Choice && !condition.lit.Negated()
+	switch {
+	case condition.lit == spec.True:
+		return p
+	case isChoice && p.guard == spec.True:
+		return &Problem{p.builder, condition.lit}
+	}
+	// The engines take only fresh variables as guards.
+	guard := p.NewBool()
+	p.Require(condition.Not(), guard)
+	return &Problem{p.builder, guard.lit}
+}
+
+// Refute states that the constraint cannot hold. The claim follows its name in
+// the explanation, as in "needs a template".
+func (p *Problem) Refute(claim string) {
+	p.note("refutation")
+	if p.guard != spec.True {
+		p.unguarded().Require(Lit{p.guard.Not()})
+	} else if p.out.Refuted == nil {
+		p.out.Refuted = &spec.Refutation{Subject: p.watch.Owner, Claim: claim}
+	}
+}
+
+// RefuteStart states that a continuous constraint is broken before the plan begins.
+func (p *Problem) RefuteStart() {
+	p.Refute("is continuous and already broken at the start; its discrete form would repair it")
+}
+
+// FreesRoom states that the constraint makes room for others, as stopping a VM
+// does. Explanations take such constraints as given.
+func (p *Problem) FreesRoom() { p.watch.Frees() }
+
+func (p *Problem) unguarded() *Problem { return &Problem{builder: p.builder} }
+
+func (p *Problem) term(name string) spec.Term {
+	p.note(name)
+	return spec.Term{Owner: p.watch.Owner, Guard: p.guard}
+}
+
+func (p *Problem) note(term string) { p.watch.Posted(term) }
+
+func (b *builder) fail(format string, args ...any) {
+	if b.err == nil {
+		b.err = fmt.Errorf(format, args...)
+	}
+}
+
+// unconditional reports whether p has no guard, and fails the injector if it has.
+func (p *Problem) unconditional(what string) bool {
+	if p.guard != spec.True {
+		p.fail("%s cannot be conditional or soft", what)
+	}
+	return p.guard == spec.True
+}
+
+func (b *builder) vm(id model.VM) spec.VM {
+	v, ok := b.vms.find(id)
+	if !ok {
+		return spec.NoVM
+	}
+	b.watch.Named(v)
+	return v
+}
+
+func (b *builder) node(id model.Node) spec.Node {
+	n, ok := b.nodes.find(id)
+	if !ok {
+		b.fail("the model has no node %d", id)
+		return spec.NoNode
+	}
+	return n
+}
+
+func (b *builder) nodeSet(ids model.NodeSet) spec.NodeSet {
+	set, known := b.sets[ids]
+	if !known {
+		nodes := make([]spec.Node, 0, ids.Len())
+		for _, id := range ids.Elements() {
+			if n := b.node(id); n != spec.NoNode {
+				nodes = append(nodes, n)
+			}
+		}
+		set = model.SetOf(nodes...)
+		b.sets[ids] = set
+	}
+	return set
+}

@@ -1,0 +1,95 @@
+package problem
+
+import (
+	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/solver/internal/spec"
+)
+
+// Instant is the start or the end of a transition. A term about it binds only if
+// the transition happens, which that of the zero Instant never does.
+type Instant struct {
+	instant  spec.Instant
+	possible bool
+}
+
+// Origin is the start of the plan.
+func Origin() Instant { return Instant{spec.Instant{Actor: spec.Origin()}, true} }
+
+// Order has later come at least gap seconds after earlier. The gap may be
+// negative: Order(vm.End(), -60, Origin()) is a deadline of one minute.
+func (p *Problem) Order(earlier Instant, gap int, later Instant) {
+	if term := p.term("order"); earlier.possible && later.possible {
+		p.out.Orders = append(p.out.Orders, spec.Order{Term: term, Earlier: earlier.instant, Later: later.instant, Gap: gap})
+	}
+}
+
+// Sync has the instants coincide. Of a VM that stops over, the last leg counts.
+func (p *Problem) Sync(instants ...Instant) {
+	s := spec.Sync{Term: p.term("sync")}
+	for _, i := range instants {
+		if i.possible {
+			s.Instants = append(s.Instants, i.instant)
+		}
+	}
+	if len(s.Instants) > 1 {
+		p.out.Syncs = append(p.out.Syncs, s)
+	}
+}
+
+// Use is what a transition does to a shared level, if it happens. Each leg of a
+// stop-over does it.
+type Use struct {
+	By Transition
+	// Raise is added as the transition starts, and Lower is taken off as it ends.
+	Raise, Lower int64
+}
+
+// Share keeps a level within limit at every instant, the start included.
+func (p *Problem) Share(initial, limit int64, uses ...Use) {
+	level := spec.Level{Term: p.term("shared level"), Initial: initial, Limit: limit}
+	if initial > limit {
+		p.RefuteStart()
+		return
+	}
+	// One use per actor keeps the engines simple.
+	position := make(map[spec.Actor]int, len(uses))
+	for _, use := range uses {
+		start := use.By.Start()
+		if !start.possible {
+			continue
+		}
+		i, known := position[start.instant.Actor]
+		if !known {
+			i = len(level.Uses)
+			position[start.instant.Actor] = i
+			level.Uses = append(level.Uses, spec.Use{Actor: start.instant.Actor})
+		}
+		level.Uses[i].Raise += p.amount(use.Raise)
+		level.Uses[i].Lower += p.amount(use.Lower)
+	}
+	p.out.Levels = append(p.out.Levels, level)
+}
+
+// Passage is how a migration goes: it lasts Duration, unless that is 0, and
+// holds Amount of each of Channels meanwhile.
+type Passage = spec.Passage
+
+// Route returns the passage of a migration, or why it cannot take place. It may
+// reuse the slice of channels from call to call.
+type Route = spec.Route
+
+// Carry has migrations share channels, with the given limits, according to where
+// they go. Each goroutine of the solver calls newRoute for a Route of its own.
+// Under a guard, only the limits are conditional.
+func (p *Problem) Carry(limits []int64, newRoute func() Route) {
+	name := p.injecting()
+	blamed := func() Route {
+		defer spec.Accuse(name)
+		route := newRoute()
+		return func(vm model.VM, from, to model.Node) (Passage, error) {
+			defer spec.Accuse(name)
+			return route(vm, from, to)
+		}
+	}
+	p.out.Carriers = append(p.out.Carriers, spec.Carrier{Term: p.term("channels"), Limits: limits, NewRoute: blamed})
+}

@@ -1,0 +1,137 @@
+package solver
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/reseat-go/reseat/solver/internal/engine"
+	"github.com/reseat-go/reseat/solver/internal/spec"
+)
+
+// describe words the reason of a conflict. Original is the refutation of the whole instance.
+func (x *explainer) describe(c *Conflict, given []int, original *spec.Refutation) {
+	indexes := slices.Concat(c.Indexes, given)
+	slices.Sort(indexes)
+	indexes = slices.Compact(indexes)
+	refutation, subject := original, int(original.Subject)
+	if r := x.ask(x.problem(indexes), engine.AnyPlan).Refutation; r != nil {
+		if refutation, subject = r, int(r.Subject); r.Subject != spec.NoOwner {
+			subject = indexes[r.Subject]
+		}
+	}
+	goal := engine.AnyPlan
+	placement := x.ask(x.problem(indexes), engine.Placement)
+	if c.Deadlock = placement.Feasible; placement.Refutation != nil {
+		goal = engine.Placement
+	}
+	if refutation.Claim != "" {
+		c.Reason = x.argument(c.Indexes, refutation, subject)
+	} else {
+		c.Reason = x.list(c.Indexes) + plural(len(c.Indexes), " cannot hold", " cannot hold together")
+		if len(c.Indexes) == 0 {
+			c.Reason = "the cluster cannot be repaired"
+		}
+		c.Reason += x.capacities(indexes, goal)
+	}
+	switch {
+	case c.Deadlock:
+		c.advice = "a placement exists, but no safe order of actions reaches it"
+		if x.inst.MaxEnd > 0 {
+			c.advice += fmt.Sprintf(" within the limit of %d s", x.inst.MaxEnd)
+		}
+		if !x.inst.StopOvers {
+			c.advice += " with one move for each VM (allowing stop-overs may help)"
+		}
+	case placement.Refutation != nil && refutation.Claim == "":
+		c.advice = "no final placement exists"
+	}
+}
+
+// argument words a refutation that has a claim, as in "spread(a, b, c) needs 3 nodes; offline(n) leaves 2".
+func (x *explainer) argument(conflict []int, r *spec.Refutation, subject int) string {
+	text, others := r.Claim, conflict
+	if subject != int(spec.NoOwner) {
+		text = x.list([]int{subject}) + " " + text
+		others = slices.DeleteFunc(slices.Clone(conflict), func(i int) bool { return i == subject })
+	}
+	switch {
+	case r.Supply != "" && len(others) > 0:
+		return text + "; " + x.list(others) + plural(len(others), " leaves ", " leave ") + r.Supply
+	case r.Supply != "":
+		return text + "; the cluster has " + r.Supply
+	case len(others) > 0:
+		return text + ", given " + x.list(others)
+	default:
+		return text
+	}
+}
+
+// listed is how many constraints or capacities a reason names.
+const listed = 8
+
+func (x *explainer) list(indexes []int) string {
+	var names []string
+	for _, c := range x.constraints(indexes[:min(len(indexes), listed)]) {
+		names = append(names, c.Describe(x.inst.Model))
+	}
+	return conjoin(names, len(indexes))
+}
+
+// conjoin writes "a, b and c", or "a, b and 7 more" if there are count in all.
+func conjoin(items []string, count int) string {
+	if count > len(items) {
+		items = append(items, fmt.Sprint(count-len(items), " more"))
+	}
+	if len(items) < 2 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
+}
+
+func plural(count int, one, many string) string {
+	if count == 1 {
+		return one
+	}
+	return many
+}
+
+// capacities names those that the conflict needs, found by lifting each in turn.
+func (x *explainer) capacities(indexes []int, goal engine.Goal) string {
+	p := x.problem(indexes)
+	if p == nil {
+		return ""
+	}
+	var needed []string
+	for i, d := range p.Dimensions {
+		if slices.Min(append([]int64{spec.Unlimited}, d.Capacity...)) == spec.Unlimited || x.steps == x.config.StepLimit {
+			continue
+		}
+		if lifted := p.WithoutCapacity(i); x.ask(lifted, goal).Refutation != nil {
+			p = lifted
+		} else {
+			needed = append(needed, d.Name+" ("+roomOf(p, d)+")")
+		}
+	}
+	if len(needed) == 0 {
+		return ""
+	}
+	return " within the capacities of " + conjoin(needed, len(needed))
+}
+
+// roomOf words the capacities of the nodes that may be online, as in "8 on n1, 16 on 4 nodes".
+func roomOf(p *spec.Problem, d *spec.Dimension) string {
+	nodes := map[int64][]spec.Node{}
+	for _, n := range p.AllNodes {
+		if p.Nodes[n].MayBeOn {
+			nodes[d.Capacity[n]] = append(nodes[d.Capacity[n]], n)
+		}
+	}
+	var parts []string
+	for _, capacity := range slices.Sorted(maps.Keys(nodes))[:min(len(nodes), listed)] {
+		where := plural(len(nodes[capacity]), p.NodeName(nodes[capacity][0]), fmt.Sprint(len(nodes[capacity]), " nodes"))
+		parts = append(parts, fmt.Sprint(capacity, " on ", where))
+	}
+	return conjoin(parts, len(nodes))
+}
