@@ -10,12 +10,13 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/reseat-go/reseat/balancer/service"
 	"github.com/reseat-go/reseat/cli"
 )
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
-		"reseat": func() { cli.Main() },
+		"reseat": func() { cli.Main(service.Plugin()) },
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
+	"github.com/reseat-go/reseat/solver/problem"
 )
 
 // InServiceRule keeps at least Min of the VMs that serve a front end in service
@@ -85,4 +86,30 @@ func (c InServiceRule) outOfService(t *plan.Timeline) (out plan.Level, all int64
 		}
 	}
 	return out, int64(len(vms))
+}
+
+// injectInService has the VMs that are out of service share one level in time.
+func injectInService(p *problem.Problem, c InServiceRule) error {
+	vms, _ := c.servers(p.Model())
+	var running int64
+	var uses []problem.Use
+	for _, id := range vms {
+		vm := p.VM(id)
+		use := problem.Use{By: vm}
+		if vm.State() == model.Running {
+			running++
+			use.Raise = 1
+		}
+		if vm.Next() == model.Running {
+			use.Lower = 1
+		}
+		uses = append(uses, use)
+	}
+	all := int64(len(vms))
+	if running < c.Min {
+		p.Refute(fmt.Sprintf("is broken at the start, when the number of VMs in service is %d", running))
+		return nil
+	}
+	p.Share(all-running, all-c.Min, uses...)
+	return nil
 }

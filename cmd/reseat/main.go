@@ -1,6 +1,9 @@
 // Command reseat plans how to reconfigure a cluster. See docs/commands.md.
 package main
 
-import "github.com/reseat-go/reseat/cli"
+import (
+	"github.com/reseat-go/reseat/balancer/service"
+	"github.com/reseat-go/reseat/cli"
+)
 
-func main() { cli.Main() }
+func main() { cli.Main(service.Plugin()) }
