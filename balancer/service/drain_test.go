@@ -87,9 +87,7 @@ func TestRealServerDrainsNodesWithNoRequestFailing(t *testing.T) {
 		inst := constraint.Instance{Model: m, Constraints: []constraint.Constraint{
 			constraint.Offline(0), constraint.Offline(1), constraint.Fence(0, 2), constraint.Fence(1, 3), service.InService(front, 1),
 		}}
-		p := &plan.Plan{Origin: m, Actions: []plan.Action{migrate(0, 0, 2, 0), migrate(1, 1, 3, 1), {Kind: plan.ShutdownNode, Start: 1, End: 2}, {Kind: plan.ShutdownNode, Node: 1, Start: 2, End: 3}}}
-		var err error
-		p.Dependencies, err = constraint.Dependencies(inst, p)
+		result, err := solve(t.Context(), inst)
 		require.NoError(t, err)
 
 		file, err := provider.Open(t.Context(), servertest.New(t, format, site.Bind).Config)
@@ -106,7 +104,7 @@ func TestRealServerDrainsNodesWithNoRequestFailing(t *testing.T) {
 		for range 4 {
 			clients.Go(func() { h.request(streaming, 2000) })
 		}
-		reached, err := plan.Run(t.Context(), p, driver)
+		reached, err := plan.Run(t.Context(), result.Plan, driver)
 		h.request(t.Context(), 40)
 		stopStream()
 		clients.Wait()
