@@ -21,6 +21,7 @@ const (
 type explainer struct {
 	*solve
 	ctx       context.Context
+	roles     []spec.Role // by constraint
 	steps     int
 	undecided int
 	err       error
@@ -59,7 +60,8 @@ func (x *explainer) classify(refutation *spec.Refutation) (suspects, others, giv
 		}
 	}
 	_, x.err = x.build(x.inst, watch, nil)
-	for i, role := range watch.Roles {
+	x.roles = watch.Roles
+	for i, role := range x.roles {
 		switch subject := refutation.Subject; {
 		case role.FreesRoom:
 			given = append(given, i)

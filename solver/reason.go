@@ -56,16 +56,24 @@ func (x *explainer) argument(conflict []int, r *spec.Refutation, subject int) st
 		text = x.list([]int{subject}) + " " + text
 		others = slices.DeleteFunc(slices.Clone(conflict), func(i int) bool { return i == subject })
 	}
-	switch {
-	case r.Supply != "" && len(others) > 0:
-		return text + "; " + x.list(others) + plural(len(others), " leaves ", " leave ") + r.Supply
-	case r.Supply != "":
-		return text + "; the cluster has " + r.Supply
-	case len(others) > 0:
-		return text + ", given " + x.list(others)
-	default:
-		return text
+	// The constraints on nodes alone are those that take from the supply.
+	var takers []int
+	if r.Supply != "" {
+		takers = slices.DeleteFunc(slices.Clone(others), func(i int) bool { return x.roles[i].NamesVM })
+		others = slices.DeleteFunc(slices.Clone(others), func(i int) bool { return !x.roles[i].NamesVM })
 	}
+	if len(takers) > 0 {
+		text += "; " + x.list(takers) + plural(len(takers), " leaves ", " leave ") + r.Supply
+	} else if r.Supply != "" {
+		text += "; it can count on " + r.Supply
+		if subject == int(spec.NoOwner) {
+			text = r.Claim + "; the nodes have " + r.Supply
+		}
+	}
+	if len(others) > 0 {
+		text += ", given " + x.list(others)
+	}
+	return text
 }
 
 // listed is how many constraints or capacities a reason names.

@@ -42,23 +42,24 @@ func (r *run) timeRank() spec.Rank {
 
 const (
 	// A step of polish has polishWork, and taskWork more for each task.
-	polishWork = 60_000
-	taskWork   = 400
-	// polishGain is the share of the time level that a step must save for another to follow.
-	polishGain = 0.01
-	// polishPatience is how many steps in a row may fail to.
-	polishPatience = 2
+	polishWork = 40_000
+	taskWork   = 150
+	// polishGain is the share of the time level that a step must save to count as paying.
+	polishGain = 0.004
+	// polishPatience is the work that may go unpaid, if less has paid before.
+	polishPatience = 80_000
 
 	settleSteps = 8
 	settleWork  = 400_000
 )
 
-// polish improves the first plan for as long as that pays well.
+// polish improves the first plan until it has worked as long in vain as to some avail.
 func (r *run) polish() {
-	for idle := 0; idle < polishPatience && !r.optimal() && r.mayStep(); idle++ {
-		before := r.Solution.Cost
+	time := r.timeRank()
+	for paid, vain := 0, 0; vain < max(polishPatience, min(paid, 4*largestStep)) && !r.optimal() && r.mayStep(); {
+		before, began := r.Solution.Cost, r.search.Work()
 		work := polishWork + min(taskWork*len(r.Solution.Tasks), largestStep/4)
-		if r.openRank() < r.timeRank() {
+		if r.openRank() < time {
 			work += min(taskWork*len(r.p.Nodes), largestStep)
 		}
 		solution := r.search.Improve(r.Solution, &r.Bound, work, 0.1, r.stopped)
@@ -66,9 +67,9 @@ func (r *run) polish() {
 			return
 		}
 		r.adopt(solution, "polished")
-		time := r.timeRank()
+		vain += r.search.Work() - began
 		if solution.Cost.Compare(&before, time-1) < 0 || float64(before[time]-solution.Cost[time]) > polishGain*float64(before[time]) {
-			idle = -1
+			paid, vain = paid+vain, 0
 		}
 	}
 }

@@ -38,6 +38,7 @@ type Finder struct {
 	stopOvers bool
 	rng       *rand.Rand
 	stop      func() bool
+	small     int // the size up to which the whole problem comes first
 
 	e *encoding // whose call is under way, or nil
 	// A neighbourhood is given up for another once it has spent its patience, which then grows.
@@ -47,7 +48,7 @@ type Finder struct {
 
 // NewFinder returns a Finder, which must be closed.
 func NewFinder(p *spec.Problem, stopOvers bool, seed uint64, stop func() bool) *Finder {
-	return &Finder{p: p, stopOvers: stopOvers, rng: rand.New(rand.NewPCG(seed, 0)), stop: stop, patience: 1 << 20}
+	return &Finder{p: p, stopOvers: stopOvers, rng: rand.New(rand.NewPCG(seed, 0)), stop: stop, small: smallProblem, patience: 1 << 20}
 }
 
 // Close ends the work under way.
@@ -89,7 +90,7 @@ func (x *Finder) begin(lead Lead) {
 	sc := whole(x.p)
 	o := options{timed: lead.Placed || x.stopOvers, stopOvers: x.stopOvers, endsBudget: -1}
 	o.horizon = firstHorizon(lead.Attempt)
-	if x.spent = 0; sc.size(x.p) > smallProblem && o.timed == lead.Placed {
+	if x.spent = 0; sc.size(x.p) > x.small && o.timed == lead.Placed {
 		var actors []spec.Actor
 		for _, v := range lead.VMs {
 			actors = append(actors, spec.ActorOf(v))

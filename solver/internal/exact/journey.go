@@ -161,6 +161,9 @@ func (e *encoding) chooseJourney(v spec.VM) *journey {
 	}
 	e.f.AtMostOne(lits(j.first.options))
 	e.f.Add(append(lits(j.first.options), j.first.happens.Not())...)
+	if len(j.first.options) == 0 {
+		j.first.happens = sat.False // if it had to, the formula is now unsatisfiable
+	}
 	return j
 }
 
@@ -195,6 +198,11 @@ func (e *encoding) offerStopOvers(j *journey, task spec.Task, nodes []spec.Node)
 			if task.From, task.To, task.Leg = via, n, spec.FromStop; n != via && p.Allows(v, n) && e.fits(v, n) {
 				e.offerMigration(&j.second, task)
 			}
+		}
+		if len(j.second.options) == second {
+			e.f.Add(j.first.options[first].lit.Not())
+			j.first.options = j.first.options[:first]
+			continue
 		}
 		stops, onward := j.first.options[first].lit, e.f.Or(lits(j.second.options[second:])...)
 		e.f.Add(stops.Not(), onward)

@@ -1,0 +1,109 @@
+package sat
+
+import (
+	"runtime"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+)
+
+func never() bool { return false }
+
+func solve(f *Formula, assumptions ...Lit) Status {
+	f.Start(assumptions...)
+	status, _ := f.Run(1 << 40)
+	return status
+}
+
+func TestTotalAdmitsExactlyTheSumsWithinItsLimit(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		f := New(never)
+		defer f.Close()
+		scale := rapid.SampledFrom([]int64{1, 7, 1 << 40}).Draw(t, "scale")
+		var numbers []Number
+		var assumptions []Lit
+		var sum int64
+		for range rapid.IntRange(0, 7).Draw(t, "numbers") {
+			floor := scale * rapid.Int64Range(0, 2).Draw(t, "floor")
+			value := floor
+			var options []Step
+			for range rapid.IntRange(0, 3).Draw(t, "options") {
+				option := Step{scale * rapid.Int64Range(1, 9).Draw(t, "value"), f.Var()}
+				options = append(options, option)
+				if rapid.Bool().Draw(t, "holds") {
+					assumptions, value = append(assumptions, option.Lit), max(value, option.Value)
+				}
+			}
+			numbers, sum = append(numbers, f.Max(floor, options)), sum+value
+		}
+		limit := sum + rapid.Int64Range(-3, 3).Draw(t, "slack")
+		clauses := rapid.SampledFrom([]int{-1, 1 << 20}).Draw(t, "clauses") // adders, or a totalizer
+		binds := f.Var()
+		f.Total(numbers, limit+rapid.Int64Range(0, 5).Draw(t, "headroom"), clauses).Limit(limit, binds.Not())
+
+		assert.Equal(t, Satisfiable, solve(f, assumptions...))
+		assert.Equal(t, sum <= limit, solve(f, append(assumptions, binds)...) == Satisfiable)
+	})
+}
+
+// pigeons puts one pigeon more than there are holes, which takes gini exponential work.
+func pigeons(f *Formula, holes int) {
+	columns := make([][]Lit, holes)
+	for range holes + 1 {
+		var row []Lit
+		for hole := range columns {
+			row = append(row, f.Var())
+			columns[hole] = append(columns[hole], row[hole])
+		}
+		f.Add(row...)
+	}
+	for _, column := range columns {
+		f.AtMostOne(column)
+	}
+}
+
+func TestAnAnswerTakesTheSameWorkHoweverItIsSliced(t *testing.T) {
+	work := func(slice int) (spent int) {
+		f := New(never)
+		defer f.Close()
+		pigeons(f, 7)
+		f.Start()
+		for {
+			status, left := f.Run(slice)
+			if spent += slice - left; status != Unknown {
+				require.Equal(t, Unsatisfiable, status)
+				return spent
+			}
+		}
+	}
+	whole := work(1 << 30)
+	assert.Greater(t, whole, 20_000, "the call must be long enough to be paused")
+	assert.Equal(t, whole, work(1000))
+	assert.Equal(t, whole, work(33_333))
+}
+
+func TestCloseEndsACallUnderWay(t *testing.T) {
+	before := runtime.NumGoroutine()
+	f := New(never)
+	pigeons(f, 14)
+	f.Start()
+	status, _ := f.Run(50_000)
+	require.Equal(t, Unknown, status)
+	f.Close()
+	for i := 0; i < 5000 && runtime.NumGoroutine() > before; i++ {
+		time.Sleep(time.Millisecond)
+	}
+	assert.LessOrEqual(t, runtime.NumGoroutine(), before)
+}
+
+func TestCoreLeavesOutInnocentAssumptions(t *testing.T) {
+	f := New(never)
+	defer f.Close()
+	a, innocent, b := f.Var(), f.Var(), f.Var()
+	f.Add(f.And(a, b).Not())
+	require.Equal(t, Unsatisfiable, solve(f, a, innocent, b))
+	assert.Equal(t, []Lit{a, b}, f.Core())
+}
