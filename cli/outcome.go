@@ -59,9 +59,11 @@ func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Mi
 // outcome and returns its exit code. Files come first, since a closed pipe ends the process.
 func (a *app) deliver(cmd *cobra.Command, o outcome, planPath, statsPath string) error {
 	s := stats{ReadMS: milliseconds(o.reading), SolveMS: milliseconds(o.solving)}
-	text, code := "", 0
+	var text string
+	var code int
 	if infeasible, ok := errors.AsType[*solver.InfeasibleError](o.err); ok {
 		s.Status, s.Conflict = "infeasible", append([]int{}, infeasible.Conflict.Indexes...)
+		s.Interrupted = !infeasible.Conflict.Minimal
 		text, code = fmt.Sprintf("no plan exists: %v\n%s", infeasible.Conflict, o.list(s.Conflict)), exitInvalid
 	} else if undecided, ok := errors.AsType[*solver.UndecidedError](o.err); ok {
 		s.Status, s.LowerBounds, s.Interrupted = "undecided", undecided.Bound, true

@@ -35,7 +35,8 @@ proved optimal or time is up; Ctrl-C keeps the best so far.
 Exit codes: 0 a plan; 1 bad input or usage; 3 no plan exists; 4 undecided.`,
 		Example: `  reseat solve cluster.json --output plan.json
   reseat solve cluster.json --optimize --timeout 10s --stats stats.json
-  reseat solve cluster.json --drain n2 --objective balance --max-moves 20 --per-node 2
+  reseat solve cluster.json --drain n2 --per-node 2
+  reseat solve cluster.json --objective balance --max-moves 20
   reseat solve cluster.json --script rules.btrp --include lib`,
 		Args: arguments("FILE"),
 	}
@@ -52,7 +53,9 @@ Exit codes: 0 a plan; 1 bad input or usage; 3 no plan exists; 4 undecided.`,
 }
 
 // solverOptions returns what every solve needs: the plugins' injectors.
-func (a *app) solverOptions() []solver.Option { return []solver.Option{solver.With(a.plugins.Bindings...)} }
+func (a *app) solverOptions() []solver.Option {
+	return []solver.Option{solver.With(a.plugins.Bindings...)}
+}
 
 func (a *app) solve(cmd *cobra.Command, path string, f *solveFlags) error {
 	if f.timeout < 0 {
@@ -66,6 +69,7 @@ func (a *app) solve(cmd *cobra.Command, path string, f *solveFlags) error {
 	if err != nil {
 		return err
 	}
+	recycleAfterReading(q.Model)
 	o := outcome{question: q, reading: time.Since(began)}
 	a.search(cmd, f, &o)
 	if invalid, ok := errors.AsType[*solver.InvalidError](o.err); ok {
