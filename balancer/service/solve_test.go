@@ -17,8 +17,8 @@ import (
 	"github.com/reseat-go/reseat/solver"
 )
 
-func solve(ctx context.Context, inst constraint.Instance, options ...solver.Option) (*solver.Result, error) {
-	return solver.Solve(ctx, inst, append(options, solver.With(service.Plugin().Bindings...))...)
+func solve(ctx context.Context, inst constraint.Instance) (*solver.Result, error) {
+	return solver.Solve(ctx, inst, solver.With(service.Plugin().Bindings...))
 }
 
 func TestSolverFindsAPlanExactlyWhenEnoughVMsCanServe(t *testing.T) {
@@ -35,6 +35,10 @@ func TestSolverFindsAPlanExactlyWhenEnoughVMsCanServe(t *testing.T) {
 			default:
 				moves++
 				inst.Constraints = append(inst.Constraints, constraint.Ban(a.VM, 0))
+				attributes := inst.Model.VMAttributes()
+				attributes.Set(a.VM, "migrate", model.Int(rapid.IntRange(1, 9).Draw(t, "migrate")))
+				attributes.Set(a.VM, "clone", model.Bool(rapid.Bool().Draw(t, "clone")))
+				attributes.Set(a.VM, "template", model.String("web"))
 			}
 		}
 		atLeast := rapid.Int64Range(0, atFirst+1).Draw(t, "min")
