@@ -117,10 +117,14 @@ func (x *explainer) constraints(indexes []int) []constraint.Constraint {
 	return constraints
 }
 
+func (x *explainer) over() bool {
+	return x.err != nil || x.ctx.Err() != nil || x.steps == x.config.StepLimit
+}
+
 // problem builds the instance with only some constraints, whose indexes it sorts.
 // It returns nil once nothing more may be asked.
 func (x *explainer) problem(indexes []int) *spec.Problem {
-	if x.err != nil || x.ctx.Err() != nil || x.steps == x.config.StepLimit {
+	if x.over() {
 		return nil
 	}
 	slices.Sort(indexes)
@@ -135,7 +139,7 @@ func (x *explainer) problem(indexes []int) *spec.Problem {
 
 // ask is one step of the solve, however many the question takes.
 func (x *explainer) ask(p *spec.Problem, goal engine.Goal) engine.Outcome {
-	if p == nil {
+	if p == nil || x.over() {
 		return engine.Outcome{}
 	}
 	outcome, err := engine.Run(x.ctx, p, engine.Config{Goal: goal, Seed: x.config.Seed, StepLimit: questionSteps, Trace: discard()})

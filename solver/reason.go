@@ -113,13 +113,17 @@ func (x *explainer) capacities(indexes []int, goal engine.Goal) string {
 	}
 	var needed []string
 	for i, d := range p.Dimensions {
-		if slices.Min(append([]int64{spec.Unlimited}, d.Capacity...)) == spec.Unlimited || x.steps == x.config.StepLimit {
+		if slices.Min(append([]int64{spec.Unlimited}, d.Capacity...)) == spec.Unlimited {
 			continue
 		}
-		if lifted := p.WithoutCapacity(i); x.ask(lifted, goal).Refutation != nil {
+		lifted := p.WithoutCapacity(i)
+		switch outcome := x.ask(lifted, goal); {
+		case outcome.Refutation != nil:
 			p = lifted
-		} else {
+		case outcome.Feasible || outcome.Steps > 0:
 			needed = append(needed, d.Name+" ("+roomOf(p, d)+")")
+		default:
+			return "" // time is up
 		}
 	}
 	if len(needed) == 0 {

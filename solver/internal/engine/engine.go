@@ -57,6 +57,8 @@ type run struct {
 	done   <-chan struct{}
 	floor  spec.Cost
 	search *search.State
+	// cut tells that the context or the limit on steps ended the run.
+	cut bool
 	// shortage is what counting found, once counted is set.
 	counted  bool
 	shortage *spec.Refutation
@@ -72,6 +74,9 @@ func Run(ctx context.Context, p *spec.Problem, config Config) (_ Outcome, err er
 	if r.findFirst(); r.Solution != nil && r.Goal >= GoodPlan {
 		r.report()
 		err = r.improve()
+		if r.cut {
+			r.search = search.New(p, r.Seed, 0) // half a step must leave no trace
+		}
 		r.Solution = r.search.Tidy(r.Solution)
 		r.report()
 		r.Bound = r.reportedBound()
@@ -90,11 +95,9 @@ func (r *run) stopped() bool {
 
 // mayStep reports whether another step may begin.
 func (r *run) mayStep() bool {
-	if r.Steps == r.StepLimit {
-		return false
-	}
-	r.Interrupted = r.stopped()
-	return !r.Interrupted
+	r.Interrupted = r.Interrupted || r.Steps != r.StepLimit && r.stopped()
+	r.cut = r.Interrupted || r.Steps == r.StepLimit
+	return !r.cut
 }
 
 // completed ends a step, and reports whether its results count.
@@ -102,7 +105,8 @@ func (r *run) completed() bool {
 	if r.Interrupted = r.stopped(); !r.Interrupted {
 		r.Steps++
 	}
-	return !r.Interrupted
+	r.cut = r.Interrupted
+	return !r.cut
 }
 
 func (r *run) report() {

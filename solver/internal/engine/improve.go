@@ -12,7 +12,7 @@ import (
 )
 
 func (r *run) improve() error {
-	if r.polish(); r.optimal() || r.Interrupted {
+	if r.polish(); r.optimal() || r.cut {
 		return nil
 	}
 	prover := exact.NewProver(r.p, r.stopped)

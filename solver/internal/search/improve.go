@@ -26,10 +26,7 @@ func (s *State) Improve(best *spec.Solution, bound *spec.Cost, work int, tempera
 		s.noteWaiters(best.Tasks)
 	}
 	last := s.p.Objective.Last
-	for kicks := 1; s.Work() < limit && best.Cost.Compare(bound, last) > 0; kicks++ {
-		if kicks%8 == 0 && stop() {
-			break
-		}
+	for s.Work() < limit && best.Cost.Compare(bound, last) > 0 && !stop() {
 		s.journal = s.journal[:0]
 		ceiling := s.current
 		ceiling[s.timeRank] += int64(temperature * s.moveTime * s.rng.ExpFloat64())

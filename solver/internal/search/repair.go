@@ -23,8 +23,8 @@ func (s *State) Construct(forced, expected []spec.VM, stop func() bool) {
 		s.lift(v)
 	}
 	s.sortByBulk(s.lifted, 0)
-	for i, v := range s.lifted {
-		if i%64 == 63 && stop() {
+	for _, v := range s.lifted {
+		if stop() {
 			return
 		}
 		q := s.ask(v)
@@ -103,7 +103,7 @@ func (s *State) Place(work int, stop func() bool) bool { return s.repair(s.Work(
 // repair works on broken terms until none is left or the work reaches limit.
 func (s *State) repair(limit int, stop func() bool) bool {
 	for i := 1; len(s.broken.list) > 0 && s.Work() < limit; i++ {
-		if i%16 == 0 && stop() {
+		if stop() {
 			break
 		}
 		if i%relaxEvery == 0 {
