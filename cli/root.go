@@ -119,6 +119,7 @@ is invalid; 4 undecided in the time allowed; 5 apply stopped before the end.`,
 		a.reportCommand(),
 		a.applyCommand(),
 		a.lbCommand(),
+		a.generateCommand(),
 	)
 	return root
 }
