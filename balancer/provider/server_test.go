@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -121,7 +122,10 @@ func TestRealServerSpeaksIPv6(t *testing.T) {
 	}
 	require.NoError(t, probe.Close())
 
+	var loopback sync.Mutex // IPv6 has only one
 	servertest.Each(t, func(t *testing.T, format provider.Format) {
+		loopback.Lock()
+		defer loopback.Unlock()
 		v4, v6 := servertest.NewSite(), servertest.Site{Bind: netip.IPv6Loopback()}
 		for _, way := range []struct{ front, back servertest.Site }{{v4, v6}, {v6, v4}} {
 			shop := balancer.FrontEnd{Protocol: balancer.HTTP, Domain: "shop.test", Port: v6.Port(t)}

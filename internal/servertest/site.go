@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -38,6 +39,9 @@ func (s Site) Host(i int) netip.Addr {
 // those that the kernel hands out.
 func (s Site) Port(t *testing.T) balancer.Port {
 	t.Helper()
+	// A process forked meanwhile would keep the probe's socket open until its exec.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	for range 100 {
 		port := uint16(20000 + rand.N(10000))
 		if l, err := net.Listen("tcp", netip.AddrPortFrom(s.Bind, port).String()); err == nil {
