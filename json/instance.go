@@ -13,11 +13,19 @@ import (
 
 // ReadInstance is like the function [ReadInstance].
 func (reg *Registry) ReadInstance(text io.Reader) (constraint.Instance, error) {
+	return reg.ReadInstanceWith(text, nil)
+}
+
+// ReadInstanceWith is ReadInstance for a document with further keys, which more
+// handles before anything else is read.
+func (reg *Registry) ReadInstanceWith(text io.Reader, more func(*Fields)) (constraint.Instance, error) {
 	r, err := parse(text, reg)
 	if err != nil {
 		return constraint.Instance{}, err
 	}
-	r.expect(instanceKey)
+	if r.expect(instanceKey); more != nil {
+		r.readFields(r.root, more)
+	}
 	object, constraints := r.root.Get(instanceKey), r.root.Get("constraints")
 	r.declareVMs(constraints, model.Ready.String(), model.Killed.String())
 	r.readModel(object)
@@ -35,6 +43,11 @@ func (reg *Registry) ReadInstance(text io.Reader) (constraint.Instance, error) {
 
 // WriteInstance is like the function [WriteInstance].
 func (reg *Registry) WriteInstance(out io.Writer, inst constraint.Instance) error {
+	return reg.WriteInstanceWith(out, inst, nil)
+}
+
+// WriteInstanceWith is WriteInstance with further keys, which more writes first.
+func (reg *Registry) WriteInstanceWith(out io.Writer, inst constraint.Instance, more func(*Fields)) error {
 	if inst.Model == nil {
 		return errors.New("an instance needs a model to be written")
 	}
@@ -47,7 +60,10 @@ func (reg *Registry) WriteInstance(out io.Writer, inst constraint.Instance) erro
 			w.toForge[rule.VM] = true
 		}
 	}
-	w.open('{')
+	if w.open('{'); more != nil {
+		more(&w.fields)
+		w.line()
+	}
 	w.key(instanceKey).writeModel()
 	writeArray(w.line().key("constraints"), inst.Constraints, func(c constraint.Constraint) {
 		reg.constraints.write(w.line(), c)

@@ -118,3 +118,19 @@ func TestPanicOfACodecNamesIt(t *testing.T) {
 	require.EqualError(t, err, want)
 	require.EqualError(t, registry.WriteInstance(io.Discard, constraint.Instance{Model: model.New(), Objective: cheapest{}}), want)
 }
+
+func TestFurtherKeysOfAnInstance(t *testing.T) {
+	registry, text := plugins(t), sample(t, "instance")
+	seed := 7
+	more := func(f *json.Fields) { f.Int("seed", &seed) }
+	var out strings.Builder
+	require.NoError(t, registry.WriteInstanceWith(&out, read(t, json.ReadInstance, text), more))
+	assert.Equal(t, "{\"seed\":7,\n"+text[1:], out.String())
+
+	seed = 0
+	_, err := registry.ReadInstanceWith(strings.NewReader(out.String()), more)
+	require.NoError(t, err)
+	assert.Equal(t, 7, seed)
+	_, err = registry.ReadInstanceWith(strings.NewReader(text), more)
+	require.ErrorContains(t, err, `the key "seed" is missing`)
+}
