@@ -10,10 +10,12 @@ import (
 )
 
 const (
-	// questionSteps is the work after which a question about a subset is left undecided.
-	questionSteps = 24
+	// questionSteps is the work after which a question about a subset is left
+	// undecided. A small problem, on which the exact engine will finish, gets more.
+	questionSteps, smallQuestionSteps = 12, 400
+	smallProblem = 2000 // pairs of a VM and a node
 	// undecidedLimit is how many such questions end the shrinking.
-	undecidedLimit = 4
+	undecidedLimit = 2
 )
 
 // An explainer shrinks a conflict by solving the instance with fewer constraints.
@@ -22,13 +24,13 @@ type explainer struct {
 	*solve
 	ctx       context.Context
 	roles     []spec.Role // by constraint
-	steps     int
+	steps, proofSteps     int
 	undecided int
 	err       error
 }
 
 func (s *solve) explain(ctx context.Context, outcome engine.Outcome) error {
-	x := &explainer{solve: s, ctx: ctx, steps: outcome.Steps}
+	x := &explainer{solve: s, ctx: ctx, steps: outcome.Steps, proofSteps: outcome.Steps}
 	suspects, others, given := x.classify(outcome.Refutation)
 	if len(others) > 0 && !x.conflicting(given, suspects) {
 		suspects = slices.Concat(suspects, others)
@@ -142,7 +144,11 @@ func (x *explainer) ask(p *spec.Problem, goal engine.Goal) engine.Outcome {
 	if p == nil || x.over() {
 		return engine.Outcome{}
 	}
-	outcome, err := engine.Run(x.ctx, p, engine.Config{Goal: goal, Seed: x.config.Seed, StepLimit: questionSteps, Trace: discard()})
+	config := engine.Config{Goal: goal, Seed: x.config.Seed, StepLimit: questionSteps + 2*x.proofSteps, Trace: discard()}
+	if len(p.VMs)*len(p.Nodes) <= smallProblem {
+		config.StepLimit += smallQuestionSteps
+	}
+	outcome, err := engine.Run(x.ctx, p, config)
 	if x.err = err; x.ctx.Err() != nil {
 		return engine.Outcome{}
 	}

@@ -183,5 +183,5 @@ func (n Node) Start() Instant { return n.instant(false) }
 func (n Node) End() Instant { return n.instant(true) }
 
 func (n Node) instant(end bool) Instant {
-	return Instant{spec.Instant{Actor: spec.Actor{VM: spec.NoVM, Node: n.index}, End: end}, n.index != spec.NoNode}
+	return Instant{spec.Instant{Actor: spec.NodeActor(n.index), End: end}, n.index != spec.NoNode}
 }

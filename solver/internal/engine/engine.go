@@ -217,13 +217,7 @@ func (r *run) seek(finder *exact.Finder, work int, stopOvers bool) (*spec.Soluti
 	if r.shortage != nil {
 		return nil, r.shortage
 	}
-	candidate, refutation := finder.Step(work/exactShare, func() exact.Lead {
-		if tangle := r.search.Tangle(); tangle != nil {
-			return exact.Lead{Attempt: tangle, Placed: true}
-		}
-		vms, nodes := r.search.Trouble()
-		return exact.Lead{Attempt: r.search.Attempt(), VMs: vms, Nodes: nodes}
-	})
+	candidate, refutation := finder.Step(work/exactShare, r.search)
 	if candidate == nil {
 		return nil, refutation
 	}

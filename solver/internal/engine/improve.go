@@ -56,7 +56,7 @@ const (
 // polish improves the first plan until it has worked as long in vain as to some avail.
 func (r *run) polish() {
 	time := r.timeRank()
-	for paid, vain := 0, 0; vain < max(polishPatience, min(paid, 4*largestStep)) && !r.optimal() && r.mayStep(); {
+	for paid, vain := 0, 0; vain < max(polishPatience, min(paid, 12*largestStep)) && !r.optimal() && r.mayStep(); {
 		before, began := r.Solution.Cost, r.search.Work()
 		work := polishWork + min(taskWork*len(r.Solution.Tasks), largestStep/4)
 		if r.openRank() < time {

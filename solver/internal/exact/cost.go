@@ -36,7 +36,7 @@ func (e *encoding) cost(rank spec.Rank, ceiling int64) *sat.Total {
 			numbers = append(numbers, e.end(spec.ActorOf(v)))
 		}
 		for _, n := range e.nodes {
-			numbers = append(numbers, e.end(spec.Actor{VM: spec.NoVM, Node: n}))
+			numbers = append(numbers, e.end(spec.NodeActor(n)))
 		}
 	}
 	return e.f.Total(numbers, ceiling, costClauses)

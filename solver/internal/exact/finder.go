@@ -19,15 +19,13 @@ const (
 // Work is counted in propagations. Adding a clause takes about as long as this many.
 const clauseWork = 3
 
-// Lead is where the search is stuck.
-type Lead struct {
-	// Attempt is a placement that breaks terms or, if Placed, that has tasks which
-	// could not be scheduled.
-	Attempt *spec.Solution
-	Placed  bool
-	// VMs and Nodes are those of the broken terms.
-	VMs   []spec.VM
-	Nodes []spec.Node
+// Lead is a search that is stuck.
+type Lead interface {
+	// Tangle returns a valid placement some of whose tasks are Unscheduled, or nil.
+	Tangle() *spec.Solution
+	// Attempt returns a placement, and Trouble the VMs and nodes of terms that it breaks.
+	Attempt() *spec.Solution
+	Trouble() ([]spec.VM, []spec.Node)
 }
 
 // Finder looks for any plan, or for the proof that there is none. It frees a
@@ -61,9 +59,9 @@ func (x *Finder) Close() {
 
 // Step works about that much. It returns a proof, or a candidate, or neither. A
 // candidate has no cost, and may be no more than a placement.
-func (x *Finder) Step(work int, lead func() Lead) (*spec.Solution, *spec.Refutation) {
+func (x *Finder) Step(work int, lead Lead) (*spec.Solution, *spec.Refutation) {
 	if x.credit += work; x.e == nil && x.credit > 0 {
-		x.begin(lead())
+		x.begin(lead)
 	}
 	for x.e != nil && x.credit > 0 && !x.stop() {
 		status, left := x.e.f.Run(x.credit)
@@ -87,23 +85,29 @@ func (x *Finder) Step(work int, lead func() Lead) (*spec.Solution, *spec.Refutat
 }
 
 func (x *Finder) begin(lead Lead) {
+	var trouble []spec.Actor
+	base := lead.Tangle()
+	placed := base != nil
+	if !placed {
+		vms, nodes := lead.Trouble()
+		for _, v := range vms {
+			trouble = append(trouble, spec.ActorOf(v))
+		}
+		for _, n := range nodes {
+			trouble = append(trouble, spec.NodeActor(n))
+		}
+		base = lead.Attempt()
+	}
+	for _, t := range base.Tasks {
+		if t.Start == spec.Unscheduled {
+			trouble = append(trouble, t.Actor)
+		}
+	}
 	sc := whole(x.p)
-	o := options{timed: lead.Placed || x.stopOvers, stopOvers: x.stopOvers, endsBudget: -1}
-	o.horizon = firstHorizon(lead.Attempt)
-	if x.spent = 0; sc.size(x.p) > x.small && o.timed == lead.Placed {
-		var actors []spec.Actor
-		for _, v := range lead.VMs {
-			actors = append(actors, spec.ActorOf(v))
-		}
-		for _, n := range lead.Nodes {
-			actors = append(actors, spec.Actor{VM: spec.NoVM, Node: n})
-		}
-		for _, t := range lead.Attempt.Tasks {
-			if t.Start == spec.Unscheduled {
-				actors = append(actors, t.Actor)
-			}
-		}
-		sc = x.grown(scope{base: lead.Attempt}, actors, len(actors), 8)
+	o := options{timed: placed || x.stopOvers, stopOvers: x.stopOvers, horizon: firstHorizon(base), endsBudget: -1}
+	// Only a base that has times can be held in a timed encoding.
+	if x.spent = 0; sc.size(x.p) > x.small && o.timed == placed {
+		sc = x.grown(scope{base: base}, trouble, len(trouble), min(8, len(x.p.Nodes)/4))
 	}
 	x.start(sc, o)
 }

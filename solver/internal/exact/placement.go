@@ -28,7 +28,7 @@ func holdingsOf(stays []stay, d *spec.Dimension) (holdings []holding) {
 func (e *encoding) limitRooms() {
 	for _, n := range e.nodes {
 		stays, actors := e.staysOn(n)
-		excuses, _ := e.excuses(spec.True, append(actors, spec.Actor{VM: spec.NoVM, Node: n}))
+		excuses, _ := e.excuses(spec.True, append(actors, spec.NodeActor(n)))
 		for _, s := range stays {
 			if !e.freeVM[s.vm] && (s.final() || !e.p.Nodes[n].Online) {
 				e.require(excuses, e.power(n).online)
@@ -140,7 +140,7 @@ func (e *encoding) limitSums() {
 			case a.AboutVM() && !e.freeVM[a.VM]:
 				held = append(held, spec.ActorOf(a.VM))
 			case a.Kind == spec.Online && !e.freeNode[a.Node]:
-				held = append(held, spec.Actor{VM: spec.NoVM, Node: a.Node})
+				held = append(held, spec.NodeActor(a.Node))
 			default:
 				relevant = true
 			}

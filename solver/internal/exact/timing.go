@@ -118,7 +118,7 @@ func (e *encoding) orderPower() {
 			continue
 		}
 		stays, actors := e.staysOn(n)
-		held, _ := e.excuses(spec.True, append(actors, spec.Actor{VM: spec.NoVM, Node: n}))
+		held, _ := e.excuses(spec.True, append(actors, spec.NodeActor(n)))
 		for _, v := range e.p.Residents.Of(n) {
 			if j := e.journey(v); !e.p.VMs[v].Ran() && j.first.end != nil {
 				stays = append(stays, stay{vm: v, present: sat.True, until: &j.first}) // it sleeps there until then

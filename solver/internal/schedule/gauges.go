@@ -196,7 +196,8 @@ func (s *Scheduler) claimHosts(t *spec.Task) {
 		}
 	}
 	if t.To != spec.NoNode && !s.p.Nodes[t.To].Online {
-		s.claim(claim{gauge: s.powers.find(int(t.To)), checks: true})
+		// With no task to boot the node, this gauge stays too high for good.
+		s.claim(claim{gauge: s.gaugeOf(&s.powers, len(s.p.Nodes), int(t.To), 1, 0), checks: true})
 	}
 }
 

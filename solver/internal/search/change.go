@@ -215,7 +215,7 @@ func (s *State) thaw(c change) *int32 {
 // cancelIdleBoots leaves off the nodes that were booted for VMs that have since gone elsewhere.
 func (s *State) cancelIdleBoots() {
 	for i := len(s.switched.list) - 1; i >= 0; i-- {
-		if n := s.switched.list[i]; s.online[n] && s.guests[n] == 0 && s.p.Nodes[n].MayBeOff {
+		if n := s.switched.list[i]; s.online[n] && s.guests[n] == 0 && s.p.Nodes[n].MayBeOff && s.cost[spec.StopOvers] == 0 {
 			mark, broken, cost := len(s.journal), len(s.broken.list), s.cost
 			if s.commit(switchPower(n)); len(s.broken.list) > broken || cost.Less(&s.cost) {
 				s.rollback(mark)

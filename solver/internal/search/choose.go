@@ -14,6 +14,8 @@ const (
 	misfitSample   = 96 // hosts without the room, tried if no host is ideal
 	// fitWorth makes the fullest host win among equals, which keeps room for large VMs.
 	fitWorth = 0.01
+	// ejectionWorth has a chain prefer ever smaller VMs, so that it comes to an end.
+	ejectionWorth = 3.0
 )
 
 // A quest is the search for the best spot of one lifted VM.
@@ -166,6 +168,11 @@ func (s *State) consider(q *quest, n spec.Node) {
 	if len(q.stakes) == 0 && harm >= q.price || harm > 0 && q.harmless && !atHome {
 		return
 	}
+	if harm > 0 {
+		if harm += ejectionWorth * s.ejection(q, n); len(q.stakes) == 0 && harm >= q.price {
+			return
+		}
+	}
 	harm += s.zoneHarm(q, n)
 	fee := s.loadFee(q, n)
 	if !s.online[n] {
@@ -242,6 +249,33 @@ func (s *State) roomHarm(q *quest, n spec.Node) (harm, fit float64) {
 		harm += s.charge(q, s.firstPool+term(i), s.poolHarm(i, q.sizes[s.p.Pools[i].Dimension])-s.poolHarm(i, 0))
 	}
 	return harm, fit / (fit + 4)
+}
+
+// ejection looks one step ahead on a node that the VM would overload. It returns
+// what the harm understates: the guest that then leaves is larger than the overflow.
+func (s *State) ejection(q *quest, n spec.Node) float64 {
+	slot, over, smallest := s.p.Slot(n), 0.0, math.Inf(1)
+	for d, size := range q.sizes {
+		over += float64(max(0, size-s.room[slot+d])) * s.perUnit[d]
+	}
+	if over == 0 || s.guests[n] > 64 {
+		return 0
+	}
+	s.onNode = s.appendGuests(s.onNode[:0], n)
+	s.steps += len(s.onNode) / 2
+guests:
+	for _, guest := range s.onNode {
+		for d, dimension := range s.p.Dimensions {
+			if q.sizes[d]-s.room[slot+d] > dimension.After[guest] {
+				continue guests
+			}
+		}
+		if s.vmThaw[guest] <= s.step {
+			smallest = min(smallest, s.bulk(guest))
+		}
+	}
+	// Several smaller guests can do as well, for one move more.
+	return min(smallest-over, 0.8+0.25*over) * s.weight[n]
 }
 
 func (s *State) zoneHarm(q *quest, n spec.Node) (harm float64) {

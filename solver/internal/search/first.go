@@ -25,6 +25,7 @@ func (s *State) First(work int, stopOvers bool, stop func() bool) *spec.Solution
 			break
 		}
 		s.untangle()
+		s.journal = s.journal[:0]
 	}
 	return nil
 }

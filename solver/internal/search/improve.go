@@ -9,6 +9,10 @@ import (
 const (
 	// A plan with more tasks than this is scheduled once for a batch of kicks.
 	tasksPerSchedule = 1500
+	// batchWork is the work of a batch for each task: a little more than its schedule takes.
+	batchWork, largestBatch = 80, 1_500_000
+	// smallPlan is scheduled after every kick, whatever the kick is for.
+	smallPlan = 200
 	// kickSteps is how many steps may repair a kick, besides two for each VM that it moved.
 	kickSteps = 12
 )
@@ -76,12 +80,13 @@ func (s *State) noteWaiters(tasks []spec.Task) {
 
 // kicks changes the placement, and reports whether the result is worth a schedule.
 func (s *State) kicks(bound, ceiling *spec.Cost) bool {
-	batch := len(s.movers.list) / tasksPerSchedule * 16
-	if batch == 0 {
+	// Only a schedule shows whether a kick saves time, so that is worth more of them.
+	tasks, timeOnly := len(s.movers.list), s.cost.Compare(bound, s.timeRank-1) <= 0
+	if tasks < smallPlan || timeOnly && tasks < tasksPerSchedule {
 		s.kick(bound)
 		return s.mend(ceiling) && !ceiling.Less(&s.cost) && (s.changed() || s.reordered != spec.NoVM)
 	}
-	for range batch {
+	for limit := s.Work() + min(batchWork*tasks, largestBatch); s.Work() < limit; {
 		mark, before := len(s.journal), s.cost
 		hopeful := s.kick(bound)
 		if !s.mend(&before) || before.Less(&s.cost) || before == s.cost && !hopeful {

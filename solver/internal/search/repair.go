@@ -13,6 +13,8 @@ const (
 	culpritsTried = 8
 	// relaxEvery is the number of steps after which a long repair forgets its weights.
 	relaxEvery = 2000
+	// chainSteps is how long a chain may first be. Each failure allows a little more.
+	chainSteps = 12
 )
 
 // Construct places every VM that must go somewhere, the largest first. It also
@@ -100,20 +102,35 @@ func (s *State) Placed() bool { return len(s.broken.list) == 0 && len(s.stranded
 // Place searches for a placement alone, for about that much work.
 func (s *State) Place(work int, stop func() bool) bool { return s.repair(s.Work()+work, stop) }
 
-// repair works on broken terms until none is left or the work reaches limit.
+// repair works on broken terms until none is left or the work reaches limit. A
+// chain of steps that has not lowered the harm within its patience is undone,
+// which keeps the plan short; the weights that it raised send the next one elsewhere.
 func (s *State) repair(limit int, stop func() bool) bool {
-	for i := 1; len(s.broken.list) > 0 && s.Work() < limit; i++ {
-		if stop() {
-			break
+	for len(s.broken.list) > 0 && s.Work() < limit && !stop() {
+		if len(s.journal) == 0 {
+			s.chain.harm, s.chain.steps = s.totalHarm, 0
 		}
-		if i%relaxEvery == 0 {
+		if s.repairStep(); s.step%relaxEvery == 0 {
 			s.relax()
 		}
-		s.repairStep()
+		if s.chain.steps++; s.totalHarm < s.chain.harm-1e-6 {
+			s.journal, s.chain.failures = s.journal[:0], 0
+		} else if s.chain.steps > chainSteps+s.chain.failures/2 {
+			s.rollback(0)
+			s.chain.failures++
+		}
+	}
+	if s.Placed() {
+		s.cancelIdleBoots()
 		s.journal = s.journal[:0]
 	}
-	s.cancelIdleBoots()
 	return s.Placed()
+}
+
+// A chain is the steps in the journal.
+type chain struct {
+	harm            float64 // before it
+	steps, failures int     // failures counts the chains undone since one succeeded
 }
 
 // A remedy is the best change found for a broken term.
@@ -126,7 +143,7 @@ type remedy struct {
 func (s *State) repairStep() {
 	s.step++
 	s.steps += 10
-	t := s.broken.list[s.rng.IntN(len(s.broken.list))]
+	t := s.nextTerm()
 	best := remedy{energy: math.Inf(1)}
 	s.culprits, s.toggles = s.culprits[:0], s.toggles[:0]
 	s.accuse(t)
@@ -153,6 +170,22 @@ func (s *State) repairStep() {
 	if t >= s.firstTogether && t < s.firstSum && s.weight[t] > 8*baseWeight && s.rng.IntN(8) == 0 {
 		s.regroup(s.p.Togethers[t-s.firstTogether].VMs)
 	}
+}
+
+// nextTerm mostly follows the chain: it takes the term that the last change broke.
+func (s *State) nextTerm() term {
+	broken := s.broken.list
+	if len(s.journal) == 0 || s.rng.IntN(8) == 0 {
+		return broken[s.rng.IntN(len(broken))]
+	}
+	if last := s.journal[len(s.journal)-1]; last.kind == relocation {
+		for _, n := range []spec.Node{s.host[last.vm], last.at.node} {
+			if n != spec.NoNode && s.broken.has(term(n)) {
+				return term(n)
+			}
+		}
+	}
+	return broken[len(broken)-1]
 }
 
 // regroup places VMs afresh, which single moves cannot do for those that must be together.

@@ -50,6 +50,7 @@ type State struct {
 	tangled int // how many of its tasks are stuck
 
 	journal []change
+	chain   chain
 	// A VM or a variable is left alone until the step that it is frozen to.
 	step                         int32
 	vmThaw, nodeThaw, choiceThaw []int32
@@ -83,6 +84,8 @@ type scratch struct {
 	listed    []spec.VM
 	leavers   []leaver
 	waitingOn []spec.Node
+	visits    int // left to the estimate under way
+	onNode    []spec.VM
 }
 
 // New returns the state in which nothing moves and no VM has arrived yet.

@@ -18,6 +18,7 @@ type terms struct {
 
 	// harm is about the number of VMs that must move for a term to hold.
 	harm, weight []float64
+	totalHarm    float64
 	broken       indexSet[term]
 	raised       []term // those whose weight is above the base
 	guardedBy    spec.Lists[int32, term]
@@ -104,6 +105,7 @@ func (s *State) refresh(t term) {
 		return
 	}
 	s.energy += (harm - s.harm[t]) * s.weight[t]
+	s.totalHarm += harm - s.harm[t]
 	if s.harm[t] = harm; harm > 0 {
 		s.broken.add(t)
 	} else {

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// waitDepth is how far the estimate of a wait follows VMs that wait in turn.
-	waitDepth = 3
+	// waitNodes is how many nodes the estimate of a wait visits, following VMs that wait in turn.
+	waitNodes = 8
 	// deadlockPrice is paid for an arrival that seems to wait for itself. The
 	// estimate can be wrong, so it is a price and not a ban.
 	deadlockPrice = 24.0
@@ -25,6 +25,7 @@ func (s *State) journey(q *quest, n spec.Node, budget float64) (at spot, delay f
 		return at, 0, false
 	}
 	var wait float64
+	s.visits = waitNodes
 	if len(s.ways.Loads) > 0 {
 		s.steps += 4
 		wait = s.queueing()
@@ -92,6 +93,7 @@ type leaver struct {
 // which may be nil. It is infinite if that takes the lifted VM to have left its own host.
 func (s *State) clearance(lifted spec.VM, n spec.Node, sizes []int64) float64 {
 	first := len(s.leavers)
+	s.visits--
 	s.waitingOn = append(s.waitingOn, n)
 	for _, v := range s.p.Residents.Of(n) {
 		if s.p.VMs[v].Ran() && !s.stays(v) {
@@ -132,10 +134,12 @@ func (s *State) departure(lifted, v spec.VM) float64 {
 		return math.Inf(1)
 	case at.node == spec.NoNode:
 		return float64(s.p.VMs[v].Duration)
-	case !s.congested(at.node) || len(s.waitingOn) > waitDepth || len(s.leavers) > 64:
+	case !s.congested(at.node):
 		return float64(at.way.Time())
 	case slices.Contains(s.waitingOn, at.node):
 		return math.Inf(1)
+	case s.visits <= 0:
+		return float64(at.way.Time()) + s.moveTime
 	default:
 		return float64(at.way.Time()) + s.clearance(lifted, at.node, nil)
 	}

@@ -167,7 +167,7 @@ func (p *Problem) Change(v VM) Way { return Way{Length: int(p.VMs[v].Duration)} 
 
 // Switch returns the unscheduled task that switches n's power.
 func (p *Problem) Switch(n Node) Task {
-	return Task{Actor: Actor{NoVM, n}, From: NoNode, To: NoNode, Way: Way{Length: int(p.Nodes[n].Duration)}}
+	return Task{Actor: NodeActor(n), From: NoNode, To: NoNode, Way: Way{Length: int(p.Nodes[n].Duration)}}
 }
 
 func (p *Problem) inTime(v VM, way Way) error {

@@ -166,6 +166,9 @@ type Actor struct {
 // ActorOf returns a VM as an actor.
 func ActorOf(v VM) Actor { return Actor{v, NoNode} }
 
+// NodeActor returns a node as an actor.
+func NodeActor(n Node) Actor { return Actor{NoVM, n} }
+
 // Origin is the actor whose transition starts and ends at time 0.
 func Origin() Actor { return Actor{NoVM, NoNode} }
 
