@@ -1,0 +1,63 @@
+// Package replay saves a solve, so that it can be repeated to the same plan: on
+// any machine, and even if the clock or the user cut it short.
+//
+// That works because the solver counts its work in steps, and discards a step
+// that it could not complete.
+package replay
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/internal/version"
+	"github.com/reseat-go/reseat/solver"
+)
+
+// Record is all that decides the outcome of a solve, but for the code of plugins.
+type Record struct {
+	Instance constraint.Instance
+	Optimize bool
+	Seed     uint64
+	// Steps is the work that the solve completed, or Unfinished.
+	Steps int
+	// Version is that of the reseat that solved. Another may find another plan.
+	Version string
+}
+
+// Unfinished is the Steps of a solve that failed, which Solve repeats with no limit.
+const Unfinished = -1
+
+// Capture solves the instance with the record's Optimize and Seed, and completes
+// the record. It returns what solver.Solve does.
+//
+// The options are for what a record cannot hold: solver.With, Trace and OnProgress.
+func (r *Record) Capture(ctx context.Context, options ...solver.Option) (*solver.Result, error) {
+	if r.Instance.Now.IsZero() {
+		r.Instance.Now = time.Now()
+	}
+	r.Steps, r.Version = Unfinished, version.String()
+	result, err := r.Solve(ctx, options...)
+	if err == nil {
+		r.Steps = result.Steps
+	} else if infeasible, ok := errors.AsType[*solver.InfeasibleError](err); ok {
+		r.Steps = infeasible.Steps
+	} else if undecided, ok := errors.AsType[*solver.UndecidedError](err); ok {
+		r.Steps = undecided.Steps
+	}
+	return result, err
+}
+
+// Solve repeats the solve. Give it the same plugins, with solver.With.
+func (r *Record) Solve(ctx context.Context, options ...solver.Option) (*solver.Result, error) {
+	options = append(slices.Clip(options), solver.Seed(r.Seed))
+	if r.Optimize {
+		options = append(options, solver.Optimize())
+	}
+	if r.Steps != Unfinished {
+		options = append(options, solver.StepLimit(r.Steps))
+	}
+	return solver.Solve(ctx, r.Instance, options...)
+}
