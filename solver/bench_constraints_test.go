@@ -47,9 +47,9 @@ func (r benchRow) swap() {
 	a, b := m.AddNode(), m.AddNode()
 	m.AddNode()
 	for _, way := range [][2]model.Node{{a, b}, {b, a}} {
-		vm := m.AddRunningVM(way[0])
+		vm, partner := m.AddRunningVM(way[0]), m.AddRunningVM(way[1])
 		r.cpu.SetConsumption(vm, r.cpu.DefaultCapacity())
-		r.add(constraint.Fence(vm, way[1]))
+		r.add(constraint.Gather(vm, partner), constraint.Root(partner)) // a fence would forbid the stop too
 	}
 	r.inst.StopOvers = true
 }

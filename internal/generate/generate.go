@@ -110,10 +110,11 @@ func (k Kind) check(p Params) error {
 }
 
 func within[N int | float64](k Kind, name string, value, byDefault, least, most N) error {
+	inRange := value >= least && value <= most // false for NaN
 	switch {
 	case byDefault == 0 && value != 0:
 		return fmt.Errorf("the kind %s has no parameter %s", k.Name, name)
-	case byDefault != 0 && !(value >= least && value <= most):
+	case byDefault != 0 && !inRange:
 		return fmt.Errorf("%s must be between %v and %v", name, least, most)
 	}
 	return nil

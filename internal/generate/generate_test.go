@@ -102,10 +102,10 @@ func TestEachKindHasItsAnswer(t *testing.T) {
 func TestInstancesNeverChange(t *testing.T) {
 	sum := sha256.New()
 	for _, kind := range generate.Kinds() {
-		one := text(t, sized(t, kind.Name, 60, 1))
-		assert.NotEqual(t, one, text(t, sized(t, kind.Name, 60, 2)), kind.Name)
-		// The order of keys and the spacing are the writer's to choose.
 		inst := sized(t, kind.Name, 60, 1)
+		assert.Equal(t, text(t, inst), text(t, sized(t, kind.Name, 60, 1)), kind.Name)
+		assert.NotEqual(t, text(t, inst), text(t, sized(t, kind.Name, 60, 2)), kind.Name)
+		// The sum is not of the text, whose layout is the writer's to choose.
 		for vm, placement := range inst.Model.VMs() {
 			fmt.Fprintln(sum, vm, placement)
 			for _, r := range model.ViewsOf[*view.Resource](inst.Model) {
@@ -114,7 +114,7 @@ func TestInstancesNeverChange(t *testing.T) {
 		}
 		fmt.Fprintln(sum, len(inst.Constraints))
 	}
-	assert.Equal(t, "6bb6a73e4dd68cd5", fmt.Sprintf("%x", sum.Sum(nil)[:8]))
+	assert.Equal(t, "aa2ba3124a1651ac", fmt.Sprintf("%x", sum.Sum(nil)[:8]))
 }
 
 func TestTightEndsAsFullAsAsked(t *testing.T) {

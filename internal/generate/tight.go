@@ -1,15 +1,18 @@
 package generate
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/reseat-go/reseat/model"
 )
 
 // tight plants a plan by playing it backwards from the final placement: VMs go
-// one at a time, and once each, to a node that has room. First they fill the
-// nodes to drain, and then others move into the gaps that those left, so that
-// the plan must make room before it can use it.
+// one at a time, and once each, to a node that has room. First large ones fill
+// the nodes to drain. Then others break up the gaps that those left, so that a
+// plan must make room before it can use it.
 func tight(c *cluster) {
-	const drainedPercent, drainedFill, attempts = 5, 800, 20
+	const drainedPercent, drainedFill, triesPerGap = 5, 600, 16
 	for range c.Nodes {
 		n, quarters := c.addNode(), int64(c.between(3, 5))
 		for _, r := range c.resources {
@@ -26,14 +29,17 @@ func tight(c *cluster) {
 	final, past := c.Model.Clone(), newRewind(c)
 	vms := sample(c, c.vms, len(c.vms))
 	pulled := min(len(vms)/2, len(drained)*c.PerNode*drainedFill/whole+1)
+	slices.SortStableFunc(vms[:2*pulled], func(a, b model.VM) int {
+		return cmp.Compare(first.Consumption(b), first.Consumption(a))
+	})
+	gaps := make([]model.Node, pulled)
 	for i, vm := range vms[:pulled] {
+		gaps[i] = c.Model.Host(vm)
 		past.move(vm, drained[i%len(drained)])
 	}
-	for _, vm := range vms[pulled : pulled+pulled/2] {
-		for range attempts {
-			if past.move(vm, kept[c.random.IntN(len(kept))]) {
-				break
-			}
+	for _, vm := range vms[pulled:min(len(vms), triesPerGap*pulled)] {
+		if from := c.Model.Host(vm); past.move(vm, gaps[c.random.IntN(len(gaps))]) {
+			gaps = append(gaps, from)
 		}
 	}
 
