@@ -109,14 +109,22 @@ func BenchmarkInfeasible(b *testing.B) {
 	}
 }
 
+// BenchmarkBalance runs with equal durations too, since only then is the
+// cheapest plan the one with the fewest moves.
 func BenchmarkBalance(b *testing.B) {
-	for _, nodes := range []int{50, 500, 5000} {
-		b.Run(fmt.Sprint("nodes=", nodes), func(b *testing.B) {
-			inst := benchInstance(b, "balance", generate.Params{Nodes: nodes})
-			moves := countActions(timePlans(b, inst).Plan, plan.MigrateVM)
-			fewest := fewestMoves(inst.Model, inst.Objective.(constraint.Balance).Tolerance)
-			b.ReportMetric(float64(moves)/float64(fewest), "moves/fewest")
-		})
+	for _, variant := range []struct {
+		name      string
+		durations plan.Durations
+	}{{"mixed-durations", nil}, {"equal-durations", plan.Durations{plan.MigrateVM: {Base: 1}}}} {
+		for _, nodes := range []int{50, 500, 5000} {
+			b.Run(fmt.Sprint(variant.name, "/nodes=", nodes), func(b *testing.B) {
+				inst := benchInstance(b, "balance", generate.Params{Nodes: nodes})
+				inst.Durations = variant.durations
+				moves := countActions(timePlans(b, inst).Plan, plan.MigrateVM)
+				fewest := fewestMoves(inst.Model, inst.Objective.(constraint.Balance).Tolerance)
+				b.ReportMetric(float64(moves)/float64(fewest), "moves/fewest")
+			})
+		}
 	}
 }
 
