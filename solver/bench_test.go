@@ -115,7 +115,7 @@ func BenchmarkBalance(b *testing.B) {
 	for _, variant := range []struct {
 		name      string
 		durations plan.Durations
-	}{{"mixed-durations", nil}, {"equal-durations", plan.Durations{plan.MigrateVM: {Base: 1}}}} {
+	}{{"mixed-durations", nil}, {"equal-durations", plan.Durations{plan.MigrateVM: plan.Constant(1)}}} {
 		for _, nodes := range []int{50, 500, 5000} {
 			b.Run(fmt.Sprint(variant.name, "/nodes=", nodes), func(b *testing.B) {
 				inst := benchInstance(b, "balance", generate.Params{Nodes: nodes})
