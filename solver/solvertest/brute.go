@@ -25,14 +25,11 @@ type Optimum struct {
 // tries every final state, way to move and start time, and lets constraint.Judge
 // decide. Four nodes and four VMs with actions of a few seconds are about its limit.
 //
-// Idle is the longest that a plan may need to pause with no action under way,
-// which is 0 for everything built in.
-//
 // It relies on three things. Delaying an action never lowers an objective's cost.
 // A discrete constraint that embeds constraint.Mode ignores times. A continuous
 // one implies its discrete form, and judges the initial state.
-func BruteForce(inst constraint.Instance, idle int) Optimum {
-	b := &brute{inst: inst, idle: idle, left: effort, outlook: newOutlook(inst)}
+func (k Kit) BruteForce(inst constraint.Instance) Optimum {
+	b := &brute{inst: inst, idle: k.Idle, left: effort, outlook: newOutlook(inst, k.Untimed)}
 	if b.outlook.hopeless {
 		return Optimum{Exhaustive: true}
 	}

@@ -1,16 +1,12 @@
 package solvertest
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"runtime/debug"
 	"slices"
-
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/internal/version"
@@ -63,8 +59,13 @@ func (f *Fault) Unwrap() error { return f.Err }
 //   - a conflict has no plan, and has one without any of its constraints;
 //   - the result of a plan satisfies the constraints, and is left alone unless a
 //     further plan would be cheaper;
-//   - the instance and the plan are the same after a trip through JSON.
-func (k Kit) Examine(inst constraint.Instance) (err error) {
+//   - the instance and the plan are the same after a trip through JSON, and a record
+//     of the solve gives the same plan.
+//
+// Where BruteForce gives up, only the plans that it did find count.
+func (k Kit) Examine(inst constraint.Instance) error { return k.examine(inst, new(tally)) }
+
+func (k Kit) examine(inst constraint.Instance, tally *tally) (err error) {
 	e := &examination{Kit: k, record: replay.Record{Instance: inst, Steps: stepLimit, Version: version.String()}}
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -80,7 +81,8 @@ func (k Kit) Examine(inst constraint.Instance) (err error) {
 	if err := e.instanceTrip(inst); err != nil {
 		return err
 	}
-	best := BruteForce(inst, k.Idle)
+	best := k.BruteForce(inst)
+	tally.add(best)
 	for _, e.record.Optimize = range []bool{false, true} {
 		e.record.Instance = inst
 		if err := e.compare(inst, best); err != nil {
@@ -130,7 +132,7 @@ func (e *examination) compare(inst constraint.Instance, best Optimum) error {
 	if err := e.checkCost(inst, result, best); err != nil {
 		return err
 	}
-	if err := e.planTrip(inst, result.Plan); err != nil {
+	if err := cmp.Or(e.planTrip(inst, result.Plan), e.recordTrip(result)); err != nil {
 		return err
 	}
 	return e.checkRest(inst, result.Plan)
@@ -194,7 +196,7 @@ func (e *examination) checkConflict(inst constraint.Instance, conflict *solver.C
 				part.Model.SetReady(vm)
 			}
 		}
-		return BruteForce(part, e.Idle)
+		return e.BruteForce(part)
 	}
 	if best := without(-1); best.Plan != nil {
 		return e.fault(Conflict, "%v; but this plan keeps constraints %v:\n%v", conflict, conflict.Indexes, best.Plan)
@@ -217,7 +219,7 @@ func demands(inst constraint.Instance, vm model.VM, states ...model.State) bool 
 }
 
 func (e *examination) checkRest(inst constraint.Instance, p *plan.Plan) error {
-	if len(p.Actions) == 0 {
+	if len(p.Actions) == 0 || e.Transient {
 		return nil
 	}
 	after, err := inst.After(p)
@@ -242,54 +244,4 @@ func (e *examination) checkRest(inst constraint.Instance, p *plan.Plan) error {
 		return e.fault(Restless, "doing nothing costs %v, and the solver's plan %v:\n%v", rest.Cost, again.Cost, again.Plan)
 	}
 	return nil
-}
-
-func (e *examination) instanceTrip(inst constraint.Instance) error {
-	var text bytes.Buffer
-	if err := e.codecs.WriteInstance(&text, inst); err != nil {
-		return e.fault(RoundTrip, "%w", err)
-	}
-	read, err := e.codecs.ReadInstance(&text)
-	if err != nil {
-		return e.fault(RoundTrip, "%w", err)
-	}
-	if inst.Objective == nil {
-		inst.Objective = constraint.MinimizeMTTR{}
-	}
-	for _, v := range inst.Model.Views() {
-		if !slices.ContainsFunc(read.Model.Views(), v.Equal) {
-			return e.fault(RoundTrip, "the view %s differs", v.ID())
-		}
-	}
-	if diff := difference(inst.Constraints, read.Constraints) + difference(inst.Objective, read.Objective); diff != "" {
-		return e.fault(RoundTrip, "(-written +read)\n%s", diff)
-	}
-	return nil
-}
-
-func (e *examination) planTrip(inst constraint.Instance, p *plan.Plan) error {
-	var text bytes.Buffer
-	if err := e.codecs.WritePlan(&text, p); err != nil {
-		return e.fault(RoundTrip, "%w", err)
-	}
-	read, err := e.codecs.ReadPlan(&text)
-	if err == nil {
-		err = constraint.Verify(inst, read)
-	}
-	if err != nil {
-		return e.fault(RoundTrip, "%w", err)
-	}
-	if diff := difference(p.Actions, read.Actions); diff != "" {
-		return e.fault(RoundTrip, "(-written +read)\n%s", diff)
-	}
-	return nil
-}
-
-// difference uses the Equal methods of sets, and looks into unexported fields.
-func difference[T any](want, got T) string {
-	options := cmp.Options{cmpopts.EquateEmpty(), cmp.Exporter(func(reflect.Type) bool { return true })}
-	if reflect.DeepEqual(want, got) { // which is far quicker
-		return ""
-	}
-	return cmp.Diff(want, got, options)
 }

@@ -26,7 +26,7 @@ type lasting struct {
 	weight int64 // 0 unless it is a wish
 }
 
-func newOutlook(inst constraint.Instance) *outlook {
+func newOutlook(inst constraint.Instance, untimed func(constraint.Constraint) bool) *outlook {
 	o := &outlook{inst: inst, resources: model.ViewsOf[*view.Resource](inst.Model)}
 	if inst.Objective == nil {
 		o.inst.Objective = constraint.MinimizeMTTR{}
@@ -43,7 +43,7 @@ func newOutlook(inst constraint.Instance) *outlook {
 		case modal && mode.IsContinuous() && c.Check(start) != nil:
 			lost += weight
 			o.hopeless = o.hopeless || weight == 0
-		case delayNeverMends(c), modal && !mode.IsContinuous():
+		case delayNeverMends(c), modal && !mode.IsContinuous(), untimed != nil && untimed(c):
 			o.lasting = append(o.lasting, lasting{c, weight})
 		case modal:
 			if relaxed, ok := discrete(c); ok {

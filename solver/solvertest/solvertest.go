@@ -1,8 +1,8 @@
 // Package solvertest tests an extension against brute force.
 //
 // A constraint is written twice: as a check, and as an injector. [Kit.Run] solves
-// seeded tiny instances both with the solver and with [BruteForce], which knows
-// only the check. It reports plans that the injector wrongly admits or excludes,
+// seeded tiny instances both with the solver and with [Kit.BruteForce], which
+// knows only the check. It reports plans that the injector wrongly admits or excludes,
 // wrong costs and explanations, and faults of the JSON codec, each as a shrunk
 // instance that "reseat replay" reads.
 //
@@ -40,6 +40,12 @@ type Kit struct {
 	// Idle is the longest that a plan may need to pause, in seconds, with no action
 	// under way: the widest gap that an injector gives to Problem.Order.
 	Idle int
+	// Untimed, which may be nil, picks the constraints whose check ignores when
+	// actions happen. It spares the brute force most of its work on them.
+	Untimed func(constraint.Constraint) bool
+	// Transient tells that a constraint asks for an action, such as a move, and so
+	// may not hold of a plan's result.
+	Transient bool
 	// Instances is how many to try, 100 by default.
 	Instances uint32
 }
@@ -58,17 +64,36 @@ func (k Kit) Run(t testing.TB) {
 			k.save(t, smallest)
 		}
 	}()
+	var tally tally
 	rapid.Check(t, func(t *rapid.T) {
 		inst := rapid.Custom(func(t *rapid.T) drawn {
 			inst := Instance(t)
 			k.Generate(t, &inst)
 			return drawn{inst}
 		}).Draw(t, "instance")
-		if fault, found := errors.AsType[*Fault](k.Examine(inst.Instance)); found {
+		if fault, found := errors.AsType[*Fault](k.examine(inst.Instance, &tally)); found {
 			smallest = fault
 			t.Fatal(fault)
 		}
 	})
+	t.Logf("%d instances needed a plan, %d needed no action, %d had no plan, and %d were too large to search in full",
+		tally.planned, tally.satisfied, tally.infeasible, tally.unfinished)
+}
+
+// tally tells whether a generator makes instances that are worth testing.
+type tally struct{ planned, satisfied, infeasible, unfinished int }
+
+func (t *tally) add(best Optimum) {
+	switch {
+	case !best.Exhaustive:
+		t.unfinished++
+	case best.Plan == nil:
+		t.infeasible++
+	case len(best.Plan.Actions) == 0:
+		t.satisfied++
+	default:
+		t.planned++
+	}
 }
 
 // drawn is an instance as rapid prints it.
