@@ -2,10 +2,12 @@ package stack_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -103,16 +105,18 @@ func BenchmarkMakeRoom(b *testing.B) {
 			c := s.empty(b)
 			require.NoError(b, c.SetFlavors(append(c.Flavors(), stack.Flavor{Name: "whole", Resources: size(80, 32, 48)})))
 			fill(b, c, s.requests())
+			for i := 0; i < 10*s.machines; i += 5 {
+				require.NoError(b, c.Delete(fmt.Sprint("vm", i)))
+			}
 			for i := 0; ; i++ {
 				if _, err := c.Create(stack.Request{Name: fmt.Sprint("whole", i), Image: "i0", Flavor: "whole"}); err != nil {
 					break
 				}
 			}
-			for i := 0; i < 10*s.machines; i += 5 {
-				require.NoError(b, c.Delete(fmt.Sprint("vm", i)))
-			}
 			for b.Loop() {
-				change, err := c.PlanRoom(b.Context(), stack.Request{Name: "new", Image: "i0", Flavor: "whole"})
+				ctx, cancel := context.WithTimeout(b.Context(), 10*time.Second)
+				change, err := c.PlanRoom(ctx, stack.Request{Name: "new", Image: "i0", Flavor: "whole"})
+				cancel()
 				require.NoError(b, err)
 				b.ReportMetric(float64(change.Migrations()), "migrations")
 			}

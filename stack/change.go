@@ -24,12 +24,14 @@ type Change struct {
 	newcomer order
 }
 
-// Migrations returns how many migrations the plan has.
-func (ch *Change) Migrations() int64 { return countMigrations(ch.Plan) }
+func (c *Cloud) newChange(p *plan.Plan) *Change {
+	return &Change{Plan: p, Fewest: true, cloud: c, revision: c.revision}
+}
 
-func countMigrations(p *plan.Plan) int64 {
+// Migrations returns how many migrations the plan has.
+func (ch *Change) Migrations() int64 {
 	var n int64
-	for _, a := range p.Actions {
+	for _, a := range ch.Plan.Actions {
 		if a.Kind == plan.MigrateVM {
 			n++
 		}

@@ -232,9 +232,7 @@ func (s *state) size(vm model.VM) amounts {
 func (s *state) free(n model.Node) amounts {
 	a := s.capacity(n)
 	for vm := range s.model.Guests(n) {
-		for i, r := range s.resources {
-			a[i] -= r.Consumption(vm)
-		}
+		a = a.minus(s.size(vm))
 	}
 	return a
 }

@@ -39,6 +39,8 @@ func resourceNames() [resourceCount]string { return [...]string{"mem", "disks", 
 func (r Resources) amounts() amounts   { return amounts{r.Mem, r.Disks, r.VCPUs} }
 func (a amounts) resources() Resources { return Resources{a[0], a[1], a[2]} }
 
+func (a amounts) minus(b amounts) amounts { return amounts{a[0] - b[0], a[1] - b[1], a[2] - b[2]} }
+
 func (r Resources) String() string {
 	return fmt.Sprintf("mem %d, disks %d, vcpus %d", r.Mem, r.Disks, r.VCPUs)
 }

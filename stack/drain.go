@@ -3,14 +3,11 @@ package stack
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/model"
-	"github.com/reseat-go/reseat/solver"
-	"github.com/reseat-go/reseat/view"
 )
 
 // Drain names machines to take out of the pool: those of a rack, a single one, or both.
@@ -25,14 +22,14 @@ type evacuation struct {
 // PlanDrain plans to migrate every instance off some machines, which then leave
 // the pool. It moves as few other instances as it can, and then prefers racks
 // that cache the images. If no plan exists, the error says why, and wraps a
-// *solver.InfeasibleError.
+// *solver.InfeasibleError. The search may last as long as ctx, so give that a deadline.
 func (c *Cloud) PlanDrain(ctx context.Context, d Drain) (*Change, error) {
 	e, err := c.evacuation(d)
 	if err != nil {
 		return nil, err
 	}
 	change, err := c.planEvacuation(ctx, e)
-	if _, ok := errors.AsType[*solver.InfeasibleError](err); ok {
+	if isInfeasible(err) {
 		return nil, fmt.Errorf("cannot empty %s of %s: %w", cmp.Or(d.Rack, d.Machine), c.listInstances(e.evacuees), err)
 	}
 	return change, err
@@ -93,70 +90,47 @@ func (c *Cloud) evacuation(d Drain) (evacuation, error) {
 // planEvacuation first tries to move the evacuees alone. That nearly always
 // works, no plan has fewer migrations, and the solver need not hear of the others.
 func (c *Cloud) planEvacuation(ctx context.Context, e evacuation) (*Change, error) {
-	alone := c.goalOf(e, c.leftovers(e))
-	alone.rules = append(alone.rules, alone.wishes...)
-	switch p, err := solveWishes(ctx, alone.plain()); {
-	case err != nil:
+	result, err := c.solveAlone(ctx, e)
+	floor := int64(len(e.evacuees))
+	switch {
+	case err == nil:
+		result.Plan.Origin = c.model.Clone()
+		return c.newChange(result.Plan), nil
+	case isInfeasible(err):
+		floor++
+	case !foundNoPlan(err):
 		return nil, err
-	case p != nil:
-		p.Origin = c.model.Clone()
-		return &Change{Plan: p, Fewest: true, cloud: c, revision: c.revision}, nil
 	}
-	return c.solve(ctx, c.goalOf(e, c.model))
-}
-
-// leftovers returns a model of the evacuees and their machines, and of the room
-// on each other machine that could take one.
-func (c *Cloud) leftovers(e evacuation) *model.Model {
-	m := model.New()
-	var resources [resourceCount]*view.Resource
-	for i, name := range resourceNames() {
-		resources[i] = view.NewResource(name, 0, 0)
-		m.Attach(resources[i])
-	}
-	var sizes []amounts
-	for _, vm := range e.evacuees {
-		m.SetRunning(vm, c.model.Host(vm))
-		size := c.size(vm)
-		for i, r := range resources {
-			r.SetConsumption(vm, size[i])
-		}
-		if !slices.Contains(sizes, size) {
-			sizes = append(sizes, size)
-		}
-	}
-	for n := range c.model.Nodes() {
-		room := c.capacity(n)
-		if !e.machines.Contains(n) {
-			room = c.free(n)
-			if !slices.ContainsFunc(sizes, func(size amounts) bool { return lackOf(size, room) == 0 }) {
-				continue
-			}
-		}
-		m.SetOnline(n, true)
-		for i, r := range resources {
-			r.SetCapacity(n, room[i])
-		}
-	}
-	return m
+	return c.solve(ctx, c.goalOf(e, c.model), floor)
 }
 
 // goalOf states an evacuation for m, which has the cloud's ids.
 func (c *Cloud) goalOf(e evacuation, m *model.Model) goal {
-	g := goal{model: m}
-	for _, n := range e.machines.Elements() {
-		g.rules = append(g.rules, constraint.Offline(n))
+	g := goal{model: m, rules: e.rules()}
+	caching := c.cachingMachines(e, m)
+	for _, vm := range e.evacuees {
+		g.wishes = wishFor(g.wishes, vm, caching[c.attribute(vm, imageAttribute)])
 	}
+	return g
+}
+
+func (e evacuation) rules() []constraint.Constraint {
+	var rules []constraint.Constraint
+	for _, n := range e.machines.Elements() {
+		rules = append(rules, constraint.Offline(n))
+	}
+	return rules
+}
+
+// cachingMachines returns, by each evacuee's image, the machines of m that stay and whose racks cache it.
+func (c *Cloud) cachingMachines(e evacuation, m *model.Model) map[string]model.NodeSet {
 	caching := map[string]model.NodeSet{}
 	for _, vm := range e.evacuees {
 		image := c.attribute(vm, imageAttribute)
-		machines, known := caching[image]
-		if !known {
+		if _, known := caching[image]; !known {
 			all := c.machinesWhere(m, func(cache *Cache) bool { return cache.has(image) })
-			machines = model.SetOf(slices.DeleteFunc(all, e.machines.Contains)...)
-			caching[image] = machines
+			caching[image] = model.SetOf(slices.DeleteFunc(all, e.machines.Contains)...)
 		}
-		g.wishes = wishFor(g.wishes, vm, machines)
 	}
-	return g
+	return caching
 }

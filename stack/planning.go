@@ -3,29 +3,25 @@ package stack
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/model"
-	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/solver"
 )
-
-// wishSteps bounds the search for more cache hits, which are only a preference.
-const wishSteps = 20
 
 // goal is what a change must reach.
 type goal struct {
 	model *model.Model
 	rules []constraint.Constraint
 	// wishes send the instances that have to find a machine to racks that cache their images.
-	wishes []constraint.Constraint
+	wishes    []constraint.Constraint
+	stopOvers bool
 }
 
 // plain asks for the goal in the fewest migrations.
 func (g goal) plain() constraint.Instance {
-	return constraint.Instance{Model: g.model, Constraints: g.rules, Objective: constraint.MinimizeMigrations{}}
+	return constraint.Instance{Model: g.model, Constraints: g.rules, Objective: constraint.MinimizeMigrations{}, StopOvers: g.stopOvers}
 }
 
 // wishful asks for the goal and its wishes. A broken wish costs more than any
@@ -36,48 +32,61 @@ func (g goal) wishful(migrations int64) constraint.Instance {
 	return g.plain()
 }
 
-// solve finds the fewest migrations and then, with no more, the most cache hits.
-func (c *Cloud) solve(ctx context.Context, g goal) (*Change, error) {
-	instance := g.plain()
-	result, err := solver.Solve(ctx, instance, solver.Optimize())
+// solve finds the fewest migrations, of which there are at least floor, and
+// then, with no more, the most cache hits.
+func (c *Cloud) solve(ctx context.Context, g goal, floor int64) (*Change, error) {
+	result, err := solveFewest(ctx, g.plain(), floor)
 	if why, ok := errors.AsType[*solver.InfeasibleError](err); ok && why.Conflict.Deadlock {
-		instance.StopOvers = true
-		result, err = solver.Solve(ctx, instance, solver.Optimize())
+		g.stopOvers = true
+		result, err = solveFewest(ctx, g.plain(), floor)
 	}
 	if err != nil {
 		return nil, err
 	}
-	change := &Change{Plan: result.Plan, Fewest: result.Optimal(), cloud: c, revision: c.revision}
+	change := c.newChange(result.Plan)
+	change.Fewest = result.Optimal() || change.Migrations() == floor
+	return g.grantWishes(ctx, change)
+}
+
+// grantWishes gives a change a plan with more cache hits, if it finds one with no more migrations.
+func (g goal) grantWishes(ctx context.Context, change *Change) (*Change, error) {
 	if len(g.wishes) == 0 {
 		return change, nil
 	}
-	wishful := g.wishful(change.Migrations())
-	wishful.StopOvers = instance.StopOvers
-	switch better, err := solveWishes(ctx, wishful); {
-	case err != nil:
+	switch better, err := solveBriefly(ctx, g.wishful(change.Migrations())); {
+	case err == nil:
+		change.Plan = better.Plan
+	case !foundNoPlan(err):
 		return nil, err
-	case better != nil:
-		change.Plan = better
 	}
 	return change, nil
 }
 
-// solveWishes returns a nil plan if it finds none in a short search.
-func solveWishes(ctx context.Context, instance constraint.Instance) (*plan.Plan, error) {
-	result, err := solver.Solve(ctx, instance, solver.Optimize(), solver.StepLimit(wishSteps))
-	switch {
-	case err == nil:
-		return result.Plan, nil
-	case foundNoPlan(err):
-		return nil, nil
-	}
-	return nil, err
+// solveFewest stops at the fewest migrations, where the solver would go on to shorten the plan.
+func solveFewest(ctx context.Context, instance constraint.Instance, floor int64) (*solver.Result, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	return solver.Solve(ctx, instance, solver.Optimize(), solver.OnProgress(func(p solver.Progress) {
+		if p.Cost[0] <= max(floor, p.Bound[0]) { // a migration costs 1
+			stop()
+		}
+	}))
+}
+
+// solveBriefly is for a shortcut or a preference, which are not worth a long search.
+func solveBriefly(ctx context.Context, instance constraint.Instance) (*solver.Result, error) {
+	const steps = 16
+	return solver.Solve(ctx, instance, solver.StepLimit(steps))
+}
+
+func isInfeasible(err error) bool {
+	_, ok := errors.AsType[*solver.InfeasibleError](err)
+	return ok
 }
 
 func foundNoPlan(err error) bool {
-	_, infeasible := errors.AsType[*solver.InfeasibleError](err)
 	_, undecided := errors.AsType[*solver.UndecidedError](err)
-	return infeasible || undecided
+	return undecided || isInfeasible(err)
 }
 
 // machinesWhere returns those machines of m whose racks' caches pass a test.
@@ -101,37 +110,4 @@ func wishFor(wishes []constraint.Constraint, vm model.VM, machines model.NodeSet
 		return wishes
 	}
 	return append(wishes, constraint.Soft(1, constraint.FenceRule{VM: vm, Nodes: machines}))
-}
-
-// PlanRoom plans the fewest migrations that let in an instance for which Create
-// finds no machine, and its boot. If no plan exists, the error wraps ErrNotEnough.
-func (c *Cloud) PlanRoom(ctx context.Context, r Request) (*Change, error) {
-	o, err := c.accept(r)
-	if err != nil {
-		return nil, err
-	}
-	allowed := c.machinesWhere(c.model, func(cache *Cache) bool { return cache.admits(o.image) })
-	if len(allowed) == 0 {
-		return nil, c.shortage(o)
-	}
-	trial := stateOf(c.model.Clone())
-	vm := trial.model.AddReadyVM()
-	if err := trial.describe(vm, o); err != nil {
-		return nil, err
-	}
-	g := goal{model: trial.model, rules: []constraint.Constraint{constraint.Running(vm)}}
-	if len(allowed) < c.model.NodeCount() {
-		g.rules = append(g.rules, constraint.FenceRule{VM: vm, Nodes: model.SetOf(allowed...)})
-	}
-	caching := c.machinesWhere(c.model, func(cache *Cache) bool { return cache.has(o.image.Name) })
-	g.wishes = wishFor(nil, vm, model.SetOf(caching...))
-
-	change, err := c.solve(ctx, g)
-	if _, ok := errors.AsType[*solver.InfeasibleError](err); ok {
-		return nil, fmt.Errorf("%w; migrations cannot make room: %w", c.shortage(o), err)
-	} else if err != nil {
-		return nil, err
-	}
-	change.newcomer = o
-	return change, nil
 }

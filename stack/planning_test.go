@@ -2,7 +2,7 @@ package stack_test
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"slices"
 	"testing"
 
@@ -14,36 +14,51 @@ import (
 	"github.com/reseat-go/reseat/stack"
 )
 
-// best tries every placement of instances on the machines that allowed accepts.
-// It returns the fewest moves, and with those the fewest instances that had to
-// find a machine and went to a rack that lacks their image. It ignores the
-// order of moves, so a plan may take more.
+const mostInstances = 8
+
+// best tries every order of single moves to machines that allowed accepts. It
+// returns the fewest migrations and, with those, the fewest homeless instances
+// that went to a rack that lacks their image; or nil if they cannot all find a home.
 func (n *naive) best(instances []stack.Instance, homeless func(stack.Instance) bool,
 	allowed func(stack.Instance, stack.Machine) bool,
 ) (cost []int) {
-	machines := slices.Clone(n.hardware.Machines)
-	var place func(rest []stack.Instance, moves, misses int)
-	place = func(rest []stack.Instance, moves, misses int) {
-		if cost != nil && slices.Compare([]int{moves, misses}, cost) >= 0 {
+	machines := n.hardware.Machines
+	free := map[string]stack.Resources{}
+	for _, m := range machines {
+		free[m.Name] = n.free(m)
+	}
+	waiting := 0
+	for _, in := range instances {
+		waiting += count(homeless(in))
+	}
+	seen := map[[mostInstances]int]bool{}
+	// moved has, for each instance that has moved, 1 + the index of its new machine.
+	var explore func(moved [mostInstances]int, waiting, migrations, misses int)
+	explore = func(moved [mostInstances]int, waiting, migrations, misses int) {
+		if seen[moved] || cost != nil && slices.Compare([]int{migrations, misses}, cost) >= 0 {
 			return
 		}
-		if len(rest) == 0 {
-			cost = []int{moves, misses}
+		if seen[moved] = true; waiting == 0 {
+			cost = []int{migrations, misses}
 			return
 		}
-		in := rest[0]
-		for i, m := range machines {
-			left := minus(m.Resources, n.flavors[in.Flavor].Resources)
-			if !allowed(in, m) || isNegative(left) {
-				continue
+		for i, in := range instances {
+			need := n.flavors[in.Flavor].Resources
+			for j, m := range machines {
+				from, to := free[in.Machine], free[m.Name]
+				if moved[i] != 0 || m.Name == in.Machine || !allowed(in, m) || isNegative(minus(to, need)) {
+					continue
+				}
+				next := moved
+				next[i] = 1 + j
+				free[in.Machine], free[m.Name] = minus(from, minus(stack.Resources{}, need)), minus(to, need)
+				explore(next, waiting-count(homeless(in)), migrations+count(in.Machine != ""),
+					misses+count(homeless(in) && !slices.Contains(n.cached[m.Rack], in.Image)))
+				free[in.Machine], free[m.Name] = from, to
 			}
-			machines[i].Resources = left
-			place(rest[1:], moves+count(in.Machine != "" && in.Machine != m.Name),
-				misses+count(homeless(in) && !slices.Contains(n.cached[m.Rack], in.Image)))
-			machines[i] = m
 		}
 	}
-	place(instances, 0, 0)
+	explore([mostInstances]int{}, waiting, 0, 0)
 	return cost
 }
 
@@ -56,7 +71,7 @@ func count(b bool) int {
 
 func drawCrowdedTwins(t *rapid.T) *twins {
 	w := drawTwins(t, 4)
-	for range rapid.IntRange(3, 9).Draw(t, "creates") {
+	for range rapid.IntRange(3, mostInstances-1).Draw(t, "creates") {
 		w.createBoth(t)
 	}
 	for range rapid.IntRange(0, 2).Draw(t, "deletes") {
@@ -65,17 +80,13 @@ func drawCrowdedTwins(t *rapid.T) *twins {
 	return w
 }
 
-// checkChange holds a change, or its refusal, against the best placement.
+// checkChange holds a change, or its refusal, against the best plan.
 func (w *twins) checkChange(t *rapid.T, change *stack.Change, err error, instances []stack.Instance,
 	homeless func(stack.Instance) bool, allowed func(stack.Instance, stack.Machine) bool,
 ) {
 	w.check(t) // planning changes nothing
 	best := w.best(instances, homeless, allowed)
-	if best == nil {
-		require.Error(t, err)
-		return
-	}
-	if why, ok := errors.AsType[*solver.InfeasibleError](err); ok && why.Conflict.Deadlock {
+	if best == nil && err != nil {
 		return
 	}
 	require.NoError(t, err)
@@ -83,16 +94,16 @@ func (w *twins) checkChange(t *rapid.T, change *stack.Change, err error, instanc
 	reloaded(t, w.cloud) // which refuses an overloaded machine
 
 	require.Len(t, w.cloud.Instances(), len(instances))
-	misses, forced := 0, 0
+	misses := 0
 	for i, after := range w.cloud.Instances() {
 		require.Equal(t, instances[i].Name, after.Name)
 		require.True(t, allowed(instances[i], machine(after.Machine, after.Rack, stack.Resources{})))
 		misses += count(homeless(instances[i]) && !slices.Contains(w.cached[after.Rack], after.Image))
-		forced += count(homeless(instances[i]) && instances[i].Machine != "")
 	}
 	require.True(t, change.Fewest)
-	if best[0] <= forced+1 { // with one bystander at most, the moves can always be ordered
-		require.Equal(t, best, []int{int(change.Migrations()), misses})
+	if best != nil { // or else the plan has a stop-over
+		got := []int{int(change.Migrations()), misses}
+		require.Equal(t, best, got)
 	}
 }
 
@@ -104,6 +115,9 @@ func TestDrainMatchesExhaustiveSearch(t *testing.T) {
 		leaves := func(m stack.Machine) bool { return m.Rack == d.Rack || m.Name == d.Machine }
 
 		change, err := w.cloud.PlanDrain(context.Background(), d)
+		if err != nil {
+			require.ErrorAs(t, err, new(*solver.InfeasibleError))
+		}
 		w.checkChange(t, change, err, w.instances,
 			func(in stack.Instance) bool { return in.Rack == d.Rack || in.Machine == d.Machine },
 			func(_ stack.Instance, m stack.Machine) bool { return !leaves(m) })
@@ -143,4 +157,48 @@ func TestApplyRefusesAStalePlan(t *testing.T) {
 	before := snapshotOf(c)
 	require.ErrorContains(t, c.Apply(change), "not made for the cloud as it is now")
 	assert.Equal(t, before, snapshotOf(c))
+}
+
+func TestManyEvacueesFillTheRacksThatCacheTheirImage(t *testing.T) {
+	c := cloudOf(t, `3
+		old 10
+		cold 5
+		warm 10
+		3
+		o old 10.0.0.1 100 100 100
+		c cold 10.0.0.2 100 100 100
+		w warm 10.0.0.3 41 41 41`, "1\ni 1 /i", "1\nf 1 1 1")
+	for i := range 101 { // the last one warms the cache that has the most space
+		_, err := c.Create(stack.Request{Name: fmt.Sprint("vm", i), Image: "i", Flavor: "f"})
+		require.NoError(t, err)
+	}
+	change, err := c.PlanDrain(t.Context(), stack.Drain{Rack: "old"})
+	require.NoError(t, err)
+	require.NoError(t, c.Apply(change))
+
+	byRack := map[string]int{}
+	for _, in := range c.Instances() {
+		byRack[in.Rack]++
+	}
+	assert.Equal(t, map[string]int{"warm": 41, "cold": 60}, byRack)
+}
+
+func TestDrainStopsOverToSwapTwoInstances(t *testing.T) {
+	// The evacuee fits only on a, and only once the instances of a and b have
+	// swapped. Neither has room for both, so one must wait on the machine that leaves.
+	c := cloudOf(t, "3\na 10.0.0.1 10 9 9\nb 10.0.0.2 6 9 9\nold 10.0.0.3 13 9 9", "1\ni /i", "2\nsix 6 1 1\nfive 5 1 1")
+	for i, flavor := range []string{"six", "five", "five"} {
+		_, err := c.Create(stack.Request{Name: fmt.Sprint("vm", i), Image: "i", Flavor: flavor})
+		require.NoError(t, err)
+	}
+	change, err := c.PlanDrain(t.Context(), stack.Drain{Machine: "old"})
+	require.NoError(t, err)
+	assert.EqualValues(t, 4, change.Migrations())
+	require.NoError(t, c.Apply(change))
+
+	var hosts []string
+	for _, in := range c.Instances() {
+		hosts = append(hosts, in.Machine)
+	}
+	assert.Equal(t, []string{"b", "a", "a"}, hosts)
 }
