@@ -2,9 +2,11 @@ package solver
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/solver/internal/engine"
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
@@ -12,21 +14,21 @@ import (
 const (
 	// questionSteps is the work after which a question about a subset is left
 	// undecided. A small problem, on which the exact engine will finish, gets more.
-	questionSteps, smallQuestionSteps = 12, 400
-	smallProblem = 2000 // pairs of a VM and a node
+	questionSteps, smallQuestionSteps = 10, 400
+	smallProblem                      = 2000 // pairs of a VM and a node
 	// undecidedLimit is how many such questions end the shrinking.
-	undecidedLimit = 2
+	undecidedLimit = 1
 )
 
 // An explainer shrinks a conflict by solving the instance with fewer constraints.
 // That works for any constraint, whatever its injector does.
 type explainer struct {
 	*solve
-	ctx       context.Context
-	roles     []spec.Role // by constraint
-	steps, proofSteps     int
-	undecided int
-	err       error
+	ctx               context.Context
+	roles             []spec.Role // by constraint
+	steps, proofSteps int
+	undecided         int
+	err               error
 }
 
 func (s *solve) explain(ctx context.Context, outcome engine.Outcome) error {
@@ -36,7 +38,7 @@ func (s *solve) explain(ctx context.Context, outcome engine.Outcome) error {
 		suspects = slices.Concat(suspects, others)
 		x.undecided = 0
 	}
-	conflict := x.shrink(given, suspects)
+	conflict := x.shrink(given, x.withoutIdleKinds(given, suspects))
 	// What frees room can be at fault too: a VM put to sleep keeps its node online.
 	if len(given) > 0 {
 		conflict = slices.Concat(conflict, x.shrink(conflict, given))
@@ -75,6 +77,26 @@ func (x *explainer) classify(refutation *spec.Refutation) (suspects, others, giv
 		}
 	}
 	return suspects, others, given
+}
+
+// withoutIdleKinds drops each type of constraint that the conflict can do without.
+// It takes few questions, and those that it asks of counting are quick.
+func (x *explainer) withoutIdleKinds(given, suspects []int) []int {
+	const worthwhile = 64
+	kind := func(i int) reflect.Type { return reflect.TypeOf(x.inst.Constraints[i]) }
+	tried := map[reflect.Type]bool{}
+	for _, i := range suspects {
+		if len(suspects) < worthwhile || tried[kind(i)] {
+			continue
+		}
+		tried[kind(i)] = true
+		rest := slices.DeleteFunc(slices.Clone(suspects), func(j int) bool { return kind(j) == kind(i) })
+		if x.conflicting(given, rest) {
+			suspects = rest
+		}
+		x.undecided = 0
+	}
+	return suspects
 }
 
 // shrink returns a minimal part of the candidates that conflicts with the
@@ -132,6 +154,7 @@ func (x *explainer) problem(indexes []int) *spec.Problem {
 	slices.Sort(indexes)
 	inst := x.inst
 	inst.Constraints = x.constraints(indexes)
+	inst.Model = excuseSleepers(inst.Model, x.inst.Constraints, inst.Constraints)
 	built, err := x.build(inst, nil, nil)
 	if x.err = err; err != nil {
 		return nil
@@ -154,4 +177,29 @@ func (x *explainer) ask(p *spec.Problem, goal engine.Goal) engine.Outcome {
 	}
 	x.steps++
 	return outcome
+}
+
+// excuseSleepers takes off its node each sleeper whose resume is left out of the
+// kept constraints. It would hold that node online, so that asking for less made
+// the question harder.
+func excuseSleepers(m *model.Model, all, kept []constraint.Constraint) *model.Model {
+	var excused model.Table[model.VM, bool]
+	for _, c := range all {
+		if rule, ok := c.(constraint.StateRule); ok && rule.State == model.Running && m.State(rule.VM) == model.Sleeping {
+			excused.Set(rule.VM, true)
+		}
+	}
+	if excused.Len() == 0 {
+		return m
+	}
+	for _, c := range kept {
+		if rule, ok := c.(constraint.StateRule); ok {
+			excused.Delete(rule.VM)
+		}
+	}
+	m = m.Clone()
+	for vm := range excused.All() {
+		m.SetReady(vm)
+	}
+	return m
 }

@@ -11,9 +11,11 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/solver/inject"
 	"github.com/reseat-go/reseat/solver/internal/engine"
@@ -108,7 +110,7 @@ func (s *solve) run(ctx context.Context, inst constraint.Instance) (*Result, err
 }
 
 func (s *solve) prepare(inst constraint.Instance) (err error) {
-	defer spec.Blame(&err, func() string { return "a view's or a constraint's validation" })
+	defer spec.Blame(&err, func() string { return unsound(inst) })
 	if inst.Now.IsZero() {
 		inst.Now = time.Now()
 	}
@@ -182,19 +184,43 @@ func (s *solve) reconcile(result *Result, verdict *constraint.Verdict) error {
 // panicker names the part that panics when it judges a plan.
 func (s *solve) panicker(p *plan.Plan) string {
 	for _, c := range s.inst.Constraints {
-		var err error
-		func() {
-			defer spec.Blame(&err, func() string { return "" })
+		if panics(func() {
 			if t, fault := s.inst.Timeline(p); fault == nil {
 				_ = c.Check(t) // only a panic is of interest
 				if orderer, ok := c.(constraint.Orderer); ok {
 					orderer.Order(t, plan.NewOrderings(t))
 				}
 			}
-		}()
-		if err != nil {
+		}) {
 			return spec.NameOf(c)
 		}
 	}
 	return spec.NameOf(s.inst.Objective)
+}
+
+// unsound names the part that panics when it is validated or copied.
+func unsound(inst constraint.Instance) string {
+	for _, v := range inst.Model.Views() {
+		if panics(func() {
+			if validator, ok := v.Clone().(model.Validator); ok {
+				_ = validator.Validate(inst.Model)
+			}
+		}) {
+			return "view " + v.ID()
+		}
+	}
+	first := sort.Search(len(inst.Constraints), func(i int) bool {
+		part := constraint.Instance{Model: inst.Model, Constraints: inst.Constraints[:i+1]}
+		return panics(func() { _ = part.Validate() })
+	})
+	if first < len(inst.Constraints) {
+		return spec.NameOf(inst.Constraints[first])
+	}
+	return spec.NameOf(inst.Objective)
+}
+
+func panics(f func()) (did bool) {
+	defer func() { did = recover() != nil }()
+	f()
+	return false
 }

@@ -75,7 +75,8 @@ func (p *Problem) Share(initial, limit int64, uses ...Use) {
 type Passage = spec.Passage
 
 // Route returns the passage of a migration, or why it cannot take place. It may
-// reuse the slice of channels from call to call.
+// reuse the slice of channels from call to call. It gives a duration either for
+// every migration that it allows, or for none.
 type Route = spec.Route
 
 // Carry has migrations share channels, with the given limits, according to where

@@ -26,7 +26,7 @@ func (p *Problem) Zones(groups model.NodeGroups) Zones {
 	z = &spec.Zones{Of: slices.Repeat([]spec.Zone{spec.NoZone}, len(p.out.Nodes))}
 	for i, group := range groups.Sets() {
 		set := p.nodeSet(group)
-		z.Groups = append(z.Groups, set)
+		z.Groups, z.Nodes = append(z.Groups, set), append(z.Nodes, set.Elements()...)
 		for _, n := range set.Elements() {
 			z.Of[n] = spec.Zone(i)
 		}

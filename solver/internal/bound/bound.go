@@ -39,7 +39,7 @@ func Compute(p *spec.Problem, stopOvers bool) (*Bound, *spec.Refutation) {
 	}
 	a := &analysis{p: p, ways: p.NewWays(), stopOvers: stopOvers, forced: make([]bool, len(p.VMs))}
 	a.Floor = p.Objective.Base
-	for _, step := range []func() *spec.Refutation{a.transitions, a.power, a.overloads, a.sums} {
+	for _, step := range []func() *spec.Refutation{a.transitions, a.power, a.totals, a.overloads, a.sums} {
 		if refutation := step(); refutation != nil {
 			return nil, refutation
 		}
@@ -94,7 +94,6 @@ const thoroughTrips = 256
 func (a *analysis) trip(v spec.VM) (trip, *spec.Refutation) {
 	p, t := a.p, &a.p.VMs[v]
 	best, nodes := trip{time: spec.Never, end: spec.Never}, p.Candidates(v)
-	routed := t.Keeps() && len(p.Carriers) > 0
 	var allowed, roomy bool
 	var refusal error
 	// Starting where the last VM found a host skips runs of nodes that are off or too small.
@@ -123,6 +122,8 @@ func (a *analysis) trip(v spec.VM) (trip, *spec.Refutation) {
 			}
 		}
 		best = trip{min(best.time, way.Time()), min(best.end, end), best.hosts + 1, n}
+		// A copy may stand in for a migration that is quicker on another route.
+		routed := t.Keeps() && len(p.Carriers) > 0 && (a.ways.Timed || way.Copies() || len(nodes) <= 2)
 		if routed && len(nodes) > thoroughTrips {
 			return trip{time: 1, end: 1, hosts: 2}, nil
 		}
@@ -209,6 +210,29 @@ func (a *analysis) certain(l spec.Lit) bool {
 	default:
 		return false
 	}
+}
+
+// totals spares a search that more load than room would make long and vain.
+func (a *analysis) totals() *spec.Refutation {
+	for i, d := range a.p.Dimensions {
+		var left int64
+		for _, n := range a.p.AllNodes {
+			if a.p.Nodes[n].MayBeOn {
+				left = min(spec.Unlimited, left+a.p.HomeRoom[a.p.Slot(n)+i])
+			} else {
+				left -= a.p.HomeLoad(n, i)
+			}
+		}
+		for _, v := range a.p.Changing {
+			if a.p.VMs[v].Runs() {
+				left -= d.After[v]
+			}
+		}
+		if left < 0 {
+			return Count(a.p)
+		}
+	}
+	return nil
 }
 
 func (a *analysis) sums() *spec.Refutation {

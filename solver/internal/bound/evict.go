@@ -12,7 +12,7 @@ import (
 func (a *analysis) overloads() *spec.Refutation {
 	p := a.p
 	crowding := a.crowding()
-	e := evictor{a: a, need: make([]int64, len(p.Dimensions))}
+	e := evictor{a: a, incoming: spec.NoVM, need: make([]int64, len(p.Dimensions))}
 	var sure, ideal int64
 	for i := range p.Nodes {
 		n := spec.Node(i)
@@ -37,6 +37,13 @@ func (a *analysis) overloads() *spec.Refutation {
 		ideal += cost
 		a.Expected = append(a.Expected, e.best...)
 	}
+	if len(a.Forced) <= fewForced && len(p.Objective.Excesses) == 0 {
+		var room int64
+		for _, v := range a.Forced {
+			room = max(room, e.makeRoom(v, crowding))
+		}
+		sure, ideal = sure+room, ideal+room
+	}
 	a.Cost = a.Floor
 	for _, rank := range []spec.Rank{p.Objective.Ends, p.Objective.MoveTime} {
 		if rank == 0 {
@@ -50,6 +57,36 @@ func (a *analysis) overloads() *spec.Refutation {
 		}
 	}
 	return nil
+}
+
+// fewForced is the most VMs for which makeRoom is worth a look at every node.
+const fewForced = 4
+
+// makeRoom returns the least that it adds to the evictions to let a VM in anywhere.
+func (e *evictor) makeRoom(v spec.VM, crowding map[spec.Node]int64) int64 {
+	p, nodes := e.a.p, e.a.p.Candidates(v)
+	defer func() { e.incoming = spec.NoVM }()
+	if e.incoming = v; slices.ContainsFunc(nodes, func(n spec.Node) bool { return p.Allows(v, n) && !e.measure(n, false) }) {
+		return 0
+	}
+	least := int64(math.MaxInt64)
+	for _, n := range nodes {
+		if !p.Allows(v, n) || least == 0 {
+			continue
+		}
+		e.incoming = spec.NoVM
+		without, _ := e.relieve(n, false)
+		if e.incoming = v; least == 1 && max(without, crowding[n]) == 0 {
+			continue // it takes a move, and no move costs less
+		}
+		if with, possible := e.relieve(n, false); possible {
+			least = min(least, max(0, with-max(without, crowding[n])))
+		}
+	}
+	if least == math.MaxInt64 {
+		return 0
+	}
+	return least
 }
 
 // crowding returns, for the nodes that break an Apart term, the least time of the
@@ -85,9 +122,10 @@ func (a *analysis) crowding() map[spec.Node]int64 {
 
 // evictor solves the covering problem of one node by branch and bound.
 type evictor struct {
-	a     *analysis
-	need  []int64
-	items []item
+	a        *analysis
+	incoming spec.VM // to make room for, or NoVM
+	need     []int64
+	items    []item
 	// byWorth has, for each dimension, the items in order of cost per unit.
 	byWorth [][]int32
 
@@ -132,6 +170,9 @@ func (e *evictor) measure(n spec.Node, ideal bool) bool {
 	slot := p.Slot(n)
 	for d := range e.need {
 		e.need[d] = -p.HomeRoom[slot+d]
+	}
+	if e.incoming != spec.NoVM {
+		e.shed(e.incoming, -1)
 	}
 	if ideal {
 		for _, i := range p.ExcessesAt.Of(n) {
@@ -227,10 +268,10 @@ func (e *evictor) fractional(first int) (least int64) {
 }
 
 // branch tries the items from first on. Of equally cheap sets it keeps the
-// smallest that it meets, which is the easiest to place.
+// one of fewest VMs that it meets, and then the smallest, which is the easiest to place.
 func (e *evictor) branch(first int, cost int64, bulk float64) {
 	if e.met() {
-		if cost < e.cheapest || cost == e.cheapest && bulk < e.smallest {
+		if cost < e.cheapest || cost == e.cheapest && cmp.Or(len(e.chosen)-len(e.best), cmp.Compare(bulk, e.smallest)) < 0 {
 			e.cheapest, e.smallest, e.best = cost, bulk, append(e.best[:0], e.chosen...)
 		}
 		return

@@ -57,6 +57,9 @@ type run struct {
 	done   <-chan struct{}
 	floor  spec.Cost
 	search *search.State
+	// settled tells that no single move helps a cluster that breaks nothing: more
+	// would be churn, unless the caller asks for the best.
+	settled bool
 	// cut tells that the context or the limit on steps ended the run.
 	cut bool
 	// shortage is what counting found, once counted is set.
@@ -74,10 +77,7 @@ func Run(ctx context.Context, p *spec.Problem, config Config) (_ Outcome, err er
 	if r.findFirst(); r.Solution != nil && r.Goal >= GoodPlan {
 		r.report()
 		err = r.improve()
-		if r.cut {
-			r.search = search.New(p, r.Seed, 0) // half a step must leave no trace
-		}
-		r.Solution = r.search.Tidy(r.Solution)
+		r.conclude()
 		r.report()
 		r.Bound = r.reportedBound()
 	}
@@ -141,6 +141,8 @@ const (
 	largestStep = 1_600_000
 	// exactShare is how many of those units a propagation of the exact engine takes.
 	exactShare = 12
+	// fewBroken is the harm that is worth a neighbourhood of the exact engine.
+	fewBroken = 4
 	// singleMoveSteps is how long a plan of single moves is sought before stop-overs are.
 	singleMoveSteps = 12
 )
@@ -160,7 +162,9 @@ func (r *run) findFirst() {
 		return
 	}
 	r.search = search.New(r.p, r.Seed, 0)
-	r.search.Construct(b.Forced, b.Expected, r.stopped)
+	if r.settled = r.Goal == GoodPlan && len(b.Forced) == 0 && r.search.Settled(r.stopped); !r.settled {
+		r.search.Construct(b.Forced, b.Expected, r.stopped)
+	}
 	finder := exact.NewFinder(r.p, stopOvers, r.Seed, r.stopped)
 	defer func() { finder.Close() }()
 
@@ -201,6 +205,7 @@ func (r *run) adoptFirst(solution *spec.Solution) {
 
 // seek is one step towards a first plan.
 func (r *run) seek(finder *exact.Finder, work int, stopOvers bool) (*spec.Solution, *spec.Refutation) {
+	harm := r.search.Harm()
 	if r.Goal == Placement && r.search.Place(work, r.stopped) {
 		return &spec.Solution{}, nil
 	}
@@ -216,6 +221,9 @@ func (r *run) seek(finder *exact.Finder, work int, stopOvers bool) (*spec.Soluti
 	}
 	if r.shortage != nil {
 		return nil, r.shortage
+	}
+	if left := r.search.Harm(); left > fewBroken && left < harm-fewBroken {
+		return nil, nil // the search is doing well
 	}
 	candidate, refutation := finder.Step(work/exactShare, r.search)
 	if candidate == nil {

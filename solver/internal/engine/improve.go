@@ -15,7 +15,11 @@ func (r *run) improve() error {
 	if r.polish(); r.optimal() || r.cut {
 		return nil
 	}
-	prover := exact.NewProver(r.p, r.stopped)
+	largest := settleSize
+	if r.Goal == BestPlan {
+		largest = proofSize
+	}
+	prover := exact.NewProver(r.p, largest, r.stopped)
 	if prover != nil {
 		defer prover.Close()
 	}
@@ -31,6 +35,20 @@ func (r *run) improve() error {
 		r.prove(prover, settleWork)
 	}
 	return nil
+}
+
+// conclude takes what is needless out of the plan.
+func (r *run) conclude() {
+	if len(r.p.Objective.Excesses) > 0 && !r.cut && r.mayStep() {
+		if solution := r.search.Settle(r.Solution, r.stopped); r.completed() {
+			r.Solution = solution
+			return
+		}
+	}
+	if r.cut {
+		r.search = search.New(r.p, r.Seed, 0) // half a step must leave no trace
+	}
+	r.Solution = r.search.Tidy(r.Solution)
 }
 
 func (r *run) timeRank() spec.Rank {
@@ -49,14 +67,17 @@ const (
 	// polishPatience is the work that may go unpaid, if less has paid before.
 	polishPatience = 80_000
 
-	settleSteps = 8
-	settleWork  = 400_000
+	// The largest problems, in pairs of a VM and a node, whose optimum the exact
+	// engine seeks: when asked to, and to settle their upper levels.
+	proofSize, settleSize = 4000, 200
+	settleSteps           = 8
+	settleWork            = 400_000
 )
 
 // polish improves the first plan until it has worked as long in vain as to some avail.
 func (r *run) polish() {
 	time := r.timeRank()
-	for paid, vain := 0, 0; vain < max(polishPatience, min(paid, 12*largestStep)) && !r.optimal() && r.mayStep(); {
+	for paid, vain := 0, 0; vain < max(polishPatience, min(paid, 12*largestStep)) && !r.settled && !r.optimal() && r.mayStep(); {
 		before, began := r.Solution.Cost, r.search.Work()
 		work := polishWork + min(taskWork*len(r.Solution.Tasks), largestStep/4)
 		if r.openRank() < time {
@@ -68,7 +89,16 @@ func (r *run) polish() {
 		}
 		r.adopt(solution, "polished")
 		vain += r.search.Work() - began
-		if solution.Cost.Compare(&before, time-1) < 0 || float64(before[time]-solution.Cost[time]) > polishGain*float64(before[time]) {
+		rank := spec.StopOvers
+		for rank < time && solution.Cost[rank] == before[rank] {
+			rank++
+		}
+		// A step pays by a share of the time, or of what an upper level has left to gain.
+		gain, stake := before[rank]-solution.Cost[rank], before[rank]
+		if rank < time {
+			stake -= r.Bound[rank]
+		}
+		if float64(gain) > polishGain*float64(stake) {
 			paid, vain = paid+vain, 0
 		}
 	}

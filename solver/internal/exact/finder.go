@@ -38,7 +38,9 @@ type Finder struct {
 	stop      func() bool
 	small     int // the size up to which the whole problem comes first
 
-	e *encoding // whose call is under way, or nil
+	e     *encoding // whose call is under way, or nil
+	truth []bool    // of the atoms, where the search is stuck
+	kept  []sat.Lit
 	// A neighbourhood is given up for another once it has spent its patience, which then grows.
 	spent, patience int
 	credit          int
@@ -103,6 +105,7 @@ func (x *Finder) begin(lead Lead) {
 			trouble = append(trouble, t.Actor)
 		}
 	}
+	x.truth = base.Truth
 	sc := whole(x.p)
 	o := options{timed: placed || x.stopOvers, stopOvers: x.stopOvers, horizon: firstHorizon(base), endsBudget: -1}
 	// Only a base that has times can be held in a timed encoding.
@@ -128,8 +131,14 @@ func (x *Finder) start(sc scope, o options) {
 	}
 	e := encode(x.p, sc, o, x.stop)
 	if x.credit -= clauseWork * e.f.Size(); !e.f.Void() {
-		x.e = e
-		e.f.Start(e.holds...)
+		x.e, x.kept = e, nil
+		// Wishes that the search has kept are given up only if a core has them.
+		for _, fee := range x.p.Objective.Fees {
+			if i := fee.Lit.Atom(); x.p.Atoms[i].Kind == spec.Choice && e.atoms[i] != 0 && !fee.Lit.Holds(x.truth) {
+				x.kept = append(x.kept, e.lit(fee.Lit).Not())
+			}
+		}
+		e.f.Start(slices.Concat(e.holds, x.kept)...)
 	}
 }
 
@@ -137,7 +146,14 @@ func (x *Finder) start(sc scope, o options) {
 func (x *Finder) widen() *spec.Refutation {
 	e, o := x.e, x.e.options
 	var held []spec.Actor
-	for _, hold := range e.f.Core() {
+	core := e.f.Core()
+	if i := slices.IndexFunc(core, func(l sat.Lit) bool { return e.heldBy[l] == nil }); i >= 0 {
+		x.kept = slices.DeleteFunc(x.kept, func(l sat.Lit) bool { return l == core[i] || l == core[i].Not() })
+		x.credit -= len(x.kept)
+		e.f.Start(slices.Concat(e.holds, x.kept)...)
+		return nil
+	}
+	for _, hold := range core {
 		held = append(held, e.heldBy[hold]...)
 	}
 	if e.truncated {

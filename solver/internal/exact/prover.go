@@ -5,9 +5,6 @@ import (
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
 
-// largestProof is the size past which no proof of optimality is tried.
-const largestProof = 4000
-
 // Prover asks for ever cheaper plans of the whole problem, one level of the cost
 // at a time, until there is none.
 type Prover struct {
@@ -24,12 +21,13 @@ type Prover struct {
 	hopeless *spec.Cost
 }
 
-// NewProver returns a Prover, which must be closed, or nil if the problem is too large for one.
-func NewProver(p *spec.Problem, stop func() bool) *Prover {
-	if len(p.VMs) > 16*largestProof {
+// NewProver returns a Prover, which must be closed, or nil if the problem has more
+// than largest pairs of a VM and a node.
+func NewProver(p *spec.Problem, largest int, stop func() bool) *Prover {
+	if len(p.VMs) > 16*largest {
 		return nil
 	}
-	if sc := whole(p); sc.size(p) > largestProof {
+	if sc := whole(p); sc.size(p) > largest {
 		return nil
 	}
 	return &Prover{p: p, stop: stop, rank: -1}

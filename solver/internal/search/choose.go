@@ -1,6 +1,7 @@
 package search
 
 import (
+	"iter"
 	"math"
 
 	"github.com/reseat-go/reseat/solver/internal/spec"
@@ -9,9 +10,10 @@ import (
 // A scan for a host stops at the first of these counts. In a roomy cluster that
 // comes soon; in a crowded one it never does, and the best fit of all is found.
 const (
-	enoughIdeal    = 6  // hosts that cost nothing but the move
-	enoughHarmless = 48 // hosts that break nothing
-	misfitSample   = 96 // hosts without the room, tried if no host is ideal
+	enoughIdeal  = 6   // hosts that cost nothing but the move
+	enoughQueued = 32  // hosts that break nothing, but are behind a busy channel
+	scanEffort   = 128 // hosts of any kind; more for a first placement, or once repairs fail
+	misfitSample = 96  // hosts without the room, tried if no host is ideal
 	// fitWorth makes the fullest host win among equals, which keeps room for large VMs.
 	fitWorth = 0.01
 	// ejectionWorth has a chain prefer ever smaller VMs, so that it comes to an end.
@@ -29,15 +31,16 @@ type quest struct {
 	harmless bool
 	// noise is the most that chance adds to the price of a spot.
 	noise float64
+	// effort is how many hosts a scan may weigh.
+	effort int
 
 	best  spot
 	price float64 // the energy that best adds; to begin with, the most that is of interest
 
-	sizes   []int64
-	stakes  []stake
-	onFocus float64
-	ideals  int
-	sound   int
+	sizes                   []int64
+	stakes                  []stake
+	onFocus                 float64
+	ideals, queued, weighed int
 }
 
 // A stake is what it adds to make one of the VM's atoms true.
@@ -50,7 +53,8 @@ type stake struct {
 func (s *State) ask(v spec.VM) *quest {
 	s.quest = quest{
 		vm: v, barred: spec.NoNode, focus: noTerm, allowed: 1, best: nowhere(), price: math.Inf(1),
-		sizes: s.quest.sizes[:0], stakes: s.quest.stakes[:0],
+		effort: scanEffort * (1 + s.chain.failures),
+		sizes:  s.quest.sizes[:0], stakes: s.quest.stakes[:0],
 	}
 	return &s.quest
 }
@@ -73,11 +77,11 @@ func (s *State) find(q *quest) spot {
 	}
 	s.eachHint(q, func(nodes []spec.Node) { s.scan(q, nodes) })
 	if q.ideals == 0 {
-		s.scan(q, p.Candidates(v))
+		s.scan(q, s.candidates(v))
 	}
-	if q.ideals == 0 && !(q.harmless && s.margin == nil && q.sound > 0) {
+	if q.ideals == 0 && (!q.harmless || s.margin != nil) {
 		s.eachHint(q, func(nodes []spec.Node) { s.sample(q, nodes) })
-		s.sample(q, p.Candidates(v))
+		s.sample(q, s.candidates(v))
 	}
 	return q.best
 }
@@ -96,6 +100,14 @@ func (s *State) eachHint(q *quest, visit func([]spec.Node)) {
 			}
 		}
 	}
+	for _, m := range s.p.ApartsOf.Of(q.vm) {
+		a := &s.p.Aparts[m.Term]
+		for i := 0; a.Exclusive && i < min(2*len(a.Members), 32); i++ {
+			if n := s.host[a.Members[s.rng.IntN(len(a.Members))].VM]; n != spec.NoNode {
+				visit(s.p.AllNodes[n : n+1])
+			}
+		}
+	}
 	for _, stake := range q.stakes {
 		if stake.atom.Kind == spec.Within && stake.harm+stake.fee < 0 {
 			visit(stake.atom.Nodes.Elements())
@@ -103,44 +115,70 @@ func (s *State) eachHint(q *quest, visit func([]spec.Node)) {
 	}
 }
 
-// scan considers the nodes that have the room, from a random one on.
-func (s *State) scan(q *quest, nodes []spec.Node) {
-	if len(nodes) == 0 {
-		return
+// candidates returns a superset of the nodes on which v can end.
+func (s *State) candidates(v spec.VM) []spec.Node {
+	nodes := s.p.Candidates(v)
+	for _, i := range s.p.TogethersOf.Of(v) {
+		if t := &s.p.Togethers[i]; t.Guard == spec.True && t.Zones != nil && len(t.Zones.Nodes) < len(nodes) {
+			nodes = t.Zones.Nodes
+		}
 	}
-	first := s.rng.IntN(len(nodes))
-	for _, part := range [2][]spec.Node{nodes[first:], nodes[:first]} {
-		for i, n := range part {
-			if !s.fits(q, n) {
-				continue
-			}
-			if q.ideals >= enoughIdeal || q.sound >= enoughHarmless {
-				s.steps += i / 3
+	return nodes
+}
+
+// blocks yields all the nodes, a few at a time. It starts anywhere and leaps
+// about, since neighbours tend to be alike: in one rack, or all still booting.
+func (s *State) blocks(nodes []spec.Node) iter.Seq[[]spec.Node] {
+	const size, leap = 8, 1_000_003 // a prime above any count of blocks, so each comes once
+	return func(yield func([]spec.Node) bool) {
+		count := (len(nodes) + size - 1) / size
+		if count == 0 {
+			return
+		}
+		block, stride := s.rng.IntN(count), leap%count
+		for range count {
+			if s.steps += 3; !yield(nodes[block*size : min(len(nodes), (block+1)*size)]) {
 				return
 			}
-			s.consider(q, n)
+			if block += stride; block >= count {
+				block -= count
+			}
 		}
-		s.steps += len(part) / 3
 	}
 }
 
-// sample considers some of the nodes that scan passes over.
-func (s *State) sample(q *quest, nodes []spec.Node) {
-	if len(nodes) == 0 {
-		return
+// scan considers the nodes that have the room.
+func (s *State) scan(q *quest, nodes []spec.Node) {
+	limit := q.weighed + q.effort
+	for block := range s.blocks(nodes) {
+		for _, n := range block {
+			if s.fits(q, n) {
+				s.consider(q, n)
+			}
+		}
+		if q.ideals >= enoughIdeal || q.queued >= enoughQueued || q.weighed >= limit {
+			return
+		}
 	}
-	first, tried := s.rng.IntN(len(nodes)), 0
-	for _, part := range [2][]spec.Node{nodes[first:], nodes[:first]} {
-		for _, n := range part {
-			if s.fits(q, n) || !s.p.Nodes[n].MayBeOn {
-				continue
+}
+
+// sample considers some of the nodes that scan passes over, few of them offline.
+func (s *State) sample(q *quest, nodes []spec.Node) {
+	online, offline := 0, 0
+	for block := range s.blocks(nodes) {
+		for _, n := range block {
+			switch {
+			case !s.p.Nodes[n].MayBeOn || s.fits(q, n):
+			case s.online[n]:
+				online++
+				s.consider(q, n)
+			case offline < misfitSample/4:
+				offline++
+				s.consider(q, n)
 			}
-			if s.consider(q, n); s.online[n] {
-				tried += 3
-			}
-			if tried++; tried > 4*misfitSample {
-				return
-			}
+		}
+		if online >= misfitSample {
+			return
 		}
 	}
 }
@@ -163,6 +201,7 @@ func (s *State) consider(q *quest, n spec.Node) {
 		return
 	}
 	q.onFocus = 0
+	q.weighed++
 	harm, fit := s.roomHarm(q, n)
 	atHome := n == p.VMs[v].Home()
 	if len(q.stakes) == 0 && harm >= q.price || harm > 0 && q.harmless && !atHome {
@@ -205,10 +244,10 @@ func (s *State) consider(q *quest, n spec.Node) {
 		}
 		price += float64(at.way.Time())*s.moveWorth + delay + fitWorth*fit
 	}
-	if harm <= negligible {
-		if q.sound++; fee+delay <= negligible {
-			q.ideals++
-		}
+	if harm+fee+delay <= negligible {
+		q.ideals++
+	} else if harm+fee <= negligible && len(s.traffic) > 0 {
+		q.queued++
 	}
 	if q.noise > 0 {
 		price += q.noise * s.rng.Float64()

@@ -30,6 +30,7 @@ func (s *State) Construct(forced, expected []spec.VM, stop func() bool) {
 			return
 		}
 		q := s.ask(v)
+		q.effort *= 16
 		home := s.p.VMs[v].Home()
 		q.harmless = home != spec.NoNode && s.p.Allows(v, home)
 		if q.harmless && s.margin == nil {
@@ -107,28 +108,48 @@ func (s *State) Place(work int, stop func() bool) bool { return s.repair(s.Work(
 // which keeps the plan short; the weights that it raised send the next one elsewhere.
 func (s *State) repair(limit int, stop func() bool) bool {
 	for len(s.broken.list) > 0 && s.Work() < limit && !stop() {
-		if len(s.journal) == 0 {
-			s.chain.harm, s.chain.steps = s.totalHarm, 0
+		if s.chain.steps == 0 {
+			s.chain.harm = s.totalHarm
 		}
-		if s.repairStep(); s.step%relaxEvery == 0 {
+		if t := s.repairStep(); s.chain.steps == 0 {
+			s.chain.root = t
+		}
+		if s.step%relaxEvery == 0 {
 			s.relax()
 		}
 		if s.chain.steps++; s.totalHarm < s.chain.harm-1e-6 {
-			s.journal, s.chain.failures = s.journal[:0], 0
+			s.journal, s.chain = s.journal[:0], chain{}
 		} else if s.chain.steps > chainSteps+s.chain.failures/2 {
 			s.rollback(0)
-			s.chain.failures++
+			s.chain = chain{failures: s.chain.failures + 1, root: s.chain.root}
+			s.waive(s.chain.root)
 		}
 	}
 	if s.Placed() {
 		s.cancelIdleBoots()
-		s.journal = s.journal[:0]
+		s.journal, s.chain = s.journal[:0], chain{}
 	}
 	return s.Placed()
 }
 
+// waive turns off the guard of a term that a chain has failed to repair, if that
+// breaks nothing. The search for a better plan may try again.
+func (s *State) waive(t term) {
+	if guard, harm := s.guard(t), s.totalHarm; guard != spec.True && s.broken.has(t) {
+		if s.apply(toggle(guard.Atom())); s.totalHarm < harm {
+			s.chain.failures = 0
+		} else {
+			s.apply(toggle(guard.Atom()))
+		}
+	}
+}
+
+// Harm returns about how many VMs must still move for the terms to hold.
+func (s *State) Harm() float64 { return s.totalHarm }
+
 // A chain is the steps in the journal.
 type chain struct {
+	root            term    // the one that its first step worked on
 	harm            float64 // before it
 	steps, failures int     // failures counts the chains undone since one succeeded
 }
@@ -140,7 +161,8 @@ type remedy struct {
 	energy, relief float64
 }
 
-func (s *State) repairStep() {
+// repairStep works on one broken term, which it returns.
+func (s *State) repairStep() term {
 	s.step++
 	s.steps += 10
 	t := s.nextTerm()
@@ -151,25 +173,27 @@ func (s *State) repairStep() {
 		s.tryToggle(t, c, &best)
 	}
 	s.sortCulprits()
-	tried := 0
-	for _, c := range s.culprits {
-		if !s.frozen(relocate(c.vm, spot{})) {
-			if s.tryMove(t, c.vm, &best); tried == culpritsTried-1 {
-				break
-			}
-			tried++
+	s.culprits = slices.DeleteFunc(s.culprits, func(c culprit) bool { return s.frozen(relocate(c.vm, spot{})) })
+	for i := range min(len(s.culprits), culpritsTried) {
+		// The most promising may all have nowhere to go, so the last few are drawn by lot.
+		if i >= culpritsTried*3/4 {
+			s.culprits[i] = s.culprits[i+s.rng.IntN(len(s.culprits)-i)]
 		}
+		s.tryMove(t, s.culprits[i].vm, &best)
 	}
 	if best.kind == noChange {
 		s.raise(t, baseWeight)
-		return
+		return t
 	}
-	s.raise(t, max(0, best.energy)/max(best.relief, 0.25)+0.1*baseWeight)
+	if best.energy >= 0 {
+		s.raise(t, best.energy/max(best.relief, 0.25)+0.1*baseWeight)
+	}
 	s.commit(best.change)
 	s.freeze(best.change, 2+s.rng.IntN(4))
-	if t >= s.firstTogether && t < s.firstSum && s.weight[t] > 8*baseWeight && s.rng.IntN(8) == 0 {
+	if t >= s.firstTogether && t < s.firstSum && s.chain.failures > 0 && s.rng.IntN(8) == 0 {
 		s.regroup(s.p.Togethers[t-s.firstTogether].VMs)
 	}
+	return t
 }
 
 // nextTerm mostly follows the chain: it takes the term that the last change broke.
@@ -209,6 +233,15 @@ func (s *State) tryToggle(t term, c change, best *remedy) {
 	s.apply(c)
 }
 
+// leastPrice is at most that of any spot for v but the one that it was lifted from.
+func (s *State) leastPrice(v spec.VM, from spot) float64 {
+	t := &s.p.VMs[v]
+	if from != s.home(v) || len(s.p.Carriers) > 0 || t.Methods != spec.Migrate {
+		return 0
+	}
+	return float64(t.Duration) * s.moveWorth
+}
+
 func (s *State) tryMove(t term, v spec.VM, best *remedy) {
 	energy, harm := s.energy, s.harm[t]
 	from := s.lift(v)
@@ -216,7 +249,7 @@ func (s *State) tryMove(t term, v spec.VM, best *remedy) {
 	q := s.ask(v)
 	q.barred, q.focus, q.allowed, q.price = from.node, t, harm-s.harm[t], best.energy+gain
 	// Only an atom can make a spot cost less than nothing.
-	if q.price > 0 && q.allowed > 0 || len(s.p.AtomsOf.Of(v)) > 0 {
+	if q.price > s.leastPrice(v, from) && q.allowed > 0 || len(s.p.AtomsOf.Of(v)) > 0 {
 		if at := s.find(q); at.node != spec.NoNode {
 			*best = remedy{relocate(v, at), q.price - gain, 1}
 			if q.allowed > 0 {

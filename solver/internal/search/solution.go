@@ -104,7 +104,7 @@ func (s *State) adopt(solution *spec.Solution) {
 			s.stranded = append(s.stranded, spec.VM(v))
 		}
 	}
-	s.journal = s.journal[:0]
+	s.journal, s.chain = s.journal[:0], chain{}
 	s.steps += len(s.p.VMs) / 4
 	s.relax()
 }
@@ -141,41 +141,6 @@ func (s *State) retime(like *spec.Solution) *spec.Solution {
 	return best
 }
 
-// Tidy returns the solution without what it can spare at no cost: a move, a
-// switch of power, a stop-over, a re-instantiation in place of a migration, a broken wish.
-func (s *State) Tidy(solution *spec.Solution) *spec.Solution {
-	// One schedule for all the changes is nearly always enough.
-	for _, singly := range []bool{false, true} {
-		if !s.isAt(solution) {
-			s.adopt(solution)
-		}
-		s.journal, s.roaming = s.journal[:0], false
-		keep := func() bool {
-			tidier := s.retime(solution)
-			if tidier == nil || solution.Cost.Less(&tidier.Cost) {
-				return false
-			}
-			solution = tidier
-			return true
-		}
-		for again := true; again; {
-			again = false
-			for _, c := range s.economies() {
-				mark, cost := len(s.journal), s.cost
-				if s.commit(c); !s.Placed() || cost.Compare(&s.cost, s.timeRank-1) < 0 || (singly || cost.Less(&s.cost)) && !keep() {
-					s.rollback(mark)
-				} else {
-					again = true
-				}
-			}
-		}
-		if singly || len(s.journal) == 0 || keep() {
-			break
-		}
-	}
-	return solution
-}
-
 // isAt reports whether the placement is that of a solution.
 func (s *State) isAt(solution *spec.Solution) bool {
 	actors := len(s.movers.list) + len(s.switched.list)
@@ -192,43 +157,4 @@ func (s *State) isAt(solution *spec.Solution) bool {
 		}
 	}
 	return actors == 0 && slices.Equal(s.truth, solution.Truth)
-}
-
-// economies lists the changes that would each spare the plan something.
-func (s *State) economies() (changes []change) {
-	p := s.p
-	for i, v := range s.movers.list {
-		at, t := s.spots[i], &p.VMs[v]
-		if !t.Keeps() {
-			continue
-		}
-		if p.Allows(v, t.Source) && s.hasRoom(v, t.Source) {
-			changes = append(changes, relocate(v, s.home(v)))
-		} else if (at.via != spec.NoNode || at.way.Copies()) && at.node != t.Source {
-			if way, err := s.ways.Migration(v, t.Source, at.node); err == nil && (at.via != spec.NoNode || way.Time() <= at.way.Time()) {
-				changes = append(changes, relocate(v, spot{at.node, spec.NoNode, way}))
-			}
-		}
-	}
-	for _, n := range s.switched.list {
-		if p.Nodes[n].Free() && s.guests[n] == 0 {
-			changes = append(changes, switchPower(n))
-		}
-	}
-	for _, fee := range p.Objective.Fees {
-		if atom := fee.Lit.Atom(); p.Atoms[atom].Kind == spec.Choice && fee.Lit.Holds(s.truth) && (s.feeStake(atom) < 0) != s.truth[atom] && s.feeStake(atom) != 0 {
-			changes = append(changes, toggle(atom))
-		}
-	}
-	return changes
-}
-
-func (s *State) hasRoom(v spec.VM, n spec.Node) bool {
-	slot := s.p.Slot(n)
-	for i, d := range s.p.Dimensions {
-		if s.host[v] != n && d.After[v] > s.room[slot+i] {
-			return false
-		}
-	}
-	return s.online[n]
 }

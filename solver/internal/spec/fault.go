@@ -1,6 +1,10 @@
 package spec
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/reseat-go/reseat/constraint"
+)
 
 // Fault is the failure of a view's, a constraint's or an objective's own code.
 type Fault struct {
@@ -13,7 +17,12 @@ func (f *Fault) Error() string { return f.Name + ": " + f.Err.Error() }
 func (f *Fault) Unwrap() error { return f.Err }
 
 // NameOf names a part by its type, which is safe even if its methods panic.
-func NameOf[Part any](part Part) string { return fmt.Sprintf("%T", part) }
+func NameOf[Part any](part Part) string {
+	if wish, ok := any(part).(constraint.SoftRule); ok {
+		return "soft " + NameOf(wish.Constraint)
+	}
+	return fmt.Sprintf("%T", part)
+}
 
 // Blame, deferred, turns a panic into a Fault of the part that name returns.
 func Blame(err *error, name func() string) {

@@ -104,6 +104,8 @@ type Ways struct {
 	Channels []Channel
 	// Loads is what the migration last asked for holds.
 	Loads []Load
+	// Timed tells that a carrier has given a duration, and so may give any.
+	Timed bool
 }
 
 // NewWays returns a Ways for the calling goroutine.
@@ -139,7 +141,7 @@ func (w *Ways) Migration(v VM, from, to Node) (Way, error) {
 			return Way{}, err
 		}
 		if passage.Duration > 0 {
-			way.Length = passage.Duration
+			way.Length, w.Timed = passage.Duration, true
 		}
 		for _, channel := range passage.Channels {
 			if passage.Amount > c.Limits[channel] && c.Guard == True {

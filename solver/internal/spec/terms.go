@@ -103,6 +103,7 @@ const NoZone Zone = -1
 type Zones struct {
 	Of     []Zone // by node
 	Groups []NodeSet
+	Nodes  []Node // of all groups
 }
 
 // Zone returns the zone of a node.
