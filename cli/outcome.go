@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/replay"
 	"github.com/reseat-go/reseat/report"
 	"github.com/reseat-go/reseat/solver"
 )
@@ -18,6 +19,7 @@ import (
 // outcome is how a solve ended.
 type outcome struct {
 	*question
+	record           replay.Record
 	result           *solver.Result
 	err              error
 	reading, solving time.Duration

@@ -116,9 +116,11 @@ is invalid; 4 undecided in the time allowed; 5 apply stopped before the end.`,
 	root.AddCommand(
 		a.solveCommand(),
 		a.checkCommand(),
+		a.replayCommand(),
 		a.reportCommand(),
 		a.applyCommand(),
 		a.lbCommand(),
+		a.benchCommand(),
 		a.generateCommand(),
 	)
 	return root

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reseat-go/reseat/replay"
 	"github.com/reseat-go/reseat/report"
 	"github.com/reseat-go/reseat/solver"
 )
@@ -20,6 +22,7 @@ type solveFlags struct {
 	timeout         time.Duration
 	seed            uint64
 	output, stats   string
+	record          string
 }
 
 func (a *app) solveCommand() *cobra.Command {
@@ -45,23 +48,38 @@ Exit codes: 0 a plan; 1 bad input or usage; 3 no plan exists; 4 undecided.`,
 	set.BoolVar(&f.optimize, "optimize", false, "improve the plan until it is proved optimal or time is up")
 	set.DurationVar(&f.timeout, "timeout", 30*time.Second, "stop searching after `DURATION`; 0 for never")
 	set.Uint64Var(&f.seed, "seed", 0, "seed the search with `N`; the same seed gives the same plan")
-	set.StringVarP(&f.output, "output", "o", "", "write the plan as JSON to `FILE`; gzipped if it ends in .gz; - for standard output")
-	set.StringVar(&f.stats, "stats", "", "write the outcome, the cost and the timings as JSON to `FILE`")
-	set.BoolVar(&f.trace, "trace", false, "log what the solver does to standard error")
+	set.StringVar(&f.record, "record", "", "save the solve to `FILE`, for reseat replay")
+	f.addResultFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.solve(cmd, args[0], f) }
 	return cmd
 }
 
-// solverOptions returns what every solve needs: the plugins' injectors.
-func (a *app) solverOptions() []solver.Option {
-	return []solver.Option{solver.With(a.plugins.Bindings...)}
+// addResultFlags adds the flags that say what to write of a solve.
+func (f *solveFlags) addResultFlags(cmd *cobra.Command) {
+	set := cmd.Flags()
+	set.StringVarP(&f.output, "output", "o", "", "write the plan as JSON to `FILE`; gzipped if it ends in .gz; - for standard output")
+	set.StringVar(&f.stats, "stats", "", "write the outcome, the cost and the timings as JSON to `FILE`")
+	set.BoolVar(&f.trace, "trace", false, "log what the solver does to standard error")
+}
+
+// solverOptions returns the plugins' injectors, and the trace if it is asked for.
+func (a *app) solverOptions(cmd *cobra.Command, trace bool) []solver.Option {
+	options := []solver.Option{solver.With(a.plugins.Bindings...)}
+	if trace {
+		handler := slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelDebug})
+		options = append(options, solver.Trace(slog.New(handler)))
+	}
+	return options
 }
 
 func (a *app) solve(cmd *cobra.Command, path string, f *solveFlags) error {
 	if f.timeout < 0 {
 		return errors.New("--timeout cannot be negative")
 	}
-	if err := checkOutputs(append([]string{path}, f.scripts...), f.output, f.stats); err != nil {
+	if f.record == standardStream {
+		return errors.New("--record needs a file")
+	}
+	if err := checkOutputs(append([]string{path}, f.scripts...), f.output, f.stats, f.record); err != nil {
 		return err
 	}
 	began := time.Now()
@@ -75,18 +93,16 @@ func (a *app) solve(cmd *cobra.Command, path string, f *solveFlags) error {
 	if invalid, ok := errors.AsType[*solver.InvalidError](o.err); ok {
 		return fmt.Errorf("%s: %w", inputName(path), q.withSource(invalid.Err))
 	}
-	return a.deliver(cmd, o, f.output, f.stats)
+	var unsaved error // which does not keep the user from seeing the outcome
+	if f.record != "" {
+		unsaved = writeFile(cmd, f.record, func(w io.Writer) error { return o.record.Write(w, a.codecs) })
+	}
+	return cmp.Or(unsaved, a.deliver(cmd, o, f.output, f.stats))
 }
 
 func (a *app) search(cmd *cobra.Command, f *solveFlags, o *outcome) {
-	options := append(a.solverOptions(), solver.Seed(f.seed))
-	if f.optimize {
-		options = append(options, solver.Optimize())
-	}
-	if f.trace {
-		handler := slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelDebug})
-		options = append(options, solver.Trace(slog.New(handler)))
-	} else if stderr := cmd.ErrOrStderr(); f.optimize && report.StyleOf(stderr).Width > 0 {
+	options := a.solverOptions(cmd, f.trace)
+	if stderr := cmd.ErrOrStderr(); f.optimize && !f.trace && report.StyleOf(stderr).Width > 0 {
 		line := progressLine{out: stderr, began: time.Now()}
 		defer line.erase()
 		options = append(options, solver.OnProgress(line.show))
@@ -98,7 +114,8 @@ func (a *app) search(cmd *cobra.Command, f *solveFlags, o *outcome) {
 		defer cancel()
 	}
 	began := time.Now()
-	o.result, o.err = solver.Solve(ctx, o.Instance, options...)
+	o.record = replay.Record{Instance: o.Instance, Optimize: f.optimize, Seed: f.seed}
+	o.result, o.err = o.record.Capture(ctx, options...)
 	o.solving = time.Since(began)
 }
 

@@ -45,6 +45,11 @@ func Read(text io.Reader, codecs *json.Registry) (*Record, error) {
 	if f.lastVM >= 0 {
 		inst.Model.Reserve(model.VM(f.lastVM))
 	}
+	if len(f.Instance.Durations) > 0 {
+		if err := f.Instance.Durations.Validate(inst.Model); err != nil {
+			return nil, err
+		}
+	}
 	f.Instance.Model, f.Instance.Constraints, f.Instance.Objective = inst.Model, inst.Constraints, inst.Objective
 	return &f.Record, nil
 }
