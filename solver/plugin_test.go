@@ -23,7 +23,7 @@ import (
 type probe struct {
 	id    string
 	needs []string
-	hook  func(step string, p *problem.Problem) error
+	hook  func(step string)
 	amend func(*problem.Draft)
 }
 
@@ -32,25 +32,25 @@ func (v *probe) Clone() model.View           { return v }
 func (v *probe) Equal(other model.View) bool { return v == other }
 func (v *probe) Dependencies() []string      { return v.needs }
 
-func (v *probe) call(step string, p *problem.Problem) error {
-	if v.hook == nil {
-		return nil
+func (v *probe) call(step string) error {
+	if v.hook != nil {
+		v.hook(step + " " + v.id)
 	}
-	return v.hook(step+" "+v.id, p)
+	return nil
 }
 
-func (v *probe) Inject(p *problem.Problem) error      { return v.call("inject", p) }
-func (v *probe) BeforeSolve(p *problem.Problem) error { return v.call("close", p) }
+func (v *probe) Inject(*problem.Problem) error      { return v.call("inject") }
+func (v *probe) BeforeSolve(*problem.Problem) error { return v.call("close") }
 
 func (v *probe) Substitute(old, fresh model.VM) {
-	_ = v.call(fmt.Sprintf("substitute %d by %d in", old, fresh), nil) // it has no way to fail
+	_ = v.call(fmt.Sprintf("substitute %d by %d in", old, fresh)) // it has no way to fail
 }
 
 func (v *probe) Amend(d *problem.Draft) error {
 	if v.amend != nil {
 		v.amend(d)
 	}
-	return v.call("amend", nil)
+	return v.call("amend")
 }
 
 // scripted is a constraint and an objective that does what its fields say.
@@ -131,17 +131,15 @@ func pluginFault(t *testing.T, inst constraint.Instance, options ...solver.Optio
 
 func TestInjectionOrder(t *testing.T) {
 	var steps []string
-	note := func(step string, _ *problem.Problem) error {
-		steps = append(steps, step)
-		return nil
-	}
-	inst := withViews(clonable(eviction(scripted{inject: func(p *problem.Problem) error { return note("constraint", p) }})),
+	note := func(step string) { steps = append(steps, step) }
+	inst := withViews(clonable(eviction(posting(func(*problem.Problem) { note("constraint") }))),
 		&probe{id: "a", needs: []string{"c", "hidden"}, hook: note}, &probe{id: "b", hook: note}, &probe{id: "c", needs: []string{"b"}, hook: note})
 	inst.Objective = scripted{
 		cost: func() constraint.Cost { return constraint.Cost{3} },
 		inject: func(p *problem.Problem) error {
 			p.NewLevel().AddEnds()
-			return note("objective", p)
+			note("objective")
+			return nil
 		},
 	}
 	hidden := inject.SolverView("hidden", func() *probe { return &probe{id: "hidden", hook: note} })
@@ -320,11 +318,10 @@ func TestPanicsNameThePlugin(t *testing.T) {
 		"cost":      {aiming(costless), name},
 	}
 	for _, step := range []string{"inject", "close", "substitute", "amend"} {
-		cases["view "+step] = fault{withViews(clonable(eviction()), &probe{id: "racks", hook: func(at string, _ *problem.Problem) error {
+		cases["view "+step] = fault{withViews(clonable(eviction()), &probe{id: "racks", hook: func(at string) {
 			if strings.HasPrefix(at, step) {
 				panic("oops")
 			}
-			return nil
 		}}), "view racks"}
 	}
 	for where, c := range cases {
@@ -371,18 +368,18 @@ func TestMisuseNamesTheInjector(t *testing.T) {
 
 func TestAnInjectorThatDisagreesWithItsCheckIsNamed(t *testing.T) {
 	lax := scripted{check: func(*plan.Timeline) error { return errors.New("the VM moves") }}
-	assert.EqualError(t, pluginFault(t, eviction(lax), withProbes()),
+	require.EqualError(t, pluginFault(t, eviction(lax), withProbes()),
 		"solver_test.scripted: its injector admits a plan that its check refuses: scripted() is broken: the VM moves")
-	assert.ErrorContains(t, pluginFault(t, eviction(constraint.Soft(2, lax)), withProbes()), "its injector and its check disagree")
+	require.ErrorContains(t, pluginFault(t, eviction(constraint.Soft(2, lax)), withProbes()), "its injector and its check disagree")
 
 	objective := posting(func(p *problem.Problem) { p.NewLevel().AddEnds() })
 	objective.cost = func() constraint.Cost { return constraint.Cost{7} }
 	inst := eviction()
 	inst.Objective = objective
-	assert.EqualError(t, pluginFault(t, inst, withProbes()), "solver_test.scripted: its injector gives the plan the cost 1, and its Cost method 7")
+	require.EqualError(t, pluginFault(t, inst, withProbes()), "solver_test.scripted: its injector gives the plan the cost 1, and its Cost method 7")
 
 	hasty := &probe{id: "hasty", amend: func(d *problem.Draft) { d.Plan.Actions[0].End = 0 }}
-	assert.ErrorContains(t, pluginFault(t, withViews(eviction(), hasty), withProbes()), "it takes no time")
+	require.ErrorContains(t, pluginFault(t, withViews(eviction(), hasty), withProbes()), "it takes no time")
 }
 
 func TestTraceShowsOrderTermsAndPhases(t *testing.T) {

@@ -230,9 +230,6 @@ func (e *examination) checkRest(inst constraint.Instance, p *plan.Plan) error {
 	if err != nil {
 		return e.fault(Restless, "%w, after:\n%v", err, p)
 	}
-	if after.Validate() != nil {
-		return nil // a constraint names a VM that the plan killed
-	}
 	e.record.Instance = after
 	again, conflict, err := e.solve()
 	switch {
