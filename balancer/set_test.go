@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/reseat-go/reseat/balancer"
+	_ "github.com/reseat-go/reseat/internal/seeded"
 )
 
 func TestChangeableSetEmitsWhatAListWouldHold(t *testing.T) {

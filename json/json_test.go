@@ -22,6 +22,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/reseat-go/reseat/constraint"
+	_ "github.com/reseat-go/reseat/internal/seeded"
 	"github.com/reseat-go/reseat/json"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	_ "github.com/reseat-go/reseat/internal/seeded"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
 )

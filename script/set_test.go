@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"pgregory.net/rapid"
+
+	_ "github.com/reseat-go/reseat/internal/seeded"
 )
 
 // Sets share storage, so any sequence of operations is checked against slices that share none.

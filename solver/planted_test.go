@@ -15,6 +15,7 @@ import (
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/internal/generate"
+	_ "github.com/reseat-go/reseat/internal/seeded"
 	"github.com/reseat-go/reseat/solver"
 	"github.com/reseat-go/reseat/solver/internal/planted"
 )

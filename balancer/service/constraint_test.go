@@ -12,6 +12,7 @@ import (
 	"github.com/reseat-go/reseat/balancer"
 	"github.com/reseat-go/reseat/balancer/service"
 	"github.com/reseat-go/reseat/constraint"
+	_ "github.com/reseat-go/reseat/internal/seeded"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
 )

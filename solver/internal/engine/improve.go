@@ -12,7 +12,7 @@ import (
 )
 
 func (r *run) improve() error {
-	if r.polish(); r.optimal() || r.cut {
+	if r.polish(); r.optimal() || r.cut || r.settled {
 		return nil
 	}
 	largest := settleSize
@@ -62,10 +62,10 @@ const (
 	// A step of polish has polishWork, and taskWork more for each task.
 	polishWork = 40_000
 	taskWork   = 150
-	// polishGain is the share of the time level that a step must save to count as paying.
-	polishGain = 0.004
-	// polishPatience is the work that may go unpaid, if less has paid before.
-	polishPatience = 80_000
+	// The shares of a level that work must save to count as paying.
+	timeGain, upperGain = 0.004, 0.0005
+	// The work that may go unpaid: at least, for each fee, and at most.
+	polishPatience, feePatience, longestPatience = 80_000, 60_000, 12 * largestStep
 
 	// The largest problems, in pairs of a VM and a node, whose optimum the exact
 	// engine seeks: when asked to, and to settle their upper levels.
@@ -76,11 +76,10 @@ const (
 
 // polish improves the first plan until it has worked as long in vain as to some avail.
 func (r *run) polish() {
-	time := r.timeRank()
-	for paid, vain := 0, 0; vain < max(polishPatience, min(paid, 12*largestStep)) && !r.settled && !r.optimal() && r.mayStep(); {
-		before, began := r.Solution.Cost, r.search.Work()
-		work := polishWork + min(taskWork*len(r.Solution.Tasks), largestStep/4)
-		if r.openRank() < time {
+	first, mark := r.Solution.Cost, r.Solution.Cost
+	for paid, vain := 0, 0; !r.settled && !r.optimal() && vain < max(r.patience(), min(paid, longestPatience)) && r.mayStep(); {
+		began, work := r.search.Work(), polishWork+min(taskWork*len(r.Solution.Tasks), largestStep/4)
+		if r.openRank() < r.timeRank() {
 			work += min(taskWork*len(r.p.Nodes), largestStep)
 		}
 		solution := r.search.Improve(r.Solution, &r.Bound, work, 0.1, r.stopped)
@@ -88,20 +87,36 @@ func (r *run) polish() {
 			return
 		}
 		r.adopt(solution, "polished")
-		vain += r.search.Work() - began
-		rank := spec.StopOvers
-		for rank < time && solution.Cost[rank] == before[rank] {
-			rank++
-		}
-		// A step pays by a share of the time, or of what an upper level has left to gain.
-		gain, stake := before[rank]-solution.Cost[rank], before[rank]
-		if rank < time {
-			stake -= r.Bound[rank]
-		}
-		if float64(gain) > polishGain*float64(stake) {
-			paid, vain = paid+vain, 0
+		if vain += r.search.Work() - began; r.paysOff(&first, &mark) {
+			paid, vain, mark = paid+vain, 0, solution.Cost
 		}
 	}
+}
+
+// paysOff reports whether the plan has gained enough since mark: a share of its
+// time, or of what an upper level of the first plan left to gain.
+func (r *run) paysOff(first, mark *spec.Cost) bool {
+	rank, time := spec.StopOvers, r.timeRank()
+	for rank < time && r.Solution.Cost[rank] == mark[rank] {
+		rank++
+	}
+	enough := timeGain * float64(mark[rank]-r.p.Objective.Base[rank])
+	if rank < time {
+		enough = upperGain * float64(first[rank]-r.floor[rank])
+	}
+	return float64(mark[rank]-r.Solution.Cost[rank]) > enough
+}
+
+// patience is the work that may go unpaid in any case. It allows a few tries at
+// each broken wish, and at any other fee of an upper level.
+func (r *run) patience() int {
+	patience := polishPatience
+	for _, fee := range r.p.Objective.Fees {
+		if fee.Rank < r.timeRank() && r.Solution.Cost[fee.Rank] > r.Bound[fee.Rank] && fee.Lit.Holds(r.Solution.Truth) {
+			patience += feePatience
+		}
+	}
+	return min(patience, longestPatience/4)
 }
 
 func (r *run) adopt(solution *spec.Solution, how string) {

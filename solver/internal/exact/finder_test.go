@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/reseat-go/reseat/constraint"
+	_ "github.com/reseat-go/reseat/internal/seeded"
 	"github.com/reseat-go/reseat/solver/inject"
 	"github.com/reseat-go/reseat/solver/internal/bound"
 	"github.com/reseat-go/reseat/solver/internal/planted"

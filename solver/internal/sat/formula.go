@@ -145,8 +145,13 @@ const (
 	Unsatisfiable Status = -1
 )
 
-// Start begins a call. The one before it must have given an answer.
+// Start begins a call. The one before it must have given an answer, and not one
+// with an empty Core.
 func (f *Formula) Start(assumptions ...Lit) {
+	// Adding a clause, even one that holds, has gini forget the last call's conflict.
+	// It would learn from it first, which corrupts its state if that refutes the formula.
+	f.solver.Add(z.Lit(True))
+	f.solver.Add(z.LitNull)
 	f.assumptions, f.allowed = assumptions, f.propagations()
 	for _, l := range assumptions {
 		f.solver.Assume(z.Lit(l))

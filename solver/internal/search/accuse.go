@@ -84,7 +84,7 @@ func (s *State) accusePool(i int32) {
 	s.around(len(nodes), func(k int) {
 		s.listed = s.appendGuests(s.listed[:0], nodes[k])
 		for _, v := range s.listed {
-			s.suspect(t, v, s.harm[t]-s.poolHarm(i, -sizes[v]))
+			s.suspect(t, v, s.poolHarm(i, 0)-s.poolHarm(i, -sizes[v]))
 		}
 	})
 }

@@ -259,10 +259,10 @@ func (s *State) consider(q *quest, n spec.Node) {
 
 // charge returns the energy of adding harm to a term.
 func (s *State) charge(q *quest, t term, harm float64) float64 {
-	if harm == 0 || !s.guard(t).Holds(s.truth) {
+	if harm == 0 {
 		return 0
 	}
-	if t == q.focus {
+	if harm *= s.severity(t); t == q.focus {
 		q.onFocus += harm
 	}
 	return harm * s.weight[t]

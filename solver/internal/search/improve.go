@@ -58,6 +58,7 @@ type roam struct {
 	current, record spec.Cost
 	// waiters are the VMs that do not start at once in the current plan.
 	waiters []spec.VM
+	nextFee int
 	// reordered is the VM whose bias the last kick changed from oldBias.
 	reordered spec.VM
 	oldBias   float64

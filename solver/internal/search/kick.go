@@ -111,13 +111,13 @@ func (s *State) force(c change) {
 	}
 }
 
-// kickFee stops paying one fee: of a few, the one whose node is the emptiest.
+// kickFee stops paying the next fee in turn or, of the next few, the one whose node is the emptiest.
 func (s *State) kickFee() bool {
 	fees, best, found := s.p.Objective.Fees, change{}, 0
-	first := s.rng.IntN(max(1, len(fees)))
 	for i := 0; i < len(fees) && found < 6; i++ {
 		s.steps++
-		if fee := fees[(first+i)%len(fees)]; fee.Lit.Holds(s.truth) {
+		s.nextFee = (s.nextFee + 1) % len(fees)
+		if fee := fees[s.nextFee]; fee.Lit.Holds(s.truth) {
 			c := s.overturn(fee.Lit.Atom())
 			if c.kind == noChange {
 				continue

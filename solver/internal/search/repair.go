@@ -17,71 +17,6 @@ const (
 	chainSteps = 12
 )
 
-// Construct places every VM that must go somewhere, the largest first. It also
-// moves those that the caller expects to, if that does no harm.
-func (s *State) Construct(forced, expected []spec.VM, stop func() bool) {
-	s.lifted = append(append(s.lifted[:0], forced...), expected...)
-	for _, v := range s.lifted {
-		s.lift(v)
-	}
-	s.sortByBulk(s.lifted, 0)
-	for _, v := range s.lifted {
-		if stop() {
-			return
-		}
-		q := s.ask(v)
-		q.effort *= 16
-		home := s.p.VMs[v].Home()
-		q.harmless = home != spec.NoNode && s.p.Allows(v, home)
-		if q.harmless && s.margin == nil {
-			q.barred = home
-		}
-		at := s.find(q)
-		if at.node == spec.NoNode && q.harmless {
-			at = s.home(v)
-		}
-		s.settle(v, at)
-		s.journal = s.journal[:0]
-	}
-}
-
-// settle places a lifted VM. If a quest found no spot, which a sample of the
-// nodes may cause, it takes the first that is allowed.
-func (s *State) settle(v spec.VM, at spot) {
-	for _, n := range s.p.Candidates(v) {
-		if at.node != spec.NoNode {
-			break
-		}
-		if n == s.p.VMs[v].Home() && s.p.Allows(v, n) {
-			at = s.home(v)
-		} else if s.p.Allows(v, n) {
-			if way, err := s.ways.Quickest(v, n); err == nil {
-				at = spot{node: n, via: spec.NoNode, way: way}
-			}
-		}
-	}
-	if at.node == spec.NoNode {
-		s.stranded = append(s.stranded, v)
-	}
-	s.commit(relocate(v, at))
-}
-
-// sortByBulk puts the largest VMs first, give or take a share of noise.
-func (s *State) sortByBulk(vms []spec.VM, noise float64) {
-	s.culprits = s.culprits[:0]
-	for _, v := range vms {
-		bulk := s.bulk(v)
-		if noise > 0 {
-			bulk *= 1 + noise*s.rng.Float64()
-		}
-		s.culprits = append(s.culprits, culprit{v, bulk})
-	}
-	s.sortCulprits()
-	for i, c := range s.culprits {
-		vms[i] = c.vm
-	}
-}
-
 // A culprit is a VM whose move could help a broken term, and its promise.
 type culprit struct {
 	vm      spec.VM
@@ -119,9 +54,10 @@ func (s *State) repair(limit int, stop func() bool) bool {
 		}
 		if s.chain.steps++; s.totalHarm < s.chain.harm-1e-6 {
 			s.journal, s.chain = s.journal[:0], chain{}
-		} else if s.chain.steps > chainSteps+s.chain.failures/2 {
+		} else if s.chain.steps > s.patience() {
 			s.rollback(0)
-			s.chain = chain{failures: s.chain.failures + 1, root: s.chain.root}
+			s.chain.steps = 0
+			s.chain.failures++
 			s.waive(s.chain.root)
 		}
 	}
@@ -132,12 +68,21 @@ func (s *State) repair(limit int, stop func() bool) bool {
 	return s.Placed()
 }
 
-// waive turns off the guard of a term that a chain has failed to repair, if that
-// breaks nothing. The search for a better plan may try again.
+// patience is how long the chain may grow. When wish after wish has had to go,
+// the next is unlikely to be worth much effort.
+func (s *State) patience() int {
+	if s.guard(s.chain.root) != spec.True {
+		return chainSteps / (1 + s.chain.waived)
+	}
+	return chainSteps + s.chain.failures/2
+}
+
+// waive turns off the guard of a broken term, if that lowers the harm.
 func (s *State) waive(t term) {
 	if guard, harm := s.guard(t), s.totalHarm; guard != spec.True && s.broken.has(t) {
 		if s.apply(toggle(guard.Atom())); s.totalHarm < harm {
 			s.chain.failures = 0
+			s.chain.waived++
 		} else {
 			s.apply(toggle(guard.Atom()))
 		}
@@ -149,9 +94,11 @@ func (s *State) Harm() float64 { return s.totalHarm }
 
 // A chain is the steps in the journal.
 type chain struct {
-	root            term    // the one that its first step worked on
-	harm            float64 // before it
-	steps, failures int     // failures counts the chains undone since one succeeded
+	root  term    // the one that its first step worked on
+	harm  float64 // before it
+	steps int
+	// The chains undone, and the guards turned off for it, since one succeeded.
+	failures, waived int
 }
 
 // A remedy is the best change found for a broken term.

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	_ "github.com/reseat-go/reseat/internal/seeded"
 	"github.com/reseat-go/reseat/solver/inject"
 	"github.com/reseat-go/reseat/solver/internal/bound"
 	"github.com/reseat-go/reseat/solver/internal/planted"

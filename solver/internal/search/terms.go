@@ -91,7 +91,6 @@ func (s *State) refresh(t term) {
 	switch {
 	case t < s.firstPool:
 		harm = s.nodeHarm(spec.Node(t))
-	case !s.guard(t).Holds(s.truth):
 	case t < s.firstApart:
 		harm = s.poolHarm(int32(t-s.firstPool), 0)
 	case t < s.firstTogether:
@@ -101,7 +100,7 @@ func (s *State) refresh(t term) {
 	default:
 		harm = s.sumHarm(int32(t-s.firstSum), 0)
 	}
-	if harm == s.harm[t] {
+	if harm *= s.severity(t); harm == s.harm[t] {
 		return
 	}
 	s.energy += (harm - s.harm[t]) * s.weight[t]
@@ -110,6 +109,19 @@ func (s *State) refresh(t term) {
 		s.broken.add(t)
 	} else {
 		s.broken.remove(t)
+	}
+}
+
+// severity scales a term's harm. One that can be waived counts for less, so that
+// the search would rather break it than a term that cannot.
+func (s *State) severity(t term) float64 {
+	switch guard := s.guard(t); {
+	case guard == spec.True:
+		return 1
+	case guard.Holds(s.truth):
+		return 0.25
+	default:
+		return 0
 	}
 }
 
