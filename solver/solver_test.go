@@ -275,7 +275,7 @@ func TestInvalidInputIsNamed(t *testing.T) {
 	_, err := solver.Solve(t.Context(), s.with(constraint.Preserve(s.vm("", 1, 1), "cpu", 2)))
 	var invalid *solver.InvalidError
 	require.ErrorAs(t, err, &invalid)
-	assert.ErrorContains(t, err, `"cpu"`)
+	require.ErrorContains(t, err, `"cpu"`)
 
 	_, err = solver.Solve(t.Context(), constraint.Instance{})
 	assert.ErrorAs(t, err, &invalid)

@@ -114,7 +114,7 @@ func (a *analysis) trip(v spec.VM) (trip, *spec.Refutation) {
 		end := way.Time()
 		if !p.Nodes[n].Online {
 			end = max(way.Lead, int(p.Nodes[n].Duration)) + way.Length
-			if other, err := p.Copy(v); err == nil {
+			if other, possible := p.Copy(v); possible {
 				end = min(end, max(other.Lead, int(p.Nodes[n].Duration))+other.Length)
 			}
 			if migration, err := a.ways.Migration(v, t.Source, n); t.Keeps() && err == nil {

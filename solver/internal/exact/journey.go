@@ -142,13 +142,14 @@ func (e *encoding) chooseJourney(v spec.VM) *journey {
 			continue
 		}
 		if t.Changes() {
-			e.offer(&j.first, task, nil)
+			e.offer(&j.first, task)
 			continue
 		}
 		e.offerMigration(&j.first, task)
-		copied, err := p.Copy(v)
-		task.Way = copied
-		e.offer(&j.first, task, err)
+		if way, possible := p.Copy(v); possible {
+			task.Way = way
+			e.offer(&j.first, task)
+		}
 	}
 	if t.Keeps() && e.stopOvers {
 		e.offerStopOvers(j, task, nodes)
@@ -171,16 +172,15 @@ func (e *encoding) fits(v spec.VM, n spec.Node) bool {
 	return !slices.ContainsFunc(e.p.Dimensions, func(d *spec.Dimension) bool { return d.After[v] > d.Final[n] })
 }
 
-func (e *encoding) offer(l *leg, task spec.Task, refusal error) {
-	if refusal == nil {
-		l.options = append(l.options, option{task, e.f.Var()})
-	}
+func (e *encoding) offer(l *leg, task spec.Task) {
+	l.options = append(l.options, option{task, e.f.Var()})
 }
 
 func (e *encoding) offerMigration(l *leg, task spec.Task) {
-	way, err := e.ways.Migration(task.VM, task.From, task.To)
-	task.Way = way
-	e.offer(l, task, err)
+	if way, err := e.ways.Migration(task.VM, task.From, task.To); err == nil {
+		task.Way = way
+		e.offer(l, task)
+	}
 }
 
 func (e *encoding) offerStopOvers(j *journey, task spec.Task, nodes []spec.Node) {

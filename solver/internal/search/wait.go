@@ -29,7 +29,7 @@ func (s *State) journey(q *quest, n spec.Node, budget float64) (at spot, delay f
 	if len(s.ways.Loads) > 0 {
 		s.steps += 4
 		wait = s.queueing()
-		if other, err := p.Copy(v); err == nil && float64(other.Time()) < float64(way.Time())+wait && p.Objective.MoveTime == 0 {
+		if other, possible := p.Copy(v); possible && float64(other.Time()) < float64(way.Time())+wait && p.Objective.MoveTime == 0 {
 			way, wait = other, 0
 		}
 	}

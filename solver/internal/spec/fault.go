@@ -24,21 +24,21 @@ func NameOf[Part any](part Part) string {
 	return fmt.Sprintf("%T", part)
 }
 
-// Blame, deferred, turns a panic into a Fault of the part that name returns.
+// Blame is deferred. It turns a panic into a Fault of the part that name returns.
 func Blame(err *error, name func() string) {
 	if r := recover(); r != nil {
 		*err = &Fault{name(), fmt.Errorf("panic: %v", r)}
 	}
 }
 
-// Accuse, deferred, has a panic name the part whose code was running, for Acquit.
+// Accuse is deferred. It has a panic name the part whose code was running, for Acquit.
 func Accuse(name string) {
 	if r := recover(); r != nil {
 		panic(&Fault{name, fmt.Errorf("panic: %v", r)})
 	}
 }
 
-// Acquit, deferred, turns a panic that went through Accuse into an error. Any
+// Acquit is deferred. It turns a panic that went through Accuse into an error. Any
 // other is the solver's own, and goes on.
 func Acquit(err *error) {
 	switch r := recover().(type) {

@@ -9,11 +9,11 @@ import (
 	"github.com/reseat-go/reseat/model"
 )
 
-// VM and Node index the elements of a Problem. They are not the model's ids.
-type (
-	VM   int32
-	Node int32
-)
+// VM indexes the VMs of a Problem. It is not the model's id.
+type VM int32
+
+// Node indexes the nodes of a Problem. It is not the model's id.
+type Node int32
 
 // NodeSet is a set of node indexes.
 type NodeSet = model.Set[Node]

@@ -154,14 +154,11 @@ func (w *Ways) Migration(v VM, from, to Node) (Way, error) {
 	return way, p.inTime(v, way)
 }
 
-// Copy returns the way to re-instantiate v, or why there is none.
-func (p *Problem) Copy(v VM) (Way, error) {
+// Copy returns the way to re-instantiate v, if there is one.
+func (p *Problem) Copy(v VM) (way Way, possible bool) {
 	t := &p.VMs[v]
-	if t.Methods&Reinstantiate == 0 {
-		return Way{}, errMethod
-	}
-	way := Way{Length: int(t.Boot) + int(t.Shutdown), Lead: int(t.Forge)}
-	return way, p.inTime(v, way)
+	way = Way{Length: int(t.Boot) + int(t.Shutdown), Lead: int(t.Forge)}
+	return way, t.Methods&Reinstantiate != 0 && p.inTime(v, way) == nil
 }
 
 // Change returns the way in which v changes state.
@@ -187,12 +184,9 @@ func (w *Ways) Quickest(v VM, n Node) (Way, error) {
 		w.Loads = w.Loads[:0]
 		return w.p.Change(v), nil
 	}
-	way, err := w.Migration(v, t.Source, n)
-	if t.Methods&Reinstantiate != 0 {
-		if other, refusal := w.p.Copy(v); refusal == nil && (err != nil || other.Time() < way.Time()) {
-			w.Loads = w.Loads[:0]
-			return other, nil
-		}
+	way, refusal := w.Migration(v, t.Source, n)
+	if other, possible := w.p.Copy(v); possible && (refusal != nil || other.Time() < way.Time()) {
+		way, refusal, w.Loads = other, nil, w.Loads[:0]
 	}
-	return way, err
+	return way, refusal
 }
