@@ -268,10 +268,13 @@ func (e *evictor) fractional(first int) (least int64) {
 }
 
 // branch tries the items from first on. Of equally cheap sets it keeps the
-// one of fewest VMs that it meets, and then the smallest, which is the easiest to place.
+// smallest that it meets, which is the easiest to place.
 func (e *evictor) branch(first int, cost int64, bulk float64) {
 	if e.met() {
-		if cost < e.cheapest || cost == e.cheapest && cmp.Or(len(e.chosen)-len(e.best), cmp.Compare(bulk, e.smallest)) < 0 {
+		if len(e.a.p.Objective.Excesses) > 0 {
+			bulk += float64(len(e.chosen)) // balancing has room to spare, and is judged by its moves
+		}
+		if cost < e.cheapest || cost == e.cheapest && bulk < e.smallest {
 			e.cheapest, e.smallest, e.best = cost, bulk, append(e.best[:0], e.chosen...)
 		}
 		return

@@ -53,10 +53,11 @@ type Outcome struct {
 type run struct {
 	Config
 	Outcome
-	p      *spec.Problem
-	done   <-chan struct{}
-	floor  spec.Cost
-	search *search.State
+	p        *spec.Problem
+	done     <-chan struct{}
+	analysis *bound.Bound
+	floor    spec.Cost
+	search   *search.State
 	// settled tells that no single move helps a cluster that breaks nothing: more
 	// would be churn, unless the caller asks for the best.
 	settled bool
@@ -144,7 +145,7 @@ const (
 	// fewBroken is the harm that is worth a neighbourhood of the exact engine.
 	fewBroken = 4
 	// singleMoveSteps is how long a plan of single moves is sought before stop-overs are.
-	singleMoveSteps = 12
+	singleMoveSteps = 9
 )
 
 func (r *run) findFirst() {
@@ -156,14 +157,14 @@ func (r *run) findFirst() {
 	if r.Refutation = refutation; refutation != nil {
 		return
 	}
-	r.Bound, r.floor = b.Cost, b.Floor
+	r.analysis, r.Bound, r.floor = b, b.Cost, b.Floor
 	r.Trace.Debug("bound", "cost", r.Bound, "forced", len(b.Forced), "evictions", len(b.Expected))
 	if !r.mayStep() {
 		return
 	}
-	r.search = search.New(r.p, r.Seed, 0)
+	r.search = search.New(r.p, b, r.Seed, 0)
 	if r.settled = r.Goal == GoodPlan && len(b.Forced) == 0 && r.search.Settled(r.stopped); !r.settled {
-		r.search.Construct(b.Forced, b.Expected, r.stopped)
+		r.search.Construct(r.stopped)
 	}
 	finder := exact.NewFinder(r.p, stopOvers, r.Seed, r.stopped)
 	defer func() { finder.Close() }()

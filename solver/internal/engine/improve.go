@@ -46,7 +46,7 @@ func (r *run) conclude() {
 		}
 	}
 	if r.cut {
-		r.search = search.New(r.p, r.Seed, 0) // half a step must leave no trace
+		r.search = search.New(r.p, r.analysis, r.Seed, 0) // half a step must leave no trace
 	}
 	r.Solution = r.search.Tidy(r.Solution)
 }
@@ -168,7 +168,7 @@ func (r *run) optimize(prover *exact.Prover) error {
 		for i, heat := range heats {
 			jobs = append(jobs, func() {
 				if searchers[i] == nil {
-					searchers[i] = search.New(r.p, r.Seed, uint64(i+1))
+					searchers[i] = search.New(r.p, r.analysis, r.Seed, uint64(i+1))
 				}
 				found[i] = searchers[i].Improve(r.Solution, &r.Bound, work, heat, r.stopped)
 			})

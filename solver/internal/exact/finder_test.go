@@ -21,10 +21,10 @@ func never() bool { return false }
 
 // decide gives the search no work to spend, so that the Finder does it all.
 func decide(p *spec.Problem, b *bound.Bound, small int) (*spec.Solution, *spec.Refutation) {
-	s, x := search.New(p, 0, 0), NewFinder(p, false, 0, never)
+	s, x := search.New(p, b, 0, 0), NewFinder(p, false, 0, never)
 	defer x.Close()
 	x.small = small
-	s.Construct(b.Forced, nil, never)
+	s.Construct(never)
 	for range 60 {
 		if solution := s.First(0, false, never); solution != nil {
 			return solution, nil

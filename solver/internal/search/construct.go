@@ -7,9 +7,10 @@ import (
 )
 
 // Construct places every VM that must go somewhere, the largest first. It also
-// moves those that the caller expects to, if that does no harm. Wishes that are
+// moves those that the bound expects to, if that does no harm. Wishes that are
 // then broken are left for Improve to win, so no plan is worse than the least effort.
-func (s *State) Construct(forced, expected []spec.VM, stop func() bool) {
+func (s *State) Construct(stop func() bool) {
+	forced, expected := s.bound.Forced, s.bound.Expected
 	rationed := s.margin != nil && !s.affords(slices.Concat(forced, expected))
 	if rationed {
 		expected = nil

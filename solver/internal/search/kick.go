@@ -22,14 +22,24 @@ func (s *State) kick(bound *spec.Cost) (wait bool) {
 	if len(s.movers.list) == 0 {
 		return false
 	}
-	v := s.movers.list[s.rng.IntN(len(s.movers.list))]
-	if len(s.waiters) > 0 && s.rng.IntN(3) > 0 {
+	v := s.anyMover()
+	if len(s.waiters) > 0 && s.rng.IntN(2) > 0 {
 		if waiter := s.waiters[s.rng.IntN(len(s.waiters))]; s.movers.has(waiter) {
 			v, wait = waiter, true
 		}
 	}
 	s.kickMover(v, wait)
 	return wait
+}
+
+// anyMover mostly draws one that the bound did not foresee, since the gap is there.
+func (s *State) anyMover() (v spec.VM) {
+	for range 1 + 64*min(1, s.rng.IntN(4)) {
+		if v = s.movers.list[s.rng.IntN(len(s.movers.list))]; !s.foreseen[v] {
+			break
+		}
+	}
+	return v
 }
 
 // urgency returns how many kicks in eight go to fees and excesses.

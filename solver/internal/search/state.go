@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/reseat-go/reseat/solver/internal/bound"
 	"github.com/reseat-go/reseat/solver/internal/schedule"
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
@@ -22,6 +23,8 @@ type State struct {
 	scheduler *schedule.Scheduler
 	rng       *rand.Rand
 	*scales
+	bound    *bound.Bound
+	foreseen []bool // by VM: whether the bound has it move
 
 	host     []spec.Node // NoNode for a VM that does not run, or is lifted
 	movers   indexSet[spec.VM]
@@ -89,7 +92,7 @@ type scratch struct {
 }
 
 // New returns the state in which nothing moves and no VM has arrived yet.
-func New(p *spec.Problem, seed, stream uint64) *State {
+func New(p *spec.Problem, b *bound.Bound, seed, stream uint64) *State {
 	s := &State{
 		p: p, ways: p.NewWays(), rng: rand.New(rand.NewPCG(seed, stream)),
 		host: make([]spec.Node, len(p.VMs)), movers: newIndexSet[spec.VM](len(p.VMs)),
@@ -101,6 +104,10 @@ func New(p *spec.Problem, seed, stream uint64) *State {
 		cost: p.Objective.Base, bias: map[spec.VM]float64{}, roam: roam{reordered: spec.NoVM},
 	}
 	s.scheduler, s.scales = schedule.New(p, s.ways), measure(p, s.ways)
+	s.bound, s.foreseen = b, make([]bool, len(p.VMs))
+	for _, v := range slices.Concat(b.Forced, b.Expected) {
+		s.foreseen[v] = true
+	}
 	s.traffic = make([]traffic, len(s.ways.Channels))
 	for v := range p.VMs {
 		if s.host[v] = p.VMs[v].Home(); s.host[v] != spec.NoNode {

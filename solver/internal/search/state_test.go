@@ -47,13 +47,13 @@ func TestTheIncrementalStateIsThatOfItsPlacement(t *testing.T) {
 		if refutation != nil {
 			t.Skip("nothing to search")
 		}
-		s := New(p, 1, 0)
-		s.Construct(b.Forced, b.Expected, never)
+		s := New(p, b, 1, 0)
+		s.Construct(never)
 		if first := s.First(30_000, p.StopOvers, never); first != nil {
 			s.Improve(first, &spec.Cost{}, 30_000, 0.3, never)
 		}
 
-		fresh := New(p, 2, 0)
+		fresh := New(p, b, 2, 0)
 		fresh.adopt(s.Attempt())
 		assert.Equal(t, fresh.host, s.host)
 		assert.Equal(t, fresh.cost, s.cost)
