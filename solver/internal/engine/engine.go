@@ -81,6 +81,8 @@ func Run(ctx context.Context, p *spec.Problem, config Config) (_ Outcome, err er
 		r.conclude()
 		r.report()
 		r.Bound = r.reportedBound()
+	} else if r.Bound = r.floor; p.StopOvers {
+		r.Bound = p.Objective.Base
 	}
 	return r.Outcome, err
 }

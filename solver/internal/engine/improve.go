@@ -39,7 +39,7 @@ func (r *run) improve() error {
 
 // conclude takes what is needless out of the plan.
 func (r *run) conclude() {
-	if len(r.p.Objective.Excesses) > 0 && !r.cut && r.mayStep() {
+	if (len(r.p.Objective.Excesses) > 0 || r.Solution.Cost[spec.StopOvers] > 0) && !r.cut && r.mayStep() {
 		if solution := r.search.Settle(r.Solution, r.stopped); r.completed() {
 			r.Solution = solution
 			return

@@ -88,6 +88,7 @@ func (s *State) shiftMove(v spec.VM, at spot, sign int64) {
 	}
 	if at.via != spec.NoNode {
 		s.pay(spec.StopOvers, sign)
+		s.stops[at.via] += int(sign)
 	} else if len(s.traffic) > 0 && !at.way.Copies() {
 		_, _ = s.ways.Migration(v, t.Source, at.node) // for its loads: the spot was found possible
 		for _, load := range s.ways.Loads {
@@ -215,7 +216,7 @@ func (s *State) thaw(c change) *int32 {
 // cancelIdleBoots leaves off the nodes that were booted for VMs that have since gone elsewhere.
 func (s *State) cancelIdleBoots() {
 	for i := len(s.switched.list) - 1; i >= 0; i-- {
-		if n := s.switched.list[i]; s.online[n] && s.guests[n] == 0 && s.p.Nodes[n].MayBeOff && s.cost[spec.StopOvers] == 0 {
+		if n := s.switched.list[i]; s.online[n] && s.guests[n] == 0 && s.stops[n] == 0 && s.p.Nodes[n].MayBeOff {
 			mark, broken, cost := len(s.journal), len(s.broken.list), s.cost
 			if s.commit(switchPower(n)); len(s.broken.list) > broken || cost.Less(&s.cost) {
 				s.rollback(mark)

@@ -93,7 +93,7 @@ func (s *State) detour(stuck, limit int, stop func() bool) int {
 			if s.Work() >= limit || stop() {
 				break
 			}
-			if !found {
+			if !found || s.spotOf(v).via != spec.NoNode {
 				continue
 			}
 			mark := len(s.journal)
@@ -109,30 +109,37 @@ func (s *State) detour(stuck, limit int, stop func() bool) int {
 	return s.schedule()
 }
 
-// stopOver finds a node on which v can wait, preferably one that has the room at once.
-func (s *State) stopOver(v spec.VM) (at spot, found bool) {
-	p, now := s.p, s.spotOf(v)
-	source, nodes := p.VMs[v].Source, p.Candidates(v)
-	if !p.VMs[v].Keeps() || now.via != spec.NoNode {
-		return at, false
+// stopOver finds a node on which v can wait: if possible one that has the room at
+// once, and on which no other VM waits.
+func (s *State) stopOver(v spec.VM) (best spot, found bool) {
+	p, to := s.p, s.host[v]
+	source := p.VMs[v].Source
+	if !p.VMs[v].Keeps() {
+		return best, false
 	}
 	sizes := make([]int64, len(p.Dimensions))
 	for i, d := range p.Dimensions {
 		sizes[i] = d.Kept(v)
 	}
-	for _, i := range s.rng.Perm(len(nodes)) {
-		n := nodes[i]
-		s.steps++
-		if n == source || n == now.node || !p.Admits(v, n) || !s.online[n] && !p.Nodes[n].Online || found && s.lacks(n, sizes) {
-			continue
-		}
-		first, firstErr := s.ways.Migration(v, source, n)
-		second, secondErr := s.ways.Migration(v, n, now.node)
-		if firstErr == nil && secondErr == nil {
-			if at, found = (spot{now.node, n, spec.Way{Length: first.Length + second.Length}}), true; !s.lacks(n, sizes) {
-				break
+	fewest := math.MaxInt
+	for block := range s.blocks(p.Candidates(v)) {
+		for _, n := range block {
+			drawbacks := s.stops[n]
+			if s.lacks(n, sizes) {
+				drawbacks += len(p.VMs)
+			}
+			if drawbacks >= fewest || n == source || n == to || !p.Admits(v, n) || !s.online[n] && !p.Nodes[n].Online {
+				continue
+			}
+			first, firstErr := s.ways.Migration(v, source, n)
+			second, secondErr := s.ways.Migration(v, n, to)
+			if firstErr == nil && secondErr == nil {
+				best, found, fewest = spot{to, n, spec.Way{Length: first.Length + second.Length}}, true, drawbacks
 			}
 		}
+		if fewest == 0 {
+			break
+		}
 	}
-	return at, found
+	return best, found
 }

@@ -53,6 +53,10 @@ func (s *State) urgency(bound *spec.Cost) int {
 func (s *State) kickMover(v spec.VM, waits bool) {
 	home := s.p.VMs[v].Home()
 	switch choice := s.rng.IntN(10); {
+	case choice < 5 && s.spotOf(v).via != spec.NoNode:
+		if at, found := s.stopOver(v); found {
+			s.commit(relocate(v, at))
+		}
 	case waits && s.reordered == spec.NoVM && (choice == 0 || len(s.p.Candidates(v)) == 1):
 		s.reordered, s.oldBias = v, s.bias[v]
 		s.reorder(v)

@@ -31,6 +31,7 @@ type State struct {
 	spots    []spot // of the movers, in their order
 	arrivals [][]spec.VM
 	guests   []int32
+	stops    map[spec.Node]int // how many VMs stop over on each node
 	online   []bool
 	switched indexSet[spec.Node]
 	truth    []bool
@@ -101,7 +102,7 @@ func New(p *spec.Problem, b *bound.Bound, seed, stream uint64) *State {
 		truth: make([]bool, len(p.Atoms)),
 		room:  slices.Clone(p.HomeRoom), spare: slices.Clone(p.StartRoom),
 		vmThaw: make([]int32, len(p.VMs)), nodeThaw: make([]int32, len(p.Nodes)), choiceThaw: make([]int32, len(p.Atoms)),
-		cost: p.Objective.Base, bias: map[spec.VM]float64{}, roam: roam{reordered: spec.NoVM},
+		cost: p.Objective.Base, stops: map[spec.Node]int{}, bias: map[spec.VM]float64{}, roam: roam{reordered: spec.NoVM},
 	}
 	s.scheduler, s.scales = schedule.New(p, s.ways), measure(p, s.ways)
 	s.bound, s.foreseen = b, make([]bool, len(p.VMs))

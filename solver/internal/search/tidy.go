@@ -8,17 +8,20 @@ import (
 
 // Tidy returns the solution without what it can spare at no cost: a move, a switch
 // of power, a stop-over, a re-instantiation in place of a migration, a broken wish.
+// Its work is bounded, so that it can follow an interruption.
 func (s *State) Tidy(solution *spec.Solution) *spec.Solution {
-	return s.descend(solution, s.economies)
+	const work = 2_000_000
+	limit := s.Work() + work + 100*len(solution.Tasks)
+	return s.descend(solution, s.economies, func() bool { return s.Work() > limit })
 }
 
-// Settle is Tidy, and goes on until no single move lowers an excess either. A
+// Settle is Tidy with no bound, and goes on until no single move lowers an excess either. A
 // cluster in that state is Settled, so that balancing it again moves nothing.
 func (s *State) Settle(solution *spec.Solution, stop func() bool) *spec.Solution {
 	return s.descend(solution, func(yield func(change) bool) {
 		s.economies(yield)
 		s.reliefs(stop, yield)
-	})
+	}, stop)
 }
 
 // Settled reports whether the problem has an excess to pay, and yet nothing that
@@ -34,8 +37,11 @@ func (s *State) Settled(stop func() bool) bool {
 }
 
 // descend makes the changes that leave the plan valid and no worse, until there are none.
-func (s *State) descend(solution *spec.Solution, changes func(yield func(change) bool)) *spec.Solution {
+func (s *State) descend(solution *spec.Solution, changes func(yield func(change) bool), stop func() bool) *spec.Solution {
 	keep := func() bool {
+		if stop() {
+			return false
+		}
 		tidier := s.retime(solution)
 		if tidier == nil || solution.Cost.Less(&tidier.Cost) {
 			return false
