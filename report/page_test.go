@@ -29,6 +29,15 @@ func TestPage(t *testing.T) {
 		assert.Equal(t, []string{"migrate db from old to fresh"}, b.texts("h2"))
 	})
 
+	t.Run("an allocation as a bar ends", func(t *testing.T) {
+		p := drain(t, "")
+		p.Actions = append(p.Actions, plan.Action{Kind: plan.Allocate, Start: 8, End: 8, VM: 2, Node: 2, Resource: "mem", Amount: 8})
+		p.Actions[3].To = 2 // and arrives at 8
+		p.Dependencies = nil
+		b.open(t, report.Report{Plan: p})
+		assert.Len(t, b.texts(".bar.instant"), 2)
+	})
+
 	t.Run("keyboard", func(t *testing.T) {
 		b.open(t, report.Report{Plan: drain(t, "")})
 		b.press("ArrowDown", "ArrowDown")

@@ -80,11 +80,12 @@ function drawLine({ node, lane, first }, place, related) {
   const guests = element("div", "guests", first && !node.nowhere ? change(node.running.map(format)) : "");
   const loads = columns.map((i) => element("div", "load", first && !node.nowhere ? drawLoad(node.loads[i]) : ""));
   const track = element("div", "track");
-  let drawnTo = -Infinity;
+  const drawnTo = { bar: -Infinity, diamond: -Infinity };
   for (const action of lane) {
-    // Of the bars that share a pixel, one is enough.
-    if (action.end - drawnTo < duration / 2000 && !related?.has(action)) continue;
-    drawnTo = action.end;
+    // Of the bars that share a pixel, one is enough, and so of the diamonds.
+    const shape = action.start === action.end ? "diamond" : "bar";
+    if (action.end - drawnTo[shape] < duration / 2000 && !related?.has(action)) continue;
+    drawnTo[shape] = action.end;
     track.append(drawBar(node, action, related));
   }
   const line = element("div", "line", name, guests, ...loads, track);
