@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/plan"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -28,16 +29,26 @@ Exit codes: 0 valid; 1 bad input or usage; 3 invalid.`,
 }
 
 func (a *app) check(cmd *cobra.Command, instancePath, planPath string, flags *questionFlags) error {
+	q, _, verdict, err := a.judge(cmd, instancePath, planPath, flags)
+	if err != nil {
+		return err
+	}
+	return answer(cmd.OutOrStdout(), fmt.Sprintf("valid: cost %v\n%s", verdict.Cost, q.brokenWishes(verdict.Broken)), 0)
+}
+
+// judge reads an instance and a plan for it. If the plan is invalid it says why,
+// and its error ends the command with exitInvalid.
+func (a *app) judge(cmd *cobra.Command, instancePath, planPath string, flags *questionFlags) (*question, *plan.Plan, *constraint.Verdict, error) {
 	if instancePath == standardStream && planPath == standardStream {
-		return errors.New("standard input can be the instance or the plan, but not both")
+		return nil, nil, nil, errors.New("standard input can be the instance or the plan, but not both")
 	}
 	q, err := a.readQuestion(cmd, instancePath, flags)
 	if err != nil {
-		return err
+		return nil, nil, nil, err
 	}
 	p, err := a.readPlan(cmd, planPath)
 	if err != nil {
-		return err
+		return nil, nil, nil, err
 	}
 	verdict, err := constraint.Judge(q.Instance, p)
 	if violation, ok := errors.AsType[*constraint.Violation](err); ok {
@@ -45,9 +56,7 @@ func (a *app) check(cmd *cobra.Command, instancePath, planPath string, flags *qu
 		if violation.Constraint >= 0 {
 			text += q.list([]int{violation.Constraint})
 		}
-		return answer(cmd.OutOrStdout(), text, exitInvalid)
-	} else if err != nil {
-		return err
+		err = answer(cmd.OutOrStdout(), text, exitInvalid)
 	}
-	return answer(cmd.OutOrStdout(), fmt.Sprintf("valid: cost %v\n%s", verdict.Cost, q.brokenWishes(verdict.Broken)), 0)
+	return q, p, verdict, err
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/reseat-go/reseat/internal/version"
 	"github.com/reseat-go/reseat/json"
 	"github.com/reseat-go/reseat/plugin"
+	"github.com/reseat-go/reseat/script"
 )
 
 // The exit codes. Scripts depend on them.
@@ -84,7 +85,9 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	if !ok {
 		exit = exitError{exitBadInput, err}
 	}
-	if exit.err != nil {
+	if faults, ok := errors.AsType[script.Errors](err); ok {
+		fmt.Fprintln(stderr, printable.Text(faults.Error())) // editors expect the position first
+	} else if exit.err != nil {
 		fmt.Fprintln(stderr, "reseat:", printable.Text(err.Error()))
 	}
 	return exit.code
