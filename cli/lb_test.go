@@ -104,7 +104,7 @@ func TestLBRefusesBadUsage(t *testing.T) {
 	servertest.Require(t, provider.HAProxy)
 	r := lbRig{t, provider.HAProxy, t.TempDir()}
 	for flag, want := range map[string]string{
-		"--output=":          "--format and --output are both needed",
+		"--output=":          "the value of --output is empty",
 		"--format=apache":    "neither haproxy nor nginx",
 		"--bind=localhost":   `--bind "localhost" is not an IPv4 or IPv6 address`,
 		"--window=-1s":       "cannot be negative",

@@ -73,6 +73,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	if err == nil {
 		root := a.rootCommand()
 		root.SetArgs(append([]string{}, args...)) // cobra takes nil for os.Args
+		root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error { return refuseEmptyFlags(cmd, args) }
 		root.SetIn(stdin)
 		root.SetOut(stdout)
 		root.SetErr(stderr)

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -23,6 +24,23 @@ func flagError(cmd *cobra.Command, err error) error {
 		err = fmt.Errorf("%w%s", err, suggest.Hint("--"+unknown.GetSpecifiedName(), slices.Values(known)))
 	}
 	return usageError(cmd, err)
+}
+
+// refuseEmptyFlags catches a shell variable that was not set, as in --drain "$NODE",
+// which would otherwise pass for no flag at all.
+func refuseEmptyFlags(cmd *cobra.Command, args []string) error {
+	var empty error
+	// A list keeps no trace of an empty value, so go over the words again, setting nothing.
+	again := pflag.NewFlagSet(cmd.Name(), pflag.ContinueOnError)
+	again.AddFlagSet(cmd.Flags())
+	again.SetOutput(io.Discard)
+	_ = again.ParseAll(args, func(f *pflag.Flag, value string) error { // cobra reports any other fault
+		if value == "" {
+			empty = usageError(cmd, fmt.Errorf("the value of --%s is empty", f.Name))
+		}
+		return empty
+	})
+	return empty
 }
 
 // arguments requires one argument for each name.
