@@ -78,8 +78,8 @@ type Flavor struct {
 	Resources
 }
 
-// ParseAmount reads a size, which errors call what.
-func ParseAmount(what, s string) (int64, error) {
+// parseAmount reads a size, which errors call what.
+func parseAmount(what, s string) (int64, error) {
 	n, err := strconv.ParseInt(s, 10, 64)
 	if err != nil {
 		return 0, fmt.Errorf("%s is %q, but must be a whole number from 0 to %d", what, s, MaxAmount)
@@ -92,7 +92,7 @@ func ParseResources(mem, disks, vcpus string) (Resources, error) {
 	var a amounts
 	for i, s := range [...]string{mem, disks, vcpus} {
 		var err error
-		if a[i], err = ParseAmount(resourceNames()[i], s); err != nil {
+		if a[i], err = parseAmount(resourceNames()[i], s); err != nil {
 			return Resources{}, err
 		}
 	}

@@ -41,7 +41,7 @@ func ReadHardware(file string, r io.Reader) (Hardware, error) {
 	switch first := tables[0]; {
 	case len(tables) == 2:
 		h.Racks, err = parseRows(first, rackColumns, func(f []string) (Rack, error) {
-			size, err := ParseAmount("cache-MB", f[1])
+			size, err := parseAmount("cache-MB", f[1])
 			rack := Rack{f[0], size}
 			return rack, cmp.Or(err, racks.addRack(rack))
 		})
@@ -82,7 +82,7 @@ func ReadImages(file string, r io.Reader) ([]Image, error) {
 		})
 	}
 	return parseRows(tables[0], imageColumns, func(f []string) (Image, error) {
-		size, err := ParseAmount("size-MB", f[1])
+		size, err := parseAmount("size-MB", f[1])
 		image := Image{f[0], size, f[2]}
 		return image, cmp.Or(err, names.addImage(image))
 	})

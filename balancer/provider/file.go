@@ -26,9 +26,6 @@ import (
 	"github.com/reseat-go/reseat/internal/files"
 )
 
-// DefaultTimeout is how long a validation or a reload may take unless Config says otherwise.
-const DefaultTimeout = time.Minute
-
 // Format is the server that a configuration is for.
 type Format string
 
@@ -51,7 +48,7 @@ type Config struct {
 	// Program is the server's executable, which validates updates. By default it
 	// is looked for in PATH, and then in /usr/sbin and /usr/local/sbin.
 	Program string
-	// Timeout limits each validation and each reload. Zero is DefaultTimeout.
+	// Timeout limits each validation and each reload. Zero is a minute.
 	Timeout time.Duration
 }
 
@@ -102,7 +99,7 @@ func Open(ctx context.Context, config Config) (*File, error) {
 }
 
 func (c Config) withDefaults() (_ Config, err error) {
-	c.Timeout = cmp.Or(c.Timeout, DefaultTimeout)
+	c.Timeout = cmp.Or(c.Timeout, time.Minute)
 	c.Bind = cmp.Or(c.Bind, netip.IPv4Unspecified())
 	if c.Bind.Zone() != "" || c.Bind.IsMulticast() {
 		return c, fmt.Errorf("cannot listen on %q: give a plain address of this host", c.Bind)
