@@ -9,6 +9,7 @@ import (
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/solver"
 	"github.com/reseat-go/reseat/view"
 )
@@ -53,11 +54,17 @@ func main() {
 		log.Fatal(err)
 	}
 	fmt.Printf("cost %v, optimal: %t\n", result.Cost, result.Optimal())
-	for _, a := range result.Plan.Actions {
-		if a.Kind.OnNode() {
-			fmt.Printf("%s is off after %d s\n", m.NodeName(a.Node), a.End)
-		} else {
-			fmt.Printf("%s leaves %s from %d s to %d s, at %d Mbit/s\n", m.VMName(a.VM), m.NodeName(a.From), a.Start, a.End, a.Bandwidth)
-		}
+	timeline, err := plan.NewTimeline(result.Plan)
+	if err != nil {
+		log.Fatal(err)
 	}
+	var traffic plan.Level
+	for vm := range m.VMs() {
+		move := timeline.Moves(vm)[0]
+		bandwidth := result.Plan.Actions[move.First].Bandwidth
+		traffic.Hold(move.Span, bandwidth)
+		fmt.Printf("%s leaves %s in %d s, at %d Mbit/s\n", m.VMName(vm), m.NodeName(move.From), move.End-move.Start, bandwidth)
+	}
+	peak, _ := traffic.Peak()
+	fmt.Printf("the uplink carries at most %d Mbit/s\n", peak)
 }
