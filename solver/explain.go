@@ -110,7 +110,7 @@ func (x *explainer) shrink(background, candidates []int) []int {
 }
 
 func (x *explainer) divide(background, candidates []int) []int {
-	if len(candidates) == 1 {
+	if len(candidates) == 1 || x.undecided >= undecidedLimit {
 		return candidates
 	}
 	first, second := candidates[:len(candidates)/2], candidates[len(candidates)/2:]

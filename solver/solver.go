@@ -28,7 +28,7 @@ type Result struct {
 	// Plan has its dependencies, and a copy of the model as its origin.
 	Plan *plan.Plan
 	// Cost has a level for broken wishes, if the instance has any wish, and then
-	// the objective's. No plan costs less than Bound.
+	// the objective's. No plan costs less than Bound, unless it has more stop-overs.
 	Cost, Bound constraint.Cost
 	// Broken lists the wishes that the plan breaks, as indexes of constraints.
 	Broken []int
@@ -102,6 +102,9 @@ func (s *solve) run(ctx context.Context, inst constraint.Instance) (*Result, err
 	}
 	if result.Plan, err = built.Plan(outcome.Solution); err != nil {
 		return nil, err
+	}
+	if length := result.Plan.Length(); length > plan.MaxTime {
+		return nil, &InvalidError{fmt.Errorf("the durations are too long: the plan would take %d s, and may take %d", length, plan.MaxTime)}
 	}
 	if err := s.verify(result); err != nil {
 		return nil, err

@@ -27,7 +27,10 @@ type analysis struct {
 	// stopOvers has refutations cover plans with stop-overs too.
 	stopOvers bool
 	forced    []bool // by VM
-	cursor    int
+	// cursor is where the last trip found a host, and probes counts the nodes tried.
+	cursor, probes int
+	// soonest is the least wait for any node to be online.
+	soonest int
 	Bound
 }
 
@@ -38,7 +41,7 @@ func Compute(p *spec.Problem, stopOvers bool) (*Bound, *spec.Refutation) {
 		return nil, p.Refuted
 	}
 	a := &analysis{p: p, ways: p.NewWays(), stopOvers: stopOvers, forced: make([]bool, len(p.VMs))}
-	a.Floor = p.Objective.Base
+	a.Floor, a.soonest = p.Objective.Base, soonest(p)
 	for _, step := range []func() *spec.Refutation{a.transitions, a.power, a.totals, a.overloads, a.sums} {
 		if refutation := step(); refutation != nil {
 			return nil, refutation
@@ -78,94 +81,6 @@ func (a *analysis) transitions() *spec.Refutation {
 	}
 	a.Floor[p.Objective.Ends] += links.queueing()
 	return nil
-}
-
-// A trip is the least that it takes a VM to reach a new host.
-type trip struct {
-	time, end int
-	hosts     int // how many were found: all of them, if there are few
-	host      spec.Node
-}
-
-// thoroughTrips is the number of nodes up to which each route is tried.
-const thoroughTrips = 256
-
-// trip finds a VM's least trip, or the proof that it can make none.
-func (a *analysis) trip(v spec.VM) (trip, *spec.Refutation) {
-	p, t := a.p, &a.p.VMs[v]
-	best, nodes := trip{time: spec.Never, end: spec.Never}, p.Candidates(v)
-	var allowed, roomy bool
-	var refusal error
-	// Starting where the last VM found a host skips runs of nodes that are off or too small.
-	for k := range nodes {
-		i := (k + a.cursor) % len(nodes)
-		n := nodes[i]
-		if n == t.Home() || !p.Allows(v, n) {
-			continue
-		}
-		if allowed = true; !a.canHold(v, n) {
-			continue
-		}
-		way, err := a.ways.Quickest(v, n)
-		if roomy = true; err != nil {
-			refusal = err
-			continue
-		}
-		end := way.Time()
-		if !p.Nodes[n].Online {
-			end = max(way.Lead, int(p.Nodes[n].Duration)) + way.Length
-			if other, possible := p.Copy(v); possible {
-				end = min(end, max(other.Lead, int(p.Nodes[n].Duration))+other.Length)
-			}
-			if migration, err := a.ways.Migration(v, t.Source, n); t.Keeps() && err == nil {
-				end = min(end, int(p.Nodes[n].Duration)+migration.Length)
-			}
-		}
-		best = trip{min(best.time, way.Time()), min(best.end, end), best.hosts + 1, n}
-		// A copy may stand in for a migration that is quicker on another route.
-		routed := t.Keeps() && len(p.Carriers) > 0 && (a.ways.Timed || way.Copies() || len(nodes) <= 2)
-		if routed && len(nodes) > thoroughTrips {
-			return trip{time: 1, end: 1, hosts: 2}, nil
-		}
-		if !routed && p.Nodes[n].Online {
-			a.cursor, best.hosts = i, 2
-			break
-		}
-	}
-	name, only := func() string { return p.VMName(v) }, []spec.VM{v}
-	switch {
-	case best.hosts > 0:
-		return best, nil
-	case roomy && a.stopOvers:
-		return trip{time: 1, end: 1}, nil
-	case roomy:
-		return best, refute(only, "%s cannot move, since %v", name(), refusal)
-	case allowed:
-		return best, refute(only, "%s needs %s, more than any node left to it can give", name(), a.sizes(v))
-	default:
-		return best, refute(only, "%s has no node left to run on", name())
-	}
-}
-
-func (a *analysis) canHold(v spec.VM, n spec.Node) bool {
-	for _, d := range a.p.Dimensions {
-		if d.After[v] > d.Final[n] {
-			return false
-		}
-	}
-	return true
-}
-
-func (a *analysis) sizes(v spec.VM) (text string) {
-	for _, d := range a.p.Dimensions {
-		if d.After[v] > 0 && slices.Min(d.Final) < d.After[v] {
-			if text != "" {
-				text += " and "
-			}
-			text += fmt.Sprint(d.After[v], " of ", d.Name)
-		}
-	}
-	return text
 }
 
 // power prices the nodes that switch for sure, and the fees that are sure.

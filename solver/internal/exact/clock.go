@@ -102,7 +102,7 @@ func (e *encoding) chooseTimes() {
 	slack := e.endsBudget
 	e.eachFreeLeg(func(l *leg) { slack -= int64(l.leastEnd()) })
 	e.eachFreeLeg(func(l *leg) {
-		if latest := e.horizon; len(l.options) > 0 {
+		if latest := e.horizon; len(l.options) > 0 && !e.f.Void() {
 			if e.endsBudget >= 0 {
 				own := l.leastEnd()
 				if l.options[0].Leg == spec.FromStop {
@@ -139,17 +139,9 @@ func (e *encoding) timeLeg(l *leg, latest int) {
 		ways.add(o.Way, o.lit)
 		shortest = min(shortest, o.Length)
 	}
-	between := func(first, last int) []int {
-		i, _ := slices.BinarySearch(e.ticks, first)
-		j, _ := slices.BinarySearch(e.ticks, last+1)
-		if i >= j {
-			return []int{first}
-		}
-		return e.ticks[i:j]
-	}
-	l.start = e.newClock(between(0, latest-shortest))
+	l.start = e.newClock(e.between(0, latest-shortest))
 	if l.end = l.start.plus(shortest); len(ways.keys) > 1 {
-		l.end = e.newClock(between(shortest, latest))
+		l.end = e.newClock(e.between(shortest, latest))
 	}
 	origin := fixed(0)
 	e.enforce(precedence{l.start, 0, origin}, l.happens)
@@ -218,15 +210,24 @@ func (e *encoding) listTicks() {
 				}
 			}
 		}
-		if e.ticks = distinct(sums); len(e.ticks) > 4*maxTicks {
-			break
+		if e.ticks = distinct(sums); len(e.ticks) > 4*maxTicks || len(e.between(0, e.horizon)) > maxTicks {
+			e.f.Abandon()
+		}
+		if e.f.Void() {
+			return
 		}
 	}
-	crowded := len(e.ticks) > 4*maxTicks
-	e.ticks = slices.DeleteFunc(e.ticks, func(tick int) bool { return tick < 0 || tick > e.horizon })
-	if crowded || len(e.ticks) > maxTicks {
-		e.f.Abandon()
+	e.ticks = e.between(0, e.horizon)
+}
+
+// between returns the ticks from first to last, or first alone if there are none.
+func (e *encoding) between(first, last int) []int {
+	i, _ := slices.BinarySearch(e.ticks, first)
+	j, _ := slices.BinarySearch(e.ticks, last+1)
+	if i >= j {
+		return []int{first}
 	}
+	return e.ticks[i:j]
 }
 
 func distinct(values []int) []int {

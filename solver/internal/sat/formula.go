@@ -59,7 +59,10 @@ func New(stop func() bool) *Formula {
 
 // Void reports whether the formula has grown too large or has been stopped. It
 // then lacks clauses, and must not be solved.
-func (f *Formula) Void() bool { return f.void }
+func (f *Formula) Void() bool {
+	f.void = f.void || f.stop()
+	return f.void
+}
 
 // Abandon makes the formula Void.
 func (f *Formula) Abandon() { f.void = true }
