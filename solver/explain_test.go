@@ -90,6 +90,18 @@ func TestExplanations(t *testing.T) {
 			indexes: []int{0, 2},
 			text:    "a sleeps on n1, which must then stay online, given sleeping(a) and offline(n1)",
 		},
+		"a boot that balance would not make is given": {
+			build: func() constraint.Instance {
+				s := newSite(4, 4)
+				s.SetOnline(s.n[2], false)
+				a := s.vm("a", 1, 1)
+				inst := s.with(constraint.Ban(a, s.n[1]), constraint.Ban(a, s.n[2]), constraint.Online(s.n[2]))
+				inst.Objective = constraint.Balance{Resources: []string{"mem"}}
+				return inst
+			},
+			indexes: []int{0, 1},
+			text:    "a has no node left to run on, given ban(a, {n1}) and ban(a, {n2})",
+		},
 		"a limit on the length": {
 			build: func() constraint.Instance {
 				s := newSite(4, 4)

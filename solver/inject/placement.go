@@ -20,7 +20,12 @@ func state(p *problem.Problem, c constraint.StateRule) error {
 }
 
 func power(p *problem.Problem, c constraint.PowerRule) error {
-	p.Node(c.Node).SetNext(c.Online)
+	node := p.Node(c.Node)
+	// Any other objective boots the nodes that it needs unasked.
+	if _, balances := p.Objective().(constraint.Balance); balances && c.Online && !node.WasOnline() {
+		p.FreesRoom()
+	}
+	node.SetNext(c.Online)
 	return nil
 }
 

@@ -69,6 +69,9 @@ func (p *Problem) Model() *model.Model { return p.instance.Model }
 // Now returns the time at which the plan starts.
 func (p *Problem) Now() time.Time { return p.instance.Now }
 
+// Objective returns the instance's objective, which is nil for the default one.
+func (p *Problem) Objective() constraint.Objective { return p.instance.Objective }
+
 // VMs yields the transition of each VM.
 func (p *Problem) VMs() iter.Seq[VM] {
 	return func(yield func(VM) bool) {
