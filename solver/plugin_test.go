@@ -394,3 +394,18 @@ func TestTraceShowsOrderTermsAndPhases(t *testing.T) {
 	require.NoError(t, err)
 	assert.Regexp(t, `(?s)view b.*view a.*ban\(vm#0[^\n]*domain.*scripted\(\)[^\n]*(2 clause|clause\W*2).*before solve.*objective.*bound.*verified`, log.String())
 }
+
+func TestANegativeCostEndsTheSearch(t *testing.T) {
+	inst := eviction()
+	rebate := posting(func(p *problem.Problem) {
+		level := p.NewLevel()
+		level.Add(p.VM(0).On(1).Times(-9), p.VM(0).On(2).Times(-9))
+		level.AddEnds()
+	})
+	rebate.cost = func() constraint.Cost { return constraint.Cost{1 - 9} }
+	inst.Objective = rebate
+	const plenty = 100
+	result, err := solver.Solve(t.Context(), inst, withProbes(), solver.StepLimit(plenty))
+	require.NoError(t, err)
+	assert.Less(t, result.Steps, plenty)
+}
