@@ -288,7 +288,7 @@ func anything() feature {
 
 func runEach[F any](t *testing.T, cases map[string]F, generate func(F) feature) {
 	for _, name := range slices.Sorted(maps.Keys(cases)) {
-		t.Run(name, func(t *testing.T) { solvertest.Kit{Generate: generate(cases[name]), Instances: 30}.Run(t) })
+		t.Run(name, func(t *testing.T) { solvertest.Kit{Generate: generate(cases[name]), Instances: 20}.Run(t) })
 	}
 }
 

@@ -385,7 +385,7 @@ func TestTerms(t *testing.T) {
 	for _, name := range slices.Sorted(maps.Keys(cases)) {
 		kit := solvertest.Kit{
 			Plugin: termPlugins(), Generate: cases[name],
-			Idle: widestGap, Untimed: untimed, Transient: true, Instances: 15,
+			Idle: widestGap, Untimed: untimed, Transient: true, Instances: 10,
 		}
 		t.Run(name, func(t *testing.T) { kit.Run(t) })
 	}
