@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"strings"
 	"testing"
 
@@ -363,6 +364,34 @@ func TestMisuseNamesTheInjector(t *testing.T) {
 		fault := pluginFault(t, eviction(posting(misuse)), withProbes())
 		assert.Equal(t, "solver_test.scripted", fault.Name)
 		assert.ErrorContains(t, fault, want)
+	}
+}
+
+func TestAnImpossiblePassageNamesThePlugin(t *testing.T) {
+	for _, passage := range []problem.Passage{{Channels: []int32{1}}, {Channels: []int32{-1}}, {Amount: -1}, {Duration: -1}} {
+		route := func(model.VM, model.Node, model.Node) (problem.Passage, error) { return passage, nil }
+		carrying := posting(func(p *problem.Problem) { p.Carry([]int64{1}, func() problem.Route { return route }) })
+		fault := pluginFault(t, eviction(carrying), withProbes())
+		assert.Equal(t, "solver_test.scripted", fault.Name)
+		assert.ErrorContains(t, fault, "out of range")
+	}
+}
+
+func TestTheLargestLimitsBindNothing(t *testing.T) {
+	for name, post := range map[string]func(*problem.Problem){
+		"sum":   func(p *problem.Problem) { p.AtMost(math.MaxInt64, p.VM(0).On(1).Times(-1)) },
+		"level": func(p *problem.Problem) { p.Share(-1, math.MaxInt64, problem.Use{By: p.VM(0), Raise: 1, Lower: 2}) },
+		"order": func(p *problem.Problem) { p.Order(p.VM(0).End(), math.MinInt, problem.Origin()) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			// A queue that the bound overlooks brings in the exact engine.
+			inst := eviction(posting(post), constraint.Ban(0, 2), constraint.ConcurrentMigrations(1, 1), constraint.Ban(1, 0))
+			inst.Model.AddRunningVM(0)
+			result, err := solver.Solve(t.Context(), inst, withProbes(), solver.Optimize(), solver.StepLimit(20))
+			require.NoError(t, err)
+			assert.Equal(t, constraint.Cost{3}, result.Cost)
+			assert.True(t, result.Optimal())
+		})
 	}
 }
 

@@ -99,7 +99,7 @@ func (p *Problem) Require(lits ...Lit) {
 func (p *Problem) AtMost(limit int64, sum ...Weighted) { p.postSum("sum", limit, sum) }
 
 func (p *Problem) postSum(name string, limit int64, sum []Weighted) {
-	s := spec.Sum{Term: p.term(name), Limit: limit, Lits: make([]spec.Weighted, 0, len(sum))}
+	s := spec.Sum{Term: p.term(name), Limit: clamp(limit, Unlimited), Lits: make([]spec.Weighted, 0, len(sum))}
 	var most int64
 	for _, w := range sum {
 		positive, constant := normalized(w)
@@ -130,3 +130,7 @@ func normalized(w Weighted) (positive spec.Weighted, constant int64) {
 		return spec.Weighted{Lit: w.Lit.lit, Weight: w.Weight}, 0
 	}
 }
+
+// clamp brings a limit that no plan reaches, such as math.MaxInt64, to one that
+// the engines can add to.
+func clamp[T int | int64](limit, most T) T { return max(-most, min(limit, most)) }

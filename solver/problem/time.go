@@ -1,7 +1,11 @@
 package problem
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
 
@@ -18,6 +22,7 @@ func Origin() Instant { return Instant{spec.Instant{Actor: spec.Origin()}, true}
 // Order has later come at least gap seconds after earlier. The gap may be
 // negative: Order(vm.End(), -60, Origin()) is a deadline of one minute.
 func (p *Problem) Order(earlier Instant, gap int, later Instant) {
+	gap = clamp(gap, plan.MaxTime+1)
 	if term := p.term("order"); earlier.possible && later.possible {
 		p.out.Orders = append(p.out.Orders, spec.Order{Term: term, Earlier: earlier.instant, Later: later.instant, Gap: gap})
 	}
@@ -46,7 +51,7 @@ type Use struct {
 
 // Share keeps a level within limit at every instant, the start included.
 func (p *Problem) Share(initial, limit int64, uses ...Use) {
-	level := spec.Level{Term: p.term("shared level"), Initial: initial, Limit: limit}
+	level := spec.Level{Term: p.term("shared level"), Initial: initial, Limit: clamp(limit, Unlimited)}
 	if initial > limit {
 		p.RefuteStart()
 		return
@@ -89,8 +94,17 @@ func (p *Problem) Carry(limits []int64, newRoute func() Route) {
 		route := newRoute()
 		return func(vm model.VM, from, to model.Node) (Passage, error) {
 			defer spec.Accuse(name)
-			return route(vm, from, to)
+			passage, err := route(vm, from, to)
+			if err == nil && !inRange(&passage, len(limits)) {
+				panic(fmt.Sprintf("the passage %+v is out of range", passage))
+			}
+			return passage, err
 		}
 	}
 	p.out.Carriers = append(p.out.Carriers, spec.Carrier{Term: p.term("channels"), Limits: limits, NewRoute: blamed})
+}
+
+func inRange(passage *Passage, channels int) bool {
+	return passage.Duration >= 0 && passage.Duration <= plan.MaxDuration && passage.Amount >= 0 &&
+		!slices.ContainsFunc(passage.Channels, func(c int32) bool { return uint(c) >= uint(channels) })
 }

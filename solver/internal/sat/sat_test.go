@@ -109,3 +109,12 @@ func TestCoreLeavesOutInnocentAssumptions(t *testing.T) {
 	require.Equal(t, Unsatisfiable, solve(f, a, innocent, b))
 	assert.Equal(t, []Lit{a, b}, f.Core())
 }
+
+func TestAStoppedFormulaIsVoidBeforeItsNextClause(t *testing.T) {
+	stopped := false
+	f := New(func() bool { return stopped })
+	defer f.Close()
+	assert.False(t, f.Void())
+	stopped = true
+	assert.True(t, f.Void())
+}

@@ -171,7 +171,8 @@ func (s *Scheduler) prioritize(bias func(*spec.Task) float64) {
 			share := float64(c.take) / float64(max(g.limit, g.demand/int64(max(1, g.takers)), 1))
 			switch {
 			case c.give > 0 && c.take > 0:
-				hogs += share * float64(s.tasks[i].Length)
+				// The conversion forbids a fused multiply-add, which would round otherwise on some processors.
+				hogs += float64(share * float64(s.tasks[i].Length))
 			case c.give > 0:
 				unblocks += float64(g.takers) / float64(g.givers)
 			default:
