@@ -61,6 +61,8 @@ type run struct {
 	// settled tells that no single move helps a cluster that breaks nothing: more
 	// would be churn, unless the caller asks for the best.
 	settled bool
+	// toil is the work of the steps that found no plan.
+	toil int
 	// cut tells that the context or the limit on steps ended the run.
 	cut bool
 	// shortage is what counting found, once counted is set.
@@ -191,6 +193,7 @@ func (r *run) findFirst() {
 			r.Refutation = refutation
 			return
 		}
+		r.toil += work
 	}
 }
 

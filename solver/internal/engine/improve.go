@@ -107,10 +107,10 @@ func (r *run) paysOff(first, mark *spec.Cost) bool {
 	return float64(mark[rank]-r.Solution.Cost[rank]) > enough
 }
 
-// patience is the work that may go unpaid in any case. It allows a few tries at
-// each broken wish, and at any other fee of an upper level.
+// patience is the work that may go unpaid in any case. A plan that was hard to
+// find tends to be poor, and each broken wish or other upper fee is worth a few tries.
 func (r *run) patience() int {
-	patience := polishPatience
+	patience := polishPatience + 2*r.toil
 	for _, fee := range r.p.Objective.Fees {
 		if fee.Rank < r.timeRank() && r.Solution.Cost[fee.Rank] > r.Bound[fee.Rank] && fee.Lit.Holds(r.Solution.Truth) {
 			patience += feePatience

@@ -29,6 +29,8 @@ type quest struct {
 	allowed float64
 	// harmless refuses the spots that break a term, home aside.
 	harmless bool
+	// roomyOnly refuses the nodes that lack the room.
+	roomyOnly bool
 	// noise is the most that chance adds to the price of a spot.
 	noise float64
 	// effort is how many hosts a scan may weigh.
@@ -70,7 +72,7 @@ func (s *State) find(q *quest) spot {
 		harm := s.sumStake(q, i)
 		q.stakes = append(q.stakes, stake{&p.Atoms[i], harm, s.feeStake(i), q.onFocus})
 	}
-	if source := p.VMs[v].Source; source != spec.NoNode {
+	if source := p.VMs[v].Source; source != spec.NoNode && (!q.roomyOnly || s.fits(q, source)) {
 		if s.consider(q, source); q.ideals > 0 && q.noise == 0 {
 			return q.best
 		}
@@ -79,7 +81,7 @@ func (s *State) find(q *quest) spot {
 	if q.ideals == 0 {
 		s.scan(q, s.candidates(v))
 	}
-	if q.ideals == 0 && (!q.harmless || s.margin != nil) {
+	if q.ideals == 0 && !q.roomyOnly && (!q.harmless || s.margin != nil) {
 		s.eachHint(q, func(nodes []spec.Node) { s.sample(q, nodes) })
 		s.sample(q, s.candidates(v))
 	}

@@ -19,24 +19,16 @@ func (s *State) Construct(stop func() bool) {
 	for _, v := range s.lifted {
 		s.lift(v)
 	}
-	s.sortByBulk(s.lifted, 0)
-	for _, v := range s.lifted {
+	for s.sortLifted(0); len(s.lifted) > 0; s.journal = s.journal[:0] {
 		if stop() {
 			return
 		}
-		q := s.ask(v)
-		q.effort *= 16
-		home := s.p.VMs[v].Home()
-		q.harmless = home != spec.NoNode && s.p.Allows(v, home)
-		if q.harmless && s.margin == nil {
-			q.barred = home
+		v := s.lifted[len(s.lifted)-1]
+		if home := s.p.VMs[v].Home(); s.foreseen[v] && home != spec.NoNode && s.p.Allows(v, home) {
+			s.evict(s.popLifted())
+		} else {
+			s.insert(true, 0)
 		}
-		at := s.find(q)
-		if at.node == spec.NoNode && q.harmless {
-			at = s.home(v)
-		}
-		s.settle(v, at)
-		s.journal = s.journal[:0]
 	}
 	for _, t := range slices.Clone(s.broken.list) {
 		if guard := s.guard(t); guard != spec.True && s.feeStake(guard.Atom()) < 0 {
@@ -46,6 +38,21 @@ func (s *State) Construct(stop func() bool) {
 	if s.chain = (chain{}); rationed && s.Placed() {
 		s.ration(stop)
 	}
+}
+
+// evict places a lifted VM that the bound expects to move. If that would do harm it
+// goes home: another VM of its node may move more easily.
+func (s *State) evict(v spec.VM) {
+	q := s.ask(v)
+	q.harmless = true
+	if q.effort *= 16; s.margin == nil {
+		q.barred = s.p.VMs[v].Home()
+	}
+	at := s.find(q)
+	if at.node == spec.NoNode {
+		at = s.home(v)
+	}
+	s.commit(relocate(v, at))
 }
 
 // settle places a lifted VM. If a quest found no spot, which a sample of the
@@ -69,18 +76,14 @@ func (s *State) settle(v spec.VM, at spot) {
 	s.commit(relocate(v, at))
 }
 
-// sortByBulk puts the largest VMs first, give or take a share of noise.
-func (s *State) sortByBulk(vms []spec.VM, noise float64) {
+// sortLifted puts the largest VMs last, give or take a share of noise.
+func (s *State) sortLifted(noise float64) {
 	s.culprits = s.culprits[:0]
-	for _, v := range vms {
-		bulk := s.bulk(v)
-		if noise > 0 {
-			bulk *= 1 + noise*s.rng.Float64()
-		}
-		s.culprits = append(s.culprits, culprit{v, bulk})
+	for _, v := range s.lifted {
+		s.culprits = append(s.culprits, culprit{v, s.bulk(v) * (1 + noise*s.rng.Float64())})
 	}
 	s.sortCulprits()
 	for i, c := range s.culprits {
-		vms[i] = c.vm
+		s.lifted[len(s.lifted)-1-i] = c.vm
 	}
 }

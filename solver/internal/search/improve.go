@@ -58,6 +58,7 @@ type roam struct {
 	current, record spec.Cost
 	// waiters are the VMs that do not start at once in the current plan.
 	waiters []spec.VM
+	kicked  int // how many VMs the last kick lifted
 	nextFee int
 	// reordered is the VM whose bias the last kick changed from oldBias.
 	reordered spec.VM
@@ -118,7 +119,7 @@ func (s *State) changed() bool {
 func (s *State) mend(ceiling *spec.Cost) bool {
 	hopeless := *ceiling
 	hopeless[s.timeRank] += int64(1.5 * s.moveTime)
-	for steps := kickSteps + 2*len(s.lifted); len(s.broken.list) > 0 && steps > 0; steps-- {
+	for steps := kickSteps + 2*s.kicked; len(s.broken.list) > 0 && steps > 0; steps-- {
 		if hopeless.Less(&s.cost) && s.cost.Compare(ceiling, s.timeRank-1) == 0 {
 			break
 		}

@@ -1,11 +1,15 @@
 package search
 
-import "github.com/reseat-go/reseat/solver/internal/spec"
+import (
+	"slices"
+
+	"github.com/reseat-go/reseat/solver/internal/spec"
+)
 
 // kick undoes a small part of the plan that costs something, and reports whether
 // that part was a wait, which the placement's cost does not show.
 func (s *State) kick(bound *spec.Cost) (wait bool) {
-	s.lifted = s.lifted[:0]
+	s.kicked = 0
 	s.steps += 10
 	o := &s.p.Objective
 	if len(o.Fees)+len(o.Excesses) > 0 && (len(s.movers.list) == 0 || s.rng.IntN(8) < s.urgency(bound)) {
@@ -98,18 +102,16 @@ func (s *State) pickUp(v spec.VM) {
 
 // putBack places the lifted VMs: at home those that now fit there, and then the largest first.
 func (s *State) putBack(noise float64) {
-	s.sortByBulk(s.lifted, noise)
-	for _, v := range s.lifted {
+	s.sortLifted(noise)
+	s.kicked = len(s.lifted)
+	for _, v := range slices.Backward(s.lifted) {
 		if home := s.p.VMs[v].Home(); noise < 1 && s.margin == nil && home != spec.NoNode && s.p.Allows(v, home) && s.hasRoom(v, home) {
 			s.commit(relocate(v, s.home(v)))
 		}
 	}
-	for _, v := range s.lifted {
-		if s.host[v] == spec.NoNode {
-			q := s.ask(v)
-			q.noise = noise
-			s.settle(v, s.find(q))
-		}
+	s.lifted = slices.DeleteFunc(s.lifted, func(v spec.VM) bool { return s.host[v] != spec.NoNode })
+	for turn := 0; len(s.lifted) > 0; turn++ {
+		s.insert(turn < 2*s.kicked+8, noise)
 	}
 }
 

@@ -55,7 +55,7 @@ func (s *State) consider(q *quest, n spec.Node) {
 		if at, delay, ok = s.journey(q, n, q.price-price); !ok {
 			return
 		}
-		price += float64(at.way.Time())*s.moveWorth + delay + fitWorth*fit
+		price += float64(at.way.Time())*s.moveWorth + delay + fitWorth*fit + s.stranding(q, n)
 	}
 	if harm+fee+delay <= negligible {
 		q.ideals++
@@ -108,7 +108,7 @@ func (s *State) roomHarm(q *quest, n spec.Node) (harm, fit float64) {
 func (s *State) ejection(q *quest, n spec.Node) float64 {
 	slot, over, smallest := s.p.Slot(n), 0.0, math.Inf(1)
 	for d, size := range q.sizes {
-		over += float64(max(0, size-s.room[slot+d])) * s.perUnit[d]
+		over += float64(max(0, size-s.room[slot+d])) * s.perUnit[d] * s.scarcity[d]
 	}
 	if over == 0 || s.guests[n] > 64 {
 		return 0
@@ -128,6 +128,29 @@ guests:
 	}
 	// Several smaller guests can do as well, for one move more.
 	return min(smallest-over, 0.8+0.25*over) * s.weight[n]
+}
+
+// stranding prices, in a crowded cluster, the scarce room that the VM would leave
+// useless on n by taking the last of another dimension.
+func (s *State) stranding(q *quest, n spec.Node) float64 {
+	if s.crowding == 0 {
+		return 0
+	}
+	const ample, leeway, worth = 4, 1.5, 2 // room for that many VMs is never stranded
+	room := s.room[s.p.Slot(n):]
+	stranded := func(added int64) (stranded float64) {
+		usable := float64(ample)
+		for d, size := range q.sizes {
+			usable = min(usable, leeway*float64(max(0, room[d]-added*size))*s.perUnit[d])
+		}
+		for d, size := range q.sizes {
+			if s.scarcity[d] > 1 {
+				stranded += s.scarcity[d] * max(0, min(ample, float64(room[d]-added*size)*s.perUnit[d])-usable)
+			}
+		}
+		return stranded
+	}
+	return worth * s.crowding * (stranded(1) - stranded(0))
 }
 
 func (s *State) zoneHarm(q *quest, n spec.Node) (harm float64) {

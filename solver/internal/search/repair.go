@@ -52,7 +52,7 @@ func (s *State) repair(limit int, stop func() bool) bool {
 		if s.step%relaxEvery == 0 {
 			s.relax()
 		}
-		if s.chain.steps++; s.totalHarm < s.chain.harm-1e-6 {
+		if s.chain.steps++; s.totalHarm < s.chain.harm-s.severity(s.chain.root)*s.chain.enough()-1e-6 || len(s.broken.list) == 0 {
 			s.journal, s.chain = s.journal[:0], chain{}
 		} else if s.chain.steps > s.patience() {
 			s.rollback(0)
@@ -100,6 +100,10 @@ type chain struct {
 	// The chains undone, and the guards turned off for it, since one succeeded.
 	failures, waived int
 }
+
+// enough is the harm that a chain must take off to be kept. Keeping the slightest
+// gains would string VMs out in long queues, each waiting for the next.
+func (c *chain) enough() float64 { return 0.3 / (1 + float64(c.failures)/4) }
 
 // A remedy is the best change found for a broken term.
 type remedy struct {
@@ -161,7 +165,6 @@ func (s *State) nextTerm() term {
 
 // regroup places VMs afresh, which single moves cannot do for those that must be together.
 func (s *State) regroup(vms []spec.VM) {
-	s.lifted = s.lifted[:0]
 	for _, v := range vms {
 		s.pickUp(v)
 	}

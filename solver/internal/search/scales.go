@@ -24,6 +24,10 @@ type scales struct {
 	// timeRank is the first rank that counts time.
 	timeRank spec.Rank
 	perUnit  []float64 // by dimension: one over a typical size
+	// scarcity, by dimension, is 1 on average and higher where less is left in all.
+	scarcity []float64
+	// crowding goes from 0 to 1 as the scarcest dimension fills from 90% to the brim.
+	crowding float64
 	// margin is, by Slot, the part of a node's room that costs something to fill.
 	// It is nil if there is none.
 	margin []int64
@@ -38,6 +42,7 @@ func measure(p *spec.Problem, ways *spec.Ways) *scales {
 		}
 		c.perUnit = append(c.perUnit, 1/size.or(1))
 	}
+	c.measureScarcity(p)
 	o := &p.Objective
 	var fees, excesses [spec.Ranks]mean
 	for _, fee := range o.Fees {
@@ -66,6 +71,29 @@ func measure(p *spec.Problem, ways *spec.Ways) *scales {
 		c.timeRank = min(c.timeRank, o.MoveTime)
 	}
 	return c
+}
+
+func (c *scales) measureScarcity(p *spec.Problem) {
+	var total float64
+	for i, d := range p.Dimensions {
+		var load, room float64
+		for _, n := range p.AllNodes {
+			if load += float64(p.HomeLoad(n, i)); p.Nodes[n].MayBeOn {
+				room += float64(d.Final[n])
+			}
+		}
+		for _, v := range p.Changing {
+			if p.VMs[v].Runs() {
+				load += float64(d.After[v])
+			}
+		}
+		fill := min(0.99, load/max(1, room))
+		c.scarcity, c.crowding = append(c.scarcity, 1/(1-fill)), max(c.crowding, 10*(fill-0.9))
+		total += c.scarcity[i]
+	}
+	for i := range c.scarcity {
+		c.scarcity[i] *= float64(len(c.scarcity)) / total
+	}
 }
 
 func typicalMove(p *spec.Problem, ways *spec.Ways) float64 {
@@ -98,10 +126,10 @@ func (m *mean) or(fallback float64) float64 {
 	return m.sum / m.count
 }
 
-// bulk returns the size of a VM over all dimensions, in typical VMs.
+// bulk returns the size of a VM over all dimensions, in typical VMs. The scarce ones count most.
 func (s *State) bulk(v spec.VM) (bulk float64) {
 	for i, d := range s.p.Dimensions {
-		bulk += float64(d.After[v]) * s.perUnit[i]
+		bulk += float64(d.After[v]) * s.perUnit[i] * s.scarcity[i]
 	}
 	return bulk
 }

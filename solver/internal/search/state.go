@@ -82,14 +82,17 @@ type traffic struct{ amount, time int64 }
 
 // scratch holds lists that are reused from call to call.
 type scratch struct {
-	culprits  []culprit
-	toggles   []change
-	lifted    []spec.VM
-	listed    []spec.VM
-	leavers   []leaver
-	waitingOn []spec.Node
-	visits    int // left to the estimate under way
-	onNode    []spec.VM
+	culprits          []culprit
+	toggles           []change
+	lifted            []spec.VM // the smallest first, once sorted
+	listed            []spec.VM
+	ejected, covering []spec.VM
+	offers            []offer
+	need              []int64
+	leavers           []leaver
+	waitingOn         []spec.Node
+	visits            int // left to the estimate under way
+	onNode            []spec.VM
 }
 
 // New returns the state in which nothing moves and no VM has arrived yet.
