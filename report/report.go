@@ -31,6 +31,9 @@ func (r Report) gap() string {
 		return ""
 	}
 	for i, cost := range r.Cost {
+		if cost > r.Bound[i] && r.Bound[i] <= 0 {
+			return "not proved optimal" // such a bound says nothing of the plan
+		}
 		if cost > r.Bound[i] {
 			percent := 100 * float64(cost-r.Bound[i]) / max(1, float64(cost))
 			return fmt.Sprintf("gap %.1f%% to the bound %s", max(percent, 0.1), r.Bound)

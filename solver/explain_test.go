@@ -64,7 +64,7 @@ func TestExplanations(t *testing.T) {
 			},
 			indexes: []int{1}, deadlock: true,
 			text: "fence(a, {n2}) cannot hold within the capacities of mem (4 on 2 nodes); a placement exists, but no safe order" +
-				" of actions reaches it with one move for each VM (allowing stop-overs may help)",
+				" of actions reaches it with one move for each VM (allowing stop-overs, as --stop-overs does, may help)",
 		},
 		"a continuous constraint broken at the start": {
 			build: func() constraint.Instance {
@@ -111,8 +111,7 @@ func TestExplanations(t *testing.T) {
 				return inst
 			},
 			indexes: []int{0}, deadlock: true,
-			text: "offline(n1) cannot hold; a placement exists, but no safe order of actions reaches it within the limit of 3 s" +
-				" with one move for each VM (allowing stop-overs may help)",
+			text: "offline(n1) cannot hold; a placement exists, but no safe order of actions reaches it in time (the plan may last 3 s)",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -37,16 +37,26 @@ func (x *explainer) describe(c *Conflict, given []int, original *spec.Refutation
 	}
 	switch {
 	case c.Deadlock:
-		c.advice = "a placement exists, but no safe order of actions reaches it"
-		if x.inst.MaxEnd > 0 {
-			c.advice += fmt.Sprintf(" within the limit of %d s", x.inst.MaxEnd)
-		}
-		if !x.inst.StopOvers {
-			c.advice += " with one move for each VM (allowing stop-overs may help)"
-		}
+		c.advice = x.obstacle(indexes)
 	case placement.Refutation != nil && refutation.Claim == "":
 		c.advice = "no final placement exists"
 	}
+}
+
+// obstacle words why a placement that exists cannot be reached.
+func (x *explainer) obstacle(indexes []int) string {
+	const text = "a placement exists, but no safe order of actions reaches it"
+	p := x.problem(indexes)
+	if p != nil && p.Hurried() && x.ask(p.Unhurried(), engine.AnyPlan).Feasible {
+		if x.inst.MaxEnd > 0 {
+			return fmt.Sprintf("%s in time (the plan may last %d s)", text, x.inst.MaxEnd)
+		}
+		return text + " in time"
+	}
+	if x.inst.StopOvers {
+		return text
+	}
+	return text + " with one move for each VM (allowing stop-overs, as --stop-overs does, may help)"
 }
 
 // argument words a refutation that has a claim, as in "spread(a, b, c) needs 3 nodes; offline(n) leaves 2".

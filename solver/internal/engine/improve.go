@@ -77,7 +77,7 @@ const (
 // polish improves the first plan until it has worked as long in vain as to some avail.
 func (r *run) polish() {
 	first, mark := r.Solution.Cost, r.Solution.Cost
-	for paid, vain := 0, 0; !r.settled && !r.optimal() && vain < max(r.patience(), min(paid, longestPatience)) && r.mayStep(); {
+	for paid, vain := 0, 0; !r.settled && !r.optimal() && vain < r.patience(paid) && r.mayStep(); {
 		began, work := r.search.Work(), polishWork+min(taskWork*len(r.Solution.Tasks), largestStep/4)
 		if r.openRank() < r.timeRank() {
 			work += min(taskWork*len(r.p.Nodes), largestStep)
@@ -107,16 +107,19 @@ func (r *run) paysOff(first, mark *spec.Cost) bool {
 	return float64(mark[rank]-r.Solution.Cost[rank]) > enough
 }
 
-// patience is the work that may go unpaid in any case. A plan that was hard to
-// find tends to be poor, and each broken wish or other upper fee is worth a few tries.
-func (r *run) patience() int {
+// patience is the work that may go unpaid. A plan that was hard to find tends to be
+// poor, and each broken wish or other fee of an upper level is worth a few tries.
+func (r *run) patience(paid int) int {
 	patience := polishPatience + 2*r.toil
+	if r.openRank() >= r.timeRank() {
+		return min(max(patience, paid), longestPatience/8)
+	}
 	for _, fee := range r.p.Objective.Fees {
-		if fee.Rank < r.timeRank() && r.Solution.Cost[fee.Rank] > r.Bound[fee.Rank] && fee.Lit.Holds(r.Solution.Truth) {
+		if fee.Rank < r.timeRank() && fee.Lit.Holds(r.Solution.Truth) {
 			patience += feePatience
 		}
 	}
-	return min(patience, longestPatience/4)
+	return max(min(patience, longestPatience/4), min(paid, longestPatience))
 }
 
 func (r *run) adopt(solution *spec.Solution, how string) {

@@ -192,7 +192,7 @@ func (p *Problem) measureRoom() {
 
 func (p *Problem) findWindows() {
 	for _, o := range p.Orders {
-		if o.Guard != True || o.Later.Actor != Origin() || o.Earlier.VM == NoVM {
+		if o.Guard != True || !o.isDeadline() || o.Earlier.VM == NoVM {
 			continue
 		}
 		if p.windows == nil {
@@ -216,6 +216,20 @@ func (p *Problem) window(v VM) window {
 	}
 	return window{Never, p.MaxEnd}
 }
+
+// Hurried reports whether anything must happen by some time.
+func (p *Problem) Hurried() bool {
+	return p.MaxEnd != Never || slices.ContainsFunc(p.Orders, Order.isDeadline)
+}
+
+// Unhurried returns the problem in which nothing must.
+func (p *Problem) Unhurried() *Problem {
+	q := *p
+	q.Orders, q.windows, q.MaxEnd = slices.DeleteFunc(slices.Clone(p.Orders), Order.isDeadline), nil, Never
+	return &q
+}
+
+func (o Order) isDeadline() bool { return o.Later.Actor == Origin() }
 
 // Untimed returns the problem of finding a final placement alone.
 func (p *Problem) Untimed() *Problem {
