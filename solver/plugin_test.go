@@ -369,7 +369,7 @@ func TestMisuseNamesTheInjector(t *testing.T) {
 
 func TestAnImpossiblePassageNamesThePlugin(t *testing.T) {
 	for _, passage := range []problem.Passage{{Channels: []int32{1}}, {Channels: []int32{-1}}, {Amount: -1}, {Duration: -1}} {
-		route := func(model.VM, model.Node, model.Node) (problem.Passage, error) { return passage, nil }
+		route := problem.Route(func(model.VM, model.Node, model.Node) (problem.Passage, error) { return passage, nil })
 		carrying := posting(func(p *problem.Problem) { p.Carry([]int64{1}, func() problem.Route { return route }) })
 		fault := pluginFault(t, eviction(carrying), withProbes())
 		assert.Equal(t, "solver_test.scripted", fault.Name)
