@@ -61,3 +61,30 @@ func TestTheBoundGivesUpOnHostsThatAreHardToFind(t *testing.T) {
 	assert.Greater(t, undecided.Bound[0], int64(nodes))
 	assert.Less(t, undecided.Bound[0], int64(nodes*boot))
 }
+
+func TestWishesOnTimingThatCannotHoldDoNotHoldUpAPlan(t *testing.T) {
+	for name, wishes := range map[string]func(a, b model.VM) []constraint.Constraint{
+		"noDelay": func(a, b model.VM) []constraint.Constraint {
+			return []constraint.Constraint{constraint.NoDelay(a), constraint.NoDelay(b)}
+		},
+		"sync": func(a, b model.VM) []constraint.Constraint { return []constraint.Constraint{constraint.Sync(a, b)} },
+		"precedence": func(a, b model.VM) []constraint.Constraint {
+			return []constraint.Constraint{constraint.Precedence(a, b), constraint.Precedence(b, a)}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			const drained = 60
+			s := newSite(make([]int64, 4*drained)...)
+			inst := s.with(constraint.ConcurrentMigrations(1, constraint.NoLimit))
+			for n := 1; n <= drained; n++ {
+				inst.Constraints = append(inst.Constraints, constraint.Offline(s.n[n]))
+				for _, wish := range wishes(s.vm("", n, 0), s.vm("", n, 0)) {
+					inst.Constraints = append(inst.Constraints, constraint.Soft(1, wish))
+				}
+			}
+			result, err := solver.Solve(t.Context(), inst, solver.StepLimit(20))
+			require.NoError(t, err)
+			assert.Len(t, result.Broken, drained)
+		})
+	}
+}

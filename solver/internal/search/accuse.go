@@ -31,13 +31,13 @@ func (s *State) suspect(t term, v spec.VM, relief float64) {
 		return
 	}
 	// Small VMs find a host more easily, and those that move already cost nothing more.
-	promise := relief*s.weight[t] - 0.3*s.bulk(v)/float64(max(1, len(s.perUnit))) + 0.5*s.rng.Float64()
+	promise := times(relief, s.weight[t]) - 0.3*s.bulk(v)/float64(max(1, len(s.perUnit))) + times(0.5, s.rng.Float64())
 	if s.stays(v) {
 		duration := float64(tr.Duration)
 		if len(s.traffic) > 0 {
 			duration = s.moveTime
 		}
-		promise -= duration * s.moveWorth
+		promise -= times(duration, s.moveWorth)
 	}
 	s.steps++
 	s.culprits = append(s.culprits, culprit{v, promise})
@@ -68,7 +68,7 @@ func (s *State) accuseNode(n spec.Node) {
 	s.around(len(s.listed), func(i int) {
 		v, over := s.listed[i], 0.0
 		for d, dimension := range s.p.Dimensions {
-			over += float64(max(0, -s.room[slot+d]-dimension.After[v])) * s.perUnit[d]
+			over += times(max(0, -s.room[slot+d]-dimension.After[v]), s.perUnit[d])
 		}
 		left := overflow(over)
 		if !s.online[n] {

@@ -80,7 +80,7 @@ func (s *State) settle(v spec.VM, at spot) {
 func (s *State) sortLifted(noise float64) {
 	s.culprits = s.culprits[:0]
 	for _, v := range s.lifted {
-		s.culprits = append(s.culprits, culprit{v, s.bulk(v) * (1 + noise*s.rng.Float64())})
+		s.culprits = append(s.culprits, culprit{v, s.bulk(v) * (1 + times(noise, s.rng.Float64()))})
 	}
 	s.sortCulprits()
 	for i, c := range s.culprits {

@@ -12,6 +12,9 @@ func (s *State) First(work int, stopOvers bool, stop func() bool) *spec.Solution
 	limit := s.Work() + work
 	for s.repair(limit, stop) {
 		stuck := s.schedule()
+		for stuck > 0 && s.p.Objective.HasWishes && s.Work() >= limit && !stop() && s.waiveHindrances() {
+			stuck = s.schedule()
+		}
 		if stuck > 0 && (s.tangle == nil || stuck <= s.tangled) && s.cost[spec.StopOvers] == 0 {
 			s.tangle, s.tangled = s.snapshot(), stuck
 		}

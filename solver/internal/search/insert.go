@@ -56,7 +56,7 @@ func (s *State) cheapestEjection(q *quest) spec.Node {
 			}
 			tried++
 			price, wait := s.cover(q, n)
-			if price += q.noise * s.rng.Float64(); price >= q.price || s.zoneHarm(q, n) > 0 {
+			if price += times(q.noise, s.rng.Float64()); price >= q.price || s.zoneHarm(q, n) > 0 {
 				continue
 			}
 			if n != s.p.VMs[q.vm].Home() {
@@ -64,7 +64,7 @@ func (s *State) cheapestEjection(q *quest) spec.Node {
 				if !ok {
 					continue
 				}
-				price += float64(at.way.Time())*s.moveWorth + max(delay, wait)
+				price += times(at.way.Time(), s.moveWorth) + max(delay, wait)
 			}
 			if price < q.price {
 				best, q.price, s.ejected = n, price, append(s.ejected[:0], s.covering...)
@@ -90,9 +90,9 @@ func (s *State) cover(q *quest, n spec.Node) (price, wait float64) {
 	for _, guest := range s.onNode[:min(len(s.onNode), culpritsListed)] {
 		if t, bulk := &p.VMs[guest], s.bulk(guest); bulk < 0.99*own && (t.Methods != 0 || t.Changes()) {
 			size := bulk / float64(len(s.need))
-			cost := 0.01 + ejectionWorth*size*(0.5+size)
+			cost := 0.01 + times(ejectionWorth*size, 0.5+float64(size))
 			if s.stays(guest) {
-				cost += float64(t.Duration) * s.moveWorth
+				cost += times(t.Duration, s.moveWorth)
 			}
 			s.offers = append(s.offers, offer{guest, cost})
 		}
@@ -128,7 +128,7 @@ func (s *State) bestOffer() int {
 	for i, o := range s.offers {
 		var meets float64
 		for d, dimension := range s.p.Dimensions {
-			meets += float64(max(0, min(s.need[d], dimension.After[o.vm]))) * s.perUnit[d]
+			meets += times(max(0, min(s.need[d], dimension.After[o.vm])), s.perUnit[d])
 		}
 		if meets > bestRate*o.cost {
 			best, bestRate = i, meets/o.cost

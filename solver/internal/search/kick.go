@@ -161,7 +161,7 @@ func (s *State) kickFee() bool {
 func (s *State) fill(n spec.Node) float64 {
 	fill := float64(s.guests[n])
 	for d, perUnit := range s.perUnit {
-		fill += float64(s.load(n, d)) * perUnit
+		fill += times(s.load(n, d), perUnit)
 	}
 	return fill
 }

@@ -21,7 +21,7 @@ func (s *State) consider(q *quest, n spec.Node) {
 		return
 	}
 	if harm > 0 {
-		if harm += ejectionWorth * s.ejection(q, n); len(q.stakes) == 0 && harm >= q.price {
+		if harm += times(ejectionWorth, s.ejection(q, n)); len(q.stakes) == 0 && harm >= q.price {
 			return
 		}
 	}
@@ -55,7 +55,7 @@ func (s *State) consider(q *quest, n spec.Node) {
 		if at, delay, ok = s.journey(q, n, q.price-price); !ok {
 			return
 		}
-		price += float64(at.way.Time())*s.moveWorth + delay + fitWorth*fit + s.stranding(q, n)
+		price += times(at.way.Time(), s.moveWorth) + delay + times(fitWorth, fit) + s.stranding(q, n)
 	}
 	if harm+fee+delay <= negligible {
 		q.ideals++
@@ -63,7 +63,7 @@ func (s *State) consider(q *quest, n spec.Node) {
 		q.queued++
 	}
 	if q.noise > 0 {
-		price += q.noise * s.rng.Float64()
+		price += times(q.noise, s.rng.Float64())
 	}
 	if price < q.price {
 		q.best, q.price = at, price
@@ -75,7 +75,7 @@ func (s *State) charge(q *quest, t term, harm float64) float64 {
 	if harm == 0 {
 		return 0
 	}
-	if harm *= s.severity(t); t == q.focus {
+	if harm = times(harm, s.severity(t)); t == q.focus {
 		q.onFocus += harm
 	}
 	return harm * s.weight[t]
@@ -87,8 +87,8 @@ func (s *State) roomHarm(q *quest, n spec.Node) (harm, fit float64) {
 	slot := s.p.Slot(n)
 	for d, size := range q.sizes {
 		room := s.room[slot+d]
-		before += float64(max(0, -room)) * s.perUnit[d]
-		after += float64(max(0, size-room)) * s.perUnit[d]
+		before += times(max(0, -room), s.perUnit[d])
+		after += times(max(0, size-room), s.perUnit[d])
 		if s.margin != nil {
 			room -= s.margin[slot+d]
 		}
@@ -108,7 +108,7 @@ func (s *State) roomHarm(q *quest, n spec.Node) (harm, fit float64) {
 func (s *State) ejection(q *quest, n spec.Node) float64 {
 	slot, over, smallest := s.p.Slot(n), 0.0, math.Inf(1)
 	for d, size := range q.sizes {
-		over += float64(max(0, size-s.room[slot+d])) * s.perUnit[d] * s.scarcity[d]
+		over += times(float64(max(0, size-s.room[slot+d]))*s.perUnit[d], s.scarcity[d])
 	}
 	if over == 0 || s.guests[n] > 64 {
 		return 0
@@ -127,7 +127,7 @@ guests:
 		}
 	}
 	// Several smaller guests can do as well, for one move more.
-	return min(smallest-over, 0.8+0.25*over) * s.weight[n]
+	return min(smallest-over, 0.8+times(0.25, over)) * s.weight[n]
 }
 
 // stranding prices, in a crowded cluster, the scarce room that the VM would leave
@@ -145,7 +145,7 @@ func (s *State) stranding(q *quest, n spec.Node) float64 {
 		}
 		for d, size := range q.sizes {
 			if s.scarcity[d] > 1 {
-				stranded += s.scarcity[d] * max(0, min(ample, float64(room[d]-added*size)*s.perUnit[d])-usable)
+				stranded += times(s.scarcity[d], max(0, min(ample, float64(room[d]-added*size)*s.perUnit[d])-usable))
 			}
 		}
 		return stranded
@@ -170,7 +170,7 @@ func (s *State) zoneHarm(q *quest, n spec.Node) (harm float64) {
 func (s *State) loadFee(q *quest, n spec.Node) (fee float64) {
 	for _, i := range s.p.ExcessesAt.Of(n) {
 		e := &s.p.Objective.Excesses[i]
-		fee += float64(s.excessChange(e, q.sizes[e.Dimension])) * s.worth[e.Rank]
+		fee += times(s.excessChange(e, q.sizes[e.Dimension]), s.worth[e.Rank])
 	}
 	return fee
 }
@@ -199,7 +199,7 @@ func (s *State) feeStake(atom int32) (energy float64) {
 		if fee.Lit.Negated() {
 			fee.Weight = -fee.Weight
 		}
-		energy += float64(fee.Weight) * s.worth[fee.Rank]
+		energy += times(fee.Weight, s.worth[fee.Rank])
 	}
 	return energy
 }

@@ -52,7 +52,7 @@ func (s *State) repair(limit int, stop func() bool) bool {
 		if s.step%relaxEvery == 0 {
 			s.relax()
 		}
-		if s.chain.steps++; s.totalHarm < s.chain.harm-s.severity(s.chain.root)*s.chain.enough()-1e-6 || len(s.broken.list) == 0 {
+		if s.chain.steps++; s.totalHarm < s.chain.harm-times(s.severity(s.chain.root), s.chain.enough())-1e-6 || len(s.broken.list) == 0 {
 			s.journal, s.chain = s.journal[:0], chain{}
 		} else if s.chain.steps > s.patience() {
 			s.rollback(0)
@@ -103,7 +103,7 @@ type chain struct {
 
 // enough is the harm that a chain must take off to be kept. Keeping the slightest
 // gains would string VMs out in long queues, each waiting for the next.
-func (c *chain) enough() float64 { return 0.3 / (1 + float64(c.failures)/4) }
+func (c *chain) enough() float64 { return 0.3 / (1 + times(c.failures, 0.25)) }
 
 // A remedy is the best change found for a broken term.
 type remedy struct {

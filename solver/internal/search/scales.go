@@ -129,7 +129,11 @@ func (m *mean) or(fallback float64) float64 {
 // bulk returns the size of a VM over all dimensions, in typical VMs. The scarce ones count most.
 func (s *State) bulk(v spec.VM) (bulk float64) {
 	for i, d := range s.p.Dimensions {
-		bulk += float64(d.After[v]) * s.perUnit[i] * s.scarcity[i]
+		bulk += times(float64(d.After[v])*s.perUnit[i], s.scarcity[i])
 	}
 	return bulk
 }
+
+// times is for a product that is then added to. The conversion forbids a fused
+// multiply-add, which would give other plans on some processors.
+func times[T int | int32 | int64 | float64](a T, b float64) float64 { return float64(float64(a) * b) }

@@ -164,7 +164,7 @@ func (s *State) Work() int { return s.steps + 4*s.scheduler.Work }
 
 func (s *State) pay(rank spec.Rank, amount int64) {
 	s.cost[rank] += amount
-	s.energy += float64(amount) * s.worth[rank]
+	s.energy += times(amount, s.worth[rank])
 }
 
 func (s *State) load(n spec.Node, dimension int) int64 {

@@ -100,10 +100,10 @@ func (s *State) refresh(t term) {
 	default:
 		harm = s.sumHarm(int32(t-s.firstSum), 0)
 	}
-	if harm *= s.severity(t); harm == s.harm[t] {
+	if harm = times(harm, s.severity(t)); harm == s.harm[t] {
 		return
 	}
-	s.energy += (harm - s.harm[t]) * s.weight[t]
+	s.energy += times(harm-s.harm[t], s.weight[t])
 	s.totalHarm += harm - s.harm[t]
 	if s.harm[t] = harm; harm > 0 {
 		s.broken.add(t)
@@ -131,14 +131,14 @@ func overflow(typicalVMs float64) float64 {
 	if typicalVMs <= 0 {
 		return 0
 	}
-	return 0.5 + typicalVMs
+	return 0.5 + float64(typicalVMs) // see times
 }
 
 func (s *State) nodeHarm(n spec.Node) float64 {
 	var over float64
 	slot := s.p.Slot(n)
 	for d, perUnit := range s.perUnit {
-		over += float64(max(0, -s.room[slot+d])) * perUnit
+		over += times(max(0, -s.room[slot+d]), perUnit)
 	}
 	if s.online[n] {
 		return overflow(over)

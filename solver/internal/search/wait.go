@@ -39,7 +39,7 @@ func (s *State) journey(q *quest, n spec.Node, budget float64) (at spot, delay f
 	endWorth := s.worth[p.Objective.Ends]
 	if s.lacks(n, q.sizes) {
 		wait = max(wait, 1)
-		if float64(way.Time())*s.moveWorth+wait*endWorth < budget {
+		if times(way.Time(), s.moveWorth)+times(wait, endWorth) < budget {
 			wait = max(wait, s.clearance(v, n, q.sizes))
 		}
 	}
