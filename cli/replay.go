@@ -17,7 +17,7 @@ func (a *app) replayCommand() *cobra.Command {
 		Use:   "replay FILE",
 		Short: "Repeat a solve that --record saved",
 		Long: `Replay repeats the solve that "reseat solve --record FILE" saved, and gives the
-same plan or conflict: on any machine, and even if a timeout or Ctrl-C cut the
+same plan or conflict: on any number of cores, even if a timeout or Ctrl-C cut the
 solve short. It needs the same plugins.
 
 Exit codes: 0 a plan; 1 bad input or usage; 3 no plan exists; 4 undecided.`,

@@ -1,5 +1,5 @@
 // Package replay saves a solve, so that it can be repeated to the same plan: on
-// any machine, and even if the clock or the user cut it short.
+// any number of cores, and even if the clock or the user cut it short.
 //
 // That works because the solver counts its work in steps, and discards a step
 // that it could not complete.

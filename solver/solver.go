@@ -47,7 +47,7 @@ func (r *Result) Optimal() bool { return slices.Equal(r.Cost, r.Bound) }
 //
 // By default it returns the first good plan; see Optimize. When the context ends
 // it returns the best plan so far. The same instance and options give the same
-// plan on any machine, unless the result says that it was interrupted.
+// plan on any number of cores, unless the result says that it was interrupted.
 //
 // The error is an *InfeasibleError, an *UndecidedError, an *InvalidError or a *PluginError.
 func Solve(ctx context.Context, inst constraint.Instance, options ...Option) (*Result, error) {

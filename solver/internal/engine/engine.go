@@ -3,7 +3,7 @@
 //
 // It works in steps of a fixed amount of work, and adopts what a step found only
 // if the step was not cut short. So the same problem, seed and number of steps
-// give the same plan on any machine.
+// give the same plan on any number of cores.
 package engine
 
 import (

@@ -1,6 +1,6 @@
 // Package sat is the one place that uses the SAT solver gini. It adds what gini
 // lacks: constants, weighted sums, and calls that are budgeted in work rather
-// than in time, and so give the same answers on any machine.
+// than in time, and so give the same answers on a fast machine and a busy one.
 package sat
 
 import (
