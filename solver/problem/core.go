@@ -83,7 +83,12 @@ func (b *builder) settle() (err error) {
 		t.Methods = Migrate
 		if idsLeft && clones.At(id) == model.Bool(true) && templates.At(id) != model.String("") && templates.At(id).Kind() == model.StringKind {
 			t.Methods |= Reinstantiate
-			t.Forge, t.Boot, t.Shutdown = duration(plan.ForgeVM, int32(id)), duration(plan.BootVM, int32(id)), duration(plan.ShutdownVM, int32(id))
+			if out.Copying == nil {
+				out.Copying = make([]spec.Copying, len(out.VMs))
+			}
+			out.Copying[v] = spec.Copying{
+				Forge: duration(plan.ForgeVM, int32(id)), Boot: duration(plan.BootVM, int32(id)), Shutdown: duration(plan.ShutdownVM, int32(id)),
+			}
 		}
 	}
 	return err

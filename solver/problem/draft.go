@@ -104,7 +104,16 @@ func sortByTime(actions []plan.Action) {
 	for i := range actions {
 		keys[i] = key{actions[i].Start, actions[i].End, i}
 	}
-	slices.SortFunc(keys, func(a, b key) int { return cmp.Or(a.start-b.start, a.end-b.end, a.from-b.from) })
+	slices.SortFunc(keys, func(a, b key) int {
+		switch {
+		case a.start != b.start:
+			return a.start - b.start
+		case a.end != b.end:
+			return a.end - b.end
+		default:
+			return a.from - b.from
+		}
+	})
 	for first := range keys {
 		held, i := actions[first], first
 		for keys[i].from != first {
@@ -154,7 +163,7 @@ func (d *Draft) arrive(t *spec.Task, a plan.Action) {
 }
 
 func (d *Draft) reinstantiate(t *spec.Task, fresh model.VM) {
-	old, booted := d.b.out.VMIDs[t.VM], t.Start+int(d.b.out.VMs[t.VM].Boot)
+	old, booted := d.b.out.VMIDs[t.VM], t.Start+int(d.b.out.Copying[t.VM].Boot)
 	d.Plan.Actions = append(d.Plan.Actions,
 		plan.Action{Kind: plan.ForgeVM, VM: fresh, End: t.Lead},
 		plan.Action{Kind: plan.ShutdownVM, VM: old, Node: d.nodeID(t.From), Start: booted, End: t.End()})

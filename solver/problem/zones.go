@@ -109,6 +109,10 @@ func (p *Problem) postApart(a spec.Apart) {
 	if a.Crowded && a.Continuous {
 		p.RefuteStart()
 	} else if len(a.Members) > 0 {
+		if p.out.Aparts == nil {
+			// Most constraints of a large instance are of this kind, if any is.
+			p.out.Aparts = make([]spec.Apart, 0, len(p.instance.Constraints)-max(0, int(p.watch.Owner)))
+		}
 		p.out.Aparts = append(p.out.Aparts, a)
 	}
 }

@@ -61,7 +61,8 @@ type run struct {
 	// settled tells that no single move helps a cluster that breaks nothing: more
 	// would be churn, unless the caller asks for the best.
 	settled bool
-	// toil is the work of the steps that found no plan.
+	// toil is how hard the first plan was to find: the work of the steps that found
+	// none, and some for each VM ejected on the way.
 	toil int
 	// cut tells that the context or the limit on steps ended the run.
 	cut bool
@@ -145,7 +146,8 @@ const (
 	firstStep   = 20_000
 	largestStep = 1_600_000
 	// exactShare is how many of those units a propagation of the exact engine takes.
-	exactShare = 12
+	exactShare   = 12
+	ejectionToil = 3000
 	// fewBroken is the harm that is worth a neighbourhood of the exact engine.
 	fewBroken = 4
 	// singleMoveSteps is how long a plan of single moves is sought before stop-overs are.
@@ -168,7 +170,7 @@ func (r *run) findFirst() {
 	}
 	r.search = search.New(r.p, b, r.Seed, 0)
 	if r.settled = r.Goal == GoodPlan && len(b.Forced) == 0 && r.search.Settled(r.stopped); !r.settled {
-		r.search.Construct(r.stopped)
+		r.toil = ejectionToil * r.search.Construct(r.stopped)
 	}
 	finder := exact.NewFinder(r.p, stopOvers, r.Seed, r.stopped)
 	defer func() { finder.Close() }()

@@ -76,10 +76,15 @@ const (
 
 // polish improves the first plan until it has worked as long in vain as to some avail.
 func (r *run) polish() {
-	first, mark := r.Solution.Cost, r.Solution.Cost
+	first, mark, time := r.Solution.Cost, r.Solution.Cost, r.timeRank()
+	// A long plan this near its bound has nothing to gain that would pay, and a step
+	// could try too few of its tasks to close the gap.
+	if r.openRank() == time && taskWork*len(r.Solution.Tasks) > largestStep/2 && float64(first[time]-r.Bound[time]) < timeGain*float64(first[time]) {
+		return
+	}
 	for paid, vain := 0, 0; !r.settled && !r.optimal() && vain < r.patience(paid) && r.mayStep(); {
 		began, work := r.search.Work(), polishWork+min(taskWork*len(r.Solution.Tasks), largestStep/4)
-		if r.openRank() < r.timeRank() {
+		if r.openRank() < time {
 			work += min(taskWork*len(r.p.Nodes), largestStep)
 		}
 		solution := r.search.Improve(r.Solution, &r.Bound, work, 0.1, r.stopped)

@@ -83,7 +83,8 @@ func (n *numbered) find(i int) int32 {
 // collectClaims lists what each task does to each gauge. A gauge exists only if
 // some task may have to wait for it.
 func (s *Scheduler) collectClaims() {
-	s.gauges, s.claims = s.gauges[:0], s.claims[:0]
+	usual := len(s.tasks) * (1 + len(s.p.Dimensions))
+	s.gauges, s.claims = slices.Grow(s.gauges[:0], usual), slices.Grow(s.claims[:0], 2*usual)
 	s.newGauge(0, spec.Unlimited) // so that 0 is no gauge
 	for _, kind := range []*numbered{&s.rooms, &s.pools, &s.powers, &s.levels, &s.channels} {
 		kind.reset()

@@ -11,7 +11,7 @@ import (
 // that stay can grow into it.
 type Room struct {
 	p     *spec.Problem
-	nodes map[spec.Node]*profile
+	nodes []*profile // nil for those on which no task matters
 	pools []*profile // nil for those that do not bind at every instant
 }
 
@@ -25,22 +25,27 @@ type step struct {
 
 // NewRoom returns the room that a solution leaves before any VM grows in place.
 func NewRoom(p *spec.Problem, solution *spec.Solution, dimension int) *Room {
-	r := &Room{p: p, nodes: map[spec.Node]*profile{}, pools: make([]*profile, len(p.Pools))}
+	r := &Room{p: p, nodes: make([]*profile, len(p.Nodes)), pools: make([]*profile, len(p.Pools))}
 	for i := range p.Pools {
 		if pool := &p.Pools[i]; pool.Continuous && pool.Dimension == dimension && pool.Guard.Holds(solution.Truth) {
 			r.pools[i] = &profile{[]step{{0, pool.Limit - p.StartLoad(pool)}}}
+		}
+	}
+	d, growing := p.Dimensions[dimension], make([]bool, len(p.Nodes))
+	for v, size := range d.After {
+		if size > d.Before[v] && p.VMs[v].Keeps() {
+			growing[p.VMs[v].Source] = true
 		}
 	}
 	change := func(n spec.Node, time int, amount int64) {
 		if amount == 0 {
 			return
 		}
-		if r.nodes[n] == nil {
+		if r.nodes[n] == nil && growing[n] {
 			r.nodes[n] = &profile{[]step{{0, p.StartRoom[p.Slot(n)+dimension]}}}
 		}
 		r.each(n, func(f *profile) { f.steps = append(f.steps, step{time, amount}) })
 	}
-	d := p.Dimensions[dimension]
 	for i := range solution.Tasks {
 		if t := &solution.Tasks[i]; t.VM != spec.NoVM {
 			frees, takes := p.Sizes(t, d)
@@ -49,10 +54,7 @@ func NewRoom(p *spec.Problem, solution *spec.Solution, dimension int) *Room {
 			change(t.To, t.Start, -takes)
 		}
 	}
-	for _, f := range r.nodes {
-		f.accumulate()
-	}
-	for _, f := range r.pools {
+	for _, f := range slices.Concat(r.nodes, r.pools) {
 		if f != nil {
 			f.accumulate()
 		}

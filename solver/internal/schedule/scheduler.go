@@ -6,7 +6,11 @@
 // follows the number of tasks and not the size of the cluster.
 package schedule
 
-import "github.com/reseat-go/reseat/solver/internal/spec"
+import (
+	"slices"
+
+	"github.com/reseat-go/reseat/solver/internal/spec"
+)
 
 // Scheduler schedules task lists of one problem. It serves one goroutine.
 type Scheduler struct {
@@ -138,7 +142,7 @@ func (s *Scheduler) Holds(tasks []spec.Task, truth []bool) bool {
 }
 
 func (s *Scheduler) begin(tasks []spec.Task, truth []bool) {
-	s.tasks, s.truth, s.edges, s.states = tasks, truth, s.edges[:0], s.states[:0]
+	s.tasks, s.truth, s.edges, s.states = tasks, truth, s.edges[:0], slices.Grow(s.states[:0], len(tasks))
 	for i := range tasks {
 		s.states = append(s.states, state{leader: int32(i), nextInBundle: none, firstEdge: none, due: spec.Never})
 	}

@@ -9,7 +9,8 @@ import (
 // Construct places every VM that must go somewhere, the largest first. It also
 // moves those that the bound expects to, if that does no harm. Wishes that are
 // then broken are left for Improve to win, so no plan is worse than the least effort.
-func (s *State) Construct(stop func() bool) {
+// It returns how many VMs had to give up their room.
+func (s *State) Construct(stop func() bool) (ejected int) {
 	forced, expected := s.bound.Forced, s.bound.Expected
 	rationed := s.margin != nil && !s.affords(slices.Concat(forced, expected))
 	if rationed {
@@ -21,13 +22,15 @@ func (s *State) Construct(stop func() bool) {
 	}
 	for s.sortLifted(0); len(s.lifted) > 0; s.journal = s.journal[:0] {
 		if stop() {
-			return
+			return ejected
 		}
 		v := s.lifted[len(s.lifted)-1]
 		if home := s.p.VMs[v].Home(); s.foreseen[v] && home != spec.NoNode && s.p.Allows(v, home) {
 			s.evict(s.popLifted())
 		} else {
+			waiting := len(s.lifted) - 1
 			s.insert(true, 0)
+			ejected += len(s.lifted) - waiting
 		}
 	}
 	for _, t := range slices.Clone(s.broken.list) {
@@ -38,6 +41,7 @@ func (s *State) Construct(stop func() bool) {
 	if s.chain = (chain{}); rationed && s.Placed() {
 		s.ration(stop)
 	}
+	return ejected
 }
 
 // evict places a lifted VM that the bound expects to move. If that would do harm it

@@ -148,6 +148,9 @@ func (s *State) departure(lifted, v spec.VM) float64 {
 // rivalsLeave estimates when the VMs that v may never meet have left n.
 func (s *State) rivalsLeave(v spec.VM, n spec.Node) (time float64) {
 	p := s.p
+	if int(s.guests[n])-len(s.arrivals[n]) == len(p.Residents.Of(n)) {
+		return 0 // nothing leaves n
+	}
 	for _, m := range p.ApartsOf.Of(v) {
 		a := &p.Aparts[m.Term]
 		if !a.Continuous || a.Zones != nil || a.Max != 1 || !a.Guard.Holds(s.truth) {

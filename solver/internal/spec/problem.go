@@ -39,6 +39,7 @@ type Problem struct {
 	NodeIDs []model.Node
 
 	VMs     []Transition
+	Copying []Copying // by VM; nil if none can be re-instantiated
 	Nodes   []Power
 	Domains []Domain // the first allows every node
 	Atoms   []Atom   // the first is always true
@@ -83,9 +84,10 @@ type Transition struct {
 	Domain        int32
 	// Duration is that of the change of state, or of a migration that no Carrier times.
 	Duration int32
-	// The steps of a re-instantiation.
-	Forge, Boot, Shutdown int32
 }
+
+// Copying is the durations of the steps of a re-instantiation.
+type Copying struct{ Forge, Boot, Shutdown int32 }
 
 // Ran reports whether the VM runs at the start.
 func (t *Transition) Ran() bool { return t.Before == model.Running }

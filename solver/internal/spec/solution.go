@@ -156,9 +156,12 @@ func (w *Ways) Migration(v VM, from, to Node) (Way, error) {
 
 // Copy returns the way to re-instantiate v, if there is one.
 func (p *Problem) Copy(v VM) (way Way, possible bool) {
-	t := &p.VMs[v]
-	way = Way{Length: int(t.Boot) + int(t.Shutdown), Lead: int(t.Forge)}
-	return way, t.Methods&Reinstantiate != 0 && p.inTime(v, way) == nil
+	if p.VMs[v].Methods&Reinstantiate == 0 {
+		return way, false
+	}
+	c := p.Copying[v]
+	way = Way{Length: int(c.Boot) + int(c.Shutdown), Lead: int(c.Forge)}
+	return way, p.inTime(v, way) == nil
 }
 
 // Change returns the way in which v changes state.
