@@ -70,7 +70,7 @@ func TestResultOfAReinstantiation(t *testing.T) {
 	assert.EqualValues(t, 5, mem.Consumption(newcomer), "the allocation wins, though it is listed before the substitution")
 	assert.Equal(t, spare, m.Host(newcomer))
 	assert.Equal(t, model.Ready, m.State(runner))
-	assert.True(t, plan.Clonable(m, newcomer))
+	assert.True(t, plan.Clonable(m)(newcomer))
 	assert.True(t, p.Origin.Equal(smallCluster()))
 
 	p.Actions = p.Actions[:2]

@@ -122,7 +122,7 @@ func (t *Timeline) noteCopy(a *Action) error {
 		case e.Kind != SubstituteEvent:
 		case a.Kind != BootVM || e.NewVM != a.VM:
 			return errMisplacedSubstitution()
-		case t.origin.State(e.VM) != model.Running || !Clonable(t.origin, e.VM):
+		case t.origin.State(e.VM) != model.Running || !Clonable(t.origin)(e.VM):
 			return fmt.Errorf("%s cannot be re-instantiated: it must be running, with the attributes clone and template",
 				t.origin.VMName(e.VM))
 		case e.NewVM < 0 || t.origin.State(e.NewVM) != model.Killed || t.trackOf.At(e.NewVM) != 0:

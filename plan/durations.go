@@ -140,15 +140,22 @@ func validateKind[E model.Element, V any](d Durations, m *model.Model, kind Kind
 	return nil
 }
 
-// Clonable reports whether a VM may move by re-instantiation: its attribute
-// clone is true, and it has a template.
-func Clonable(m *model.Model, vm model.VM) bool {
-	clone, _ := m.VMAttributes().Get(vm, "clone").Bool()
-	return clone && Forgeable(m, vm)
+// Clonable returns the function that tells whether a VM may move by
+// re-instantiation: its attribute clone is true, and it has a template.
+func Clonable(m *model.Model) func(model.VM) bool {
+	clones, templates := m.VMAttributes().Column("clone"), m.VMAttributes().Column("template")
+	return func(vm model.VM) bool {
+		clone, _ := clones.At(vm).Bool()
+		return clone && isTemplate(templates.At(vm))
+	}
 }
 
 // Forgeable reports whether a VM has the attribute template, from which it can be made.
 func Forgeable(m *model.Model, vm model.VM) bool {
-	template, _ := m.VMAttributes().Get(vm, "template").Text()
+	return isTemplate(m.VMAttributes().Get(vm, "template"))
+}
+
+func isTemplate(value model.Value) bool {
+	template, _ := value.Text()
 	return template != ""
 }

@@ -70,8 +70,7 @@ func (b *builder) settle() (err error) {
 		out.Nodes[n].Duration = duration(switchKind(&out.Nodes[n]), int32(id))
 	}
 	b.settled, b.nextVM = true, max(b.nextVM, m.NextVM())
-	clones, idsLeft := m.VMAttributes().Column("clone"), b.nextVM+int64(len(out.VMs)) <= math.MaxInt32
-	templates := m.VMAttributes().Column("template")
+	clonable, idsLeft := plan.Clonable(m), b.nextVM+int64(len(out.VMs)) <= math.MaxInt32
 	for v, id := range out.VMIDs {
 		t := &out.VMs[v]
 		if !t.Keeps() && !t.Changes() {
@@ -81,7 +80,7 @@ func (b *builder) settle() (err error) {
 			continue
 		}
 		t.Methods = Migrate
-		if idsLeft && clones.At(id) == model.Bool(true) && templates.At(id) != model.String("") && templates.At(id).Kind() == model.StringKind {
+		if idsLeft && clonable(id) {
 			t.Methods |= Reinstantiate
 			if out.Copying == nil {
 				out.Copying = make([]spec.Copying, len(out.VMs))

@@ -131,7 +131,7 @@ func (c *choices) movesOf(vm model.VM, host model.Node) []way {
 			continue
 		}
 		offer(0, c.migration(vm, host, n, shrinks, growths))
-		if plan.Clonable(c.inst.Model, vm) {
+		if plan.Clonable(c.inst.Model)(vm) {
 			offer(0, c.reinstantiation(vm, host, n)...)
 		}
 		for _, last := range c.nodes {

@@ -9,6 +9,7 @@ package engine
 import (
 	"context"
 	"log/slog"
+	"sync"
 
 	"github.com/reseat-go/reseat/solver/internal/bound"
 	"github.com/reseat-go/reseat/solver/internal/exact"
@@ -66,9 +67,8 @@ type run struct {
 	toil int
 	// cut tells that the context or the limit on steps ended the run.
 	cut bool
-	// shortage is what counting found, once counted is set.
-	counted  bool
-	shortage *spec.Refutation
+	// shortage counts when it is first called.
+	shortage func() *spec.Refutation
 }
 
 // Run solves a problem. Its only errors are those of plugins' code.
@@ -78,6 +78,7 @@ func Run(ctx context.Context, p *spec.Problem, config Config) (_ Outcome, err er
 		p = p.Untimed()
 	}
 	r := &run{Config: config, p: p, done: ctx.Done()}
+	r.shortage = sync.OnceValue(func() *spec.Refutation { return bound.Count(p) })
 	if r.findFirst(); r.Solution != nil && r.Goal >= GoodPlan {
 		r.report()
 		err = r.improve()
@@ -222,13 +223,8 @@ func (r *run) seek(finder *exact.Finder, work int, stopOvers bool) (*spec.Soluti
 			return solution, nil
 		}
 	}
-	if !r.counted {
-		if r.counted, r.shortage = true, bound.Count(r.p); r.stopped() {
-			return nil, nil
-		}
-	}
-	if r.shortage != nil {
-		return nil, r.shortage
+	if refutation := r.shortage(); refutation != nil || r.stopped() {
+		return nil, refutation
 	}
 	if left := r.search.Harm(); left > fewBroken && left < harm-fewBroken {
 		return nil, nil // the search is doing well

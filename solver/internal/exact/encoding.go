@@ -123,6 +123,14 @@ func (e *encoding) visit(v spec.VM, n spec.Node) {
 	}
 }
 
+func actorsOf[T any](items []T, actor func(T) spec.Actor) []spec.Actor {
+	actors := make([]spec.Actor, len(items))
+	for i, item := range items {
+		actors[i] = actor(item)
+	}
+	return actors
+}
+
 // excuses returns the literals under which a term about the actors does not bind:
 // its guard is false, or a held actor is let go. It reports false if no choice of
 // this encoding bears on the term.

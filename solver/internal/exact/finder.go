@@ -92,12 +92,7 @@ func (x *Finder) begin(lead Lead) {
 	placed := base != nil
 	if !placed {
 		vms, nodes := lead.Trouble()
-		for _, v := range vms {
-			trouble = append(trouble, spec.ActorOf(v))
-		}
-		for _, n := range nodes {
-			trouble = append(trouble, spec.NodeActor(n))
-		}
+		trouble = append(actorsOf(vms, spec.ActorOf), actorsOf(nodes, spec.NodeActor)...)
 		base = lead.Attempt()
 	}
 	for _, t := range base.Tasks {

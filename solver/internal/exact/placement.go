@@ -62,10 +62,7 @@ func (e *encoding) limitPools() {
 func (e *encoding) separate() {
 	for i := range e.p.Aparts {
 		a := &e.p.Aparts[i]
-		var actors []spec.Actor
-		for _, m := range a.Members {
-			actors = append(actors, spec.ActorOf(m.VM))
-		}
+		actors := actorsOf(a.Members, func(m spec.Member) spec.Actor { return spec.ActorOf(m.VM) })
 		if e.f.Void() || a.Guard == spec.True && !a.Exclusive && !slices.ContainsFunc(actors, e.free) {
 			continue
 		}
@@ -108,11 +105,7 @@ func (e *encoding) separate() {
 func (e *encoding) gather() {
 	for i := range e.p.Togethers {
 		t := &e.p.Togethers[i]
-		var actors []spec.Actor
-		for _, v := range t.VMs {
-			actors = append(actors, spec.ActorOf(v))
-		}
-		excuses, relevant := e.excuses(t.Guard, actors)
+		excuses, relevant := e.excuses(t.Guard, actorsOf(t.VMs, spec.ActorOf))
 		if !relevant {
 			continue
 		}

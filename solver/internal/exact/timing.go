@@ -193,11 +193,7 @@ func (e *encoding) order() {
 // synchronize ties each instant to a clock that they have in common.
 func (e *encoding) synchronize() {
 	for _, s := range e.p.Syncs {
-		var actors []spec.Actor
-		for _, instant := range s.Instants {
-			actors = append(actors, instant.Actor)
-		}
-		excuses, relevant := e.excuses(s.Guard, actors)
+		excuses, relevant := e.excuses(s.Guard, actorsOf(s.Instants, func(i spec.Instant) spec.Actor { return i.Actor }))
 		if !relevant {
 			continue
 		}
@@ -213,11 +209,7 @@ func (e *encoding) synchronize() {
 
 func (e *encoding) limitLevels() {
 	for _, level := range e.p.Levels {
-		var actors []spec.Actor
-		for _, use := range level.Uses {
-			actors = append(actors, use.Actor)
-		}
-		excuses, relevant := e.excuses(level.Guard, actors)
+		excuses, relevant := e.excuses(level.Guard, actorsOf(level.Uses, func(u spec.Use) spec.Actor { return u.Actor }))
 		if !relevant {
 			continue
 		}
