@@ -113,7 +113,7 @@ func (s *solve) run(ctx context.Context, inst constraint.Instance) (*Result, err
 }
 
 func (s *solve) prepare(inst constraint.Instance) (err error) {
-	defer spec.Blame(&err, func() string { return unsound(inst) })
+	defer spec.Recover(&err, func() string { return unsound(inst) })
 	if inst.Now.IsZero() {
 		inst.Now = time.Now()
 	}
@@ -144,7 +144,7 @@ func (s *solve) levels(p *spec.Problem) func(spec.Cost) constraint.Cost {
 
 // verify has the constraints' own checks judge the plan, and completes the result.
 func (s *solve) verify(result *Result) (err error) {
-	defer spec.Blame(&err, func() string { return s.panicker(result.Plan) })
+	defer spec.Recover(&err, func() string { return s.panicker(result.Plan) })
 	verdict, err := constraint.Judge(s.inst, result.Plan)
 	if violation, ok := errors.AsType[*constraint.Violation](err); ok && violation.Constraint >= 0 {
 		name := spec.NameOf(s.inst.Constraints[violation.Constraint])

@@ -38,7 +38,7 @@ func Build(inst constraint.Instance, injectors Injectors, watch *spec.Watch, tra
 	}
 	w := workflow{p: newProblem(inst, watch), injectors: injectors, trace: trace}
 	w.p.injectors = injectors
-	defer spec.Blame(&err, w.p.injecting)
+	defer spec.Recover(&err, w.p.injecting)
 
 	for _, phase := range []func() error{w.injectStates, w.p.settle, w.injectViews, w.injectConstraints, w.closeViews, w.injectObjective} {
 		if err := phase(); err != nil {

@@ -63,7 +63,7 @@ func (d *Draft) Resizes(dimension *Dimension) iter.Seq[Resize] {
 // Plan turns a solution into actions, and lets the views amend them.
 func (built *Built) Plan(solution *spec.Solution) (_ *plan.Plan, err error) {
 	b := built.b
-	defer spec.Blame(&err, b.injecting)
+	defer spec.Recover(&err, b.injecting)
 	d := &Draft{
 		Plan: &plan.Plan{Origin: b.instance.Model, Actions: make([]plan.Action, 0, len(solution.Tasks)+b.resizes)},
 		b:    b, solution: solution, arrivals: make(map[spec.VM][2]int, min(len(solution.Tasks), b.resizes)),

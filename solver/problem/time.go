@@ -51,7 +51,7 @@ type Use struct {
 
 // Share keeps a level within limit at every instant, the start included.
 func (p *Problem) Share(initial, limit int64, uses ...Use) {
-	level := spec.Level{Term: p.term("shared level"), Initial: initial, Limit: clamp(limit, Unlimited)}
+	level := spec.Cumulative{Term: p.term("shared level"), Initial: initial, Limit: clamp(limit, Unlimited)}
 	if initial > limit {
 		p.RefuteStart()
 		return
@@ -72,7 +72,7 @@ func (p *Problem) Share(initial, limit int64, uses ...Use) {
 		level.Uses[i].Raise += p.amount(use.Raise)
 		level.Uses[i].Lower += p.amount(use.Lower)
 	}
-	p.out.Levels = append(p.out.Levels, level)
+	p.out.Cumulatives = append(p.out.Cumulatives, level)
 }
 
 // Passage is how a migration goes: it lasts Duration, unless that is 0, and
@@ -90,10 +90,10 @@ type Route = spec.Route
 func (p *Problem) Carry(limits []int64, newRoute func() Route) {
 	name := p.injecting()
 	blamed := func() Route {
-		defer spec.Accuse(name)
+		defer spec.NamePanic(name)
 		route := newRoute()
 		return func(vm model.VM, from, to model.Node) (Passage, error) {
-			defer spec.Accuse(name)
+			defer spec.NamePanic(name)
 			passage, err := route(vm, from, to)
 			if err == nil && !inRange(&passage, len(limits)) {
 				panic(fmt.Sprintf("the passage %+v is out of range", passage))

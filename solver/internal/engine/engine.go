@@ -73,7 +73,7 @@ type run struct {
 
 // Run solves a problem. Its only errors are those of plugins' code.
 func Run(ctx context.Context, p *spec.Problem, config Config) (_ Outcome, err error) {
-	defer spec.Acquit(&err)
+	defer spec.RecoverNamed(&err)
 	if config.Goal == Placement {
 		p = p.Untimed()
 	}

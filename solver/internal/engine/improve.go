@@ -206,7 +206,7 @@ func (r *run) inParallel(jobs []func()) error {
 	errs := make([]error, min(len(jobs), runtime.GOMAXPROCS(0)))
 	for worker := range errs {
 		group.Go(func() {
-			defer spec.Acquit(&errs[worker])
+			defer spec.RecoverNamed(&errs[worker])
 			for i := next.Add(1) - 1; int(i) < len(jobs) && !r.stopped(); i = next.Add(1) - 1 {
 				jobs[i]()
 			}

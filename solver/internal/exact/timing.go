@@ -208,7 +208,7 @@ func (e *encoding) synchronize() {
 }
 
 func (e *encoding) limitLevels() {
-	for _, level := range e.p.Levels {
+	for _, level := range e.p.Cumulatives {
 		excuses, relevant := e.excuses(level.Guard, actorsOf(level.Uses, func(u spec.Use) spec.Actor { return u.Actor }))
 		if !relevant {
 			continue

@@ -220,8 +220,8 @@ func (s *Scheduler) claimChannels(t *spec.Task) {
 
 func (s *Scheduler) claimLevels(t *spec.Task) {
 	for _, use := range s.uses.Of(s.actorIndex(t.Actor)) {
-		if level := &s.p.Levels[use.level]; level.Guard.Holds(s.truth) {
-			g := s.gaugeOf(&s.levels, len(s.p.Levels), int(use.level), level.Initial, level.Limit)
+		if level := &s.p.Cumulatives[use.level]; level.Guard.Holds(s.truth) {
+			g := s.gaugeOf(&s.levels, len(s.p.Cumulatives), int(use.level), level.Initial, level.Limit)
 			s.claim(claim{gauge: g, take: use.raise, give: use.lower, checks: use.raise > 0})
 		}
 	}

@@ -72,8 +72,8 @@ func New(p *spec.Problem, ways *spec.Ways) *Scheduler {
 		zones: map[gaugeKey]int32{}, exclusive: map[spec.Node][]int32{}, taskOf: map[spec.Actor]int32{},
 	}
 	s.uses = spec.ListsOf(len(p.VMs)+len(p.Nodes), func(add func(int32, levelUse)) {
-		for i := range p.Levels {
-			for _, use := range p.Levels[i].Uses {
+		for i := range p.Cumulatives {
+			for _, use := range p.Cumulatives[i].Uses {
 				add(s.actorIndex(use.Actor), levelUse{int32(i), use.Raise, use.Lower})
 			}
 		}

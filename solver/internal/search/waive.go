@@ -39,7 +39,7 @@ func (s *State) waiveHindrances() (waived bool) {
 	for _, sync := range p.Syncs {
 		waive(sync.Guard, slices.ContainsFunc(sync.Instants, func(i spec.Instant) bool { return stuck[i.Actor] }))
 	}
-	for _, level := range p.Levels {
+	for _, level := range p.Cumulatives {
 		waive(level.Guard, slices.ContainsFunc(level.Uses, func(use spec.Use) bool { return stuck[use.Actor] }))
 	}
 	// Channels may hinder any task, and so come last.

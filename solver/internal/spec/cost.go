@@ -47,6 +47,19 @@ type Objective struct {
 	Excesses []Excess
 }
 
+// CostVisitor has a method for each kind of cost of a placement. Like a
+// TermVisitor, both engines implement it.
+type CostVisitor interface {
+	Fees([]Fee)
+	Excesses([]Excess)
+}
+
+// Visit hands the visitor the costs of each kind.
+func (o *Objective) Visit(visitor CostVisitor) {
+	visitor.Fees(o.Fees)
+	visitor.Excesses(o.Excesses)
+}
+
 // Fee is paid if its literal holds.
 type Fee struct {
 	Weighted

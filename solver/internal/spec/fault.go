@@ -24,23 +24,23 @@ func NameOf[Part any](part Part) string {
 	return fmt.Sprintf("%T", part)
 }
 
-// Blame is deferred. It turns a panic into a Fault of the part that name returns.
-func Blame(err *error, name func() string) {
+// Recover is deferred. It turns a panic into a Fault of the part that name returns.
+func Recover(err *error, name func() string) {
 	if r := recover(); r != nil {
 		*err = &Fault{name(), fmt.Errorf("panic: %v", r)}
 	}
 }
 
-// Accuse is deferred. It has a panic name the part whose code was running, for Acquit.
-func Accuse(name string) {
+// NamePanic is deferred. It has a panic name the part whose code was running, for RecoverNamed.
+func NamePanic(name string) {
 	if r := recover(); r != nil {
 		panic(&Fault{name, fmt.Errorf("panic: %v", r)})
 	}
 }
 
-// Acquit is deferred. It turns a panic that went through Accuse into an error. Any
-// other is the solver's own, and goes on.
-func Acquit(err *error) {
+// RecoverNamed is deferred. It turns a panic that went through NamePanic into an
+// error. Any other is the solver's own, and goes on.
+func RecoverNamed(err *error) {
 	switch r := recover().(type) {
 	case nil:
 	case *Fault:

@@ -234,7 +234,7 @@ func (o Order) isDeadline() bool { return o.Later.Actor == Origin() }
 // Untimed returns the problem of finding a final placement alone.
 func (p *Problem) Untimed() *Problem {
 	q := *p
-	q.Orders, q.Syncs, q.Levels, q.Carriers, q.windows, q.MaxEnd = nil, nil, nil, nil, nil, Never
+	q.Orders, q.Syncs, q.Cumulatives, q.Carriers, q.windows, q.MaxEnd = nil, nil, nil, nil, nil, Never
 	return &q
 }
 

@@ -45,15 +45,12 @@ type Problem struct {
 	Atoms   []Atom   // the first is always true
 
 	Dimensions []*Dimension
-	Pools      []Pool
-	Aparts     []Apart
-	Togethers  []Together
-	Sums       []Sum
+	Terms
 
-	Orders   []Order
-	Syncs    []Sync
-	Levels   []Level
-	Carriers []Carrier
+	Orders      []Order
+	Syncs       []Sync
+	Cumulatives []Cumulative
+	Carriers    []Carrier
 
 	MaxEnd    int // Never, if the plan may take any time
 	StopOvers bool

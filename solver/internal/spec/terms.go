@@ -1,70 +1,29 @@
 package spec
 
-import "github.com/reseat-go/reseat/model"
-
-// Lit is an Atom or its negation. The zero Lit is true.
-type Lit int32
-
-// The constant literals.
-const (
-	True  Lit = 0
-	False Lit = 1
-)
-
-// LitOf returns the literal that holds when the atom does.
-func LitOf(atom int32) Lit { return Lit(atom << 1) }
-
-// Atom returns the index of the literal's atom.
-func (l Lit) Atom() int32 { return int32(l >> 1) }
-
-// Negated reports whether the literal holds when its atom does not.
-func (l Lit) Negated() bool { return l&1 == 1 }
-
-// Not returns the opposite literal.
-func (l Lit) Not() Lit { return l ^ 1 }
-
-// Holds evaluates the literal, given the truth of each atom.
-func (l Lit) Holds(truth []bool) bool { return truth[l.Atom()] != l.Negated() }
-
-// AtomKind says what an Atom is about.
-type AtomKind uint8
-
-// The kinds of atoms.
-const (
-	Constant AtomKind = iota
-	Choice            // a fresh variable
-	Online            // Node is online at the end
-	Within            // VM ends on one of Nodes
-	Moves             // VM migrates or is re-instantiated
-	Stops             // VM makes a stop-over
-	StopsIn           // VM makes a stop-over on one of Nodes
-)
-
-// Atom is a fact about a plan that is true or false.
-type Atom struct {
-	Kind  AtomKind
-	VM    VM
-	Node  Node
-	Nodes NodeSet
+// Terms are the rules about where VMs end, by kind.
+type Terms struct {
+	Pools     []Pool
+	Aparts    []Apart
+	Togethers []Together
+	Sums      []Sum
 }
 
-// OfVM evaluates an atom about a VM that goes from source to host, by way of via.
-// Either of the last two may be NoNode.
-func (a *Atom) OfVM(source, via, host Node) bool {
-	switch a.Kind {
-	case Within:
-		return a.Nodes.Contains(host)
-	case Moves:
-		return via != NoNode || host != source && host != NoNode
-	case Stops:
-		return via != NoNode
-	default:
-		return a.Nodes.Contains(via)
-	}
+// TermVisitor has a method for each kind of term. Both engines implement it, so
+// neither compiles until it knows a new kind.
+type TermVisitor interface {
+	Pools([]Pool)
+	Aparts([]Apart)
+	Togethers([]Together)
+	Sums([]Sum)
 }
 
-// AboutVM reports whether the atom follows from what its VM does.
-func (a *Atom) AboutVM() bool { return a.Kind >= Within }
+// Visit hands the visitor the terms of each kind.
+func (t *Terms) Visit(visitor TermVisitor) {
+	visitor.Pools(t.Pools)
+	visitor.Aparts(t.Aparts)
+	visitor.Togethers(t.Togethers)
+	visitor.Sums(t.Sums)
+}
 
 // Term is what all terms have.
 type Term struct {
@@ -156,72 +115,4 @@ type Sum struct {
 	Term
 	Lits  []Weighted
 	Limit int64
-}
-
-// Actor is a VM or a node, as the subject of a transition.
-type Actor struct {
-	VM   VM
-	Node Node
-}
-
-// ActorOf returns a VM as an actor.
-func ActorOf(v VM) Actor { return Actor{v, NoNode} }
-
-// NodeActor returns a node as an actor.
-func NodeActor(n Node) Actor { return Actor{NoVM, n} }
-
-// Origin is the actor whose transition starts and ends at time 0.
-func Origin() Actor { return Actor{NoVM, NoNode} }
-
-// Instant is the start or the end of an actor's transition.
-type Instant struct {
-	Actor
-	End bool
-}
-
-// Order has Later come at least Gap after Earlier, if both happen.
-type Order struct {
-	Term
-	Earlier, Later Instant
-	Gap            int
-}
-
-// Sync has the instants that happen coincide. Of a stop-over, the last leg counts.
-type Sync struct {
-	Term
-	Instants []Instant
-}
-
-// Level is a quantity that transitions raise as they start and lower as they
-// end. None may raise it past Limit.
-type Level struct {
-	Term
-	Initial, Limit int64
-	Uses           []Use
-}
-
-// Use is what each leg of an actor's transition does to a Level.
-type Use struct {
-	Actor
-	Raise, Lower int64
-}
-
-// Passage is how a Carrier takes a migration.
-type Passage struct {
-	Duration int // 0 leaves it as it is
-	// The migration holds Amount of each of Channels from its start to its end.
-	Amount   int64
-	Channels []int32
-}
-
-// Route returns the passage of a migration, or why there is none. Channels is
-// only valid until the next call.
-type Route func(vm model.VM, from, to model.Node) (Passage, error)
-
-// Carrier is a set of channels that migrations share according to their ends.
-type Carrier struct {
-	Term
-	Limits []int64
-	// NewRoute returns a Route for the use of one goroutine.
-	NewRoute func() Route
 }
