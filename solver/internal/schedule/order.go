@@ -134,39 +134,3 @@ func (s *Scheduler) order(earlier, later mark, gap int) {
 		s.states[to].predecessors++
 	}
 }
-
-// dropMistimed unschedules the tasks whose times break an order, a sync or the
-// limit on the plan's length.
-func (s *Scheduler) dropMistimed() {
-	var mistimed []int32
-	require := func(earlier, later mark, gap int) {
-		a, first := s.time(earlier)
-		b, second := s.time(later)
-		if first && second && a+gap > b {
-			mistimed = append(mistimed, earlier.task, later.task)
-		}
-	}
-	s.eachOrder(require)
-	s.eachSync(func(a, b mark) {
-		require(a, b, 0)
-		require(b, a, 0)
-	})
-	for _, task := range mistimed {
-		if task != none {
-			s.tasks[task].Start = spec.Unscheduled
-		}
-	}
-	for i := range s.tasks {
-		if t := &s.tasks[i]; t.Start != spec.Unscheduled && t.End() > s.p.MaxEnd {
-			t.Start = spec.Unscheduled
-		}
-	}
-}
-
-func (s *Scheduler) time(m mark) (time int, scheduled bool) {
-	if m.task == none {
-		return 0, true
-	}
-	start := s.tasks[m.task].Start
-	return start + m.delay, start != spec.Unscheduled
-}

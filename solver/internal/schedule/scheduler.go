@@ -2,7 +2,7 @@
 //
 // It is a list scheduler: time advances from event to event, and each task
 // starts as soon as everything that it needs is there, the most useful first.
-// A task that cannot start waits on the one gauge that stopped it, so the work
+// A task that cannot start waits on the one resource that stopped it, so the work
 // follows the number of tasks and not the size of the cluster.
 package schedule
 
@@ -17,7 +17,7 @@ type Scheduler struct {
 	p    *spec.Problem
 	ways *spec.Ways
 
-	uses      spec.Lists[int32, levelUse] // by actorIndex
+	uses      spec.Lists[int32, cumulativeUse] // by actorIndex
 	poolLoads []int64
 	isolating []int32 // the continuous exclusive Apart terms
 
@@ -26,12 +26,12 @@ type Scheduler struct {
 	states    []state
 	stopsOver bool
 
-	gauges                                 []gauge
-	claims                                 []claim
-	rooms, pools, powers, levels, channels numbered
-	zones                                  map[gaugeKey]int32
-	exclusive                              map[spec.Node][]int32
-	classes                                []int32
+	resources                                   []resource
+	claims                                      []claim
+	rooms, pools, powers, cumulatives, channels numbered
+	zones                                       map[zoneKey]int32
+	exclusive                                   map[spec.Node][]int32
+	classes                                     []int32
 
 	taskOf map[spec.Actor]int32
 	edges  []edge
@@ -40,12 +40,13 @@ type Scheduler struct {
 	parked        []int32
 	taken         []*claim
 	replayed      []spec.Task
+	faulty        []int32
 	// Work counts the steps of all runs so far.
 	Work int
 }
 
-type levelUse struct {
-	level        int32
+type cumulativeUse struct {
+	term         int32
 	raise, lower int64
 }
 
@@ -60,7 +61,10 @@ type state struct {
 	predecessors int32
 	firstEdge    int32
 	priority     float64
-	wokenBy      int32 // the gauge on which it waited last
+	wokenBy      int32 // the resource on which it waited last
+	cause        int32
+	// lateness is the most by which the task misses a term.
+	lateness int
 }
 
 const none = -1
@@ -69,12 +73,12 @@ const none = -1
 func New(p *spec.Problem, ways *spec.Ways) *Scheduler {
 	s := &Scheduler{
 		p: p, ways: ways, poolLoads: make([]int64, len(p.Pools)),
-		zones: map[gaugeKey]int32{}, exclusive: map[spec.Node][]int32{}, taskOf: map[spec.Actor]int32{},
+		zones: map[zoneKey]int32{}, exclusive: map[spec.Node][]int32{}, taskOf: map[spec.Actor]int32{},
 	}
-	s.uses = spec.ListsOf(len(p.VMs)+len(p.Nodes), func(add func(int32, levelUse)) {
+	s.uses = spec.ListsOf(len(p.VMs)+len(p.Nodes), func(add func(int32, cumulativeUse)) {
 		for i := range p.Cumulatives {
 			for _, use := range p.Cumulatives[i].Uses {
-				add(s.actorIndex(use.Actor), levelUse{int32(i), use.Raise, use.Lower})
+				add(s.actorIndex(use.Actor), cumulativeUse{int32(i), use.Raise, use.Lower})
 			}
 		}
 	})
@@ -99,10 +103,9 @@ func (s *Scheduler) actorIndex(a spec.Actor) int32 {
 }
 
 // Schedule sets the start of the tasks, which must reach a placement that
-// respects every term. It returns how many it leaves Unscheduled: those that wait
-// for ever, or would be late. Bias, unless nil, multiplies each task's priority,
-// the least of which goes first.
-func (s *Scheduler) Schedule(tasks []spec.Task, truth []bool, bias func(*spec.Task) float64) (stuck int) {
+// respects every term. Bias, unless nil, multiplies each task's priority, the
+// least of which goes first.
+func (s *Scheduler) Schedule(tasks []spec.Task, truth []bool, bias func(*spec.Task) float64) Outcome {
 	s.begin(tasks, truth)
 	s.bundle()
 	s.link()
@@ -111,13 +114,7 @@ func (s *Scheduler) Schedule(tasks []spec.Task, truth []bool, bias func(*spec.Ta
 		tasks[i].Start = spec.Unscheduled
 	}
 	s.run()
-	s.dropMistimed()
-	for i := range tasks {
-		if tasks[i].Start == spec.Unscheduled {
-			stuck++
-		}
-	}
-	return stuck
+	return s.judge()
 }
 
 // Holds reports whether the tasks, which must reach a placement that respects
@@ -132,19 +129,13 @@ func (s *Scheduler) Holds(tasks []spec.Task, truth []bool) bool {
 		s.states[i].release, s.tasks[i].Start = tasks[i].Start, spec.Unscheduled
 	}
 	s.run()
-	s.dropMistimed()
-	for i := range tasks {
-		if s.tasks[i].Start != tasks[i].Start {
-			return false
-		}
-	}
-	return true
+	return slices.Equal(s.tasks, tasks) && s.judge().Valid()
 }
 
 func (s *Scheduler) begin(tasks []spec.Task, truth []bool) {
 	s.tasks, s.truth, s.edges, s.states = tasks, truth, s.edges[:0], slices.Grow(s.states[:0], len(tasks))
 	for i := range tasks {
-		s.states = append(s.states, state{leader: int32(i), nextInBundle: none, firstEdge: none, due: spec.Never})
+		s.states = append(s.states, state{leader: int32(i), nextInBundle: none, firstEdge: none, cause: none, due: spec.Never})
 	}
 	clear(s.taskOf)
 	if len(s.p.Orders) > 0 || len(s.p.Syncs) > 0 {
@@ -168,8 +159,8 @@ func (s *Scheduler) prioritize(bias func(*spec.Task) float64) {
 	for i := range s.tasks {
 		var hogs, unblocks float64
 		for _, c := range s.claimsOf(int32(i)) {
-			g := &s.gauges[c.gauge]
-			if g.level+g.demand <= g.limit {
+			g := &s.resources[c.resource]
+			if g.load+g.demand <= g.limit {
 				continue
 			}
 			share := float64(c.take) / float64(max(g.limit, g.demand/int64(max(1, g.takers)), 1))
@@ -242,30 +233,33 @@ func (s *Scheduler) startReady(now int) {
 		st := &s.states[leader]
 		woken, blocker := st.wokenBy, s.take(leader)
 		if blocker == 0 {
+			if woken != 0 {
+				st.cause = s.resources[woken].holder
+			}
 			s.start(leader, now)
 		} else {
 			st.wokenBy = blocker
 			s.parked = append(s.parked, leader)
 		}
-		// A gauge wakes its waiters one by one, for as long as it has anything left.
+		// A resource wakes its waiters one by one, for as long as it has anything left.
 		if woken != 0 {
 			s.wake(woken)
 		}
 	}
 	for _, leader := range s.parked {
 		st := &s.states[leader]
-		s.gauges[st.wokenBy].waiting.push(entry{st.priority, leader})
+		s.resources[st.wokenBy].waiting.push(entry{st.priority, leader})
 	}
 	s.parked = s.parked[:0]
 }
 
 func (s *Scheduler) wake(index int32) {
-	if g := &s.gauges[index]; len(g.waiting) > 0 && g.level+g.leastTake <= g.limit {
+	if g := &s.resources[index]; len(g.waiting) > 0 && g.load+g.leastTake <= g.limit {
 		s.ready.push(g.waiting.pop())
 	}
 }
 
-// take has a bundle fill its gauges, or returns the one that cannot hold it.
+// take has a bundle fill its resources, or returns the one that cannot hold it.
 func (s *Scheduler) take(leader int32) (blocker int32) {
 	s.taken = s.taken[:0]
 	for task := leader; task != none; task = s.states[task].nextInBundle {
@@ -274,11 +268,11 @@ func (s *Scheduler) take(leader int32) (blocker int32) {
 			c := &claims[i]
 			s.fill(c, c.take)
 			s.taken = append(s.taken, c)
-			if g := &s.gauges[c.gauge]; c.checks && g.level-s.gauges[c.own].level > g.limit {
+			if g := &s.resources[c.resource]; c.checks && g.load-s.resources[c.own].load > g.limit {
 				for _, undone := range s.taken {
 					s.fill(undone, -undone.take)
 				}
-				return c.gauge
+				return c.resource
 			}
 		}
 	}
@@ -286,9 +280,9 @@ func (s *Scheduler) take(leader int32) (blocker int32) {
 }
 
 func (s *Scheduler) fill(c *claim, amount int64) {
-	s.gauges[c.gauge].level += amount
+	s.resources[c.resource].load += amount
 	if c.own != 0 {
-		s.gauges[c.own].level += amount
+		s.resources[c.own].load += amount
 	}
 }
 
@@ -303,7 +297,9 @@ func (s *Scheduler) start(leader int32, now int) {
 	for i := s.states[leader].firstEdge; i != none; i = s.edges[i].next {
 		e := &s.edges[i]
 		successor := &s.states[e.to]
-		successor.release = max(successor.release, now+e.lag)
+		if now+e.lag > successor.release {
+			successor.release, successor.cause = now+e.lag, leader
+		}
 		if successor.predecessors--; successor.predecessors == 0 {
 			s.release(e.to, now)
 		}
@@ -324,7 +320,8 @@ func (s *Scheduler) finish(task int32) {
 	for i := range claims {
 		if c := &claims[i]; c.give > 0 {
 			s.fill(c, -c.give)
-			s.wake(c.gauge)
+			s.resources[c.resource].holder = task
+			s.wake(c.resource)
 		}
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
 
-// openZones makes a gauge for each continuous Apart term that the arrival of a
+// openZones makes a resource for each continuous Apart term that the arrival of a
 // task could break. The final placement respects the term, so that takes a VM
 // that is in the zone only for a while.
 func (s *Scheduler) openZones(t *spec.Task) {
@@ -35,7 +35,7 @@ func (s *Scheduler) openZones(t *spec.Task) {
 }
 
 func (s *Scheduler) openZone(term int32, zone spec.Zone) {
-	a, key := &s.p.Aparts[term], gaugeKey{term, zone, allClasses}
+	a, key := &s.p.Aparts[term], zoneKey{term, zone, allClasses}
 	if zone == spec.NoZone || !a.Guard.Holds(s.truth) || s.zones[key] != 0 {
 		return
 	}
@@ -57,19 +57,19 @@ func (s *Scheduler) openZone(term int32, zone spec.Zone) {
 		return
 	}
 	// The limit is on the VMs of other classes, hence one less than Max.
-	s.zones[key] = s.newGauge(int64(len(s.classes)), int64(a.Max)-1)
+	s.zones[key] = s.newResource(int64(len(s.classes)), int64(a.Max)-1)
 	for _, class := range s.classes {
-		s.gauges[s.classGauge(term, zone, class)].level++
+		s.resources[s.classResource(term, zone, class)].load++
 	}
 	if a.Exclusive {
 		s.exclusive[spec.Node(zone)] = append(s.exclusive[spec.Node(zone)], term)
 	}
 }
 
-func (s *Scheduler) classGauge(term int32, zone spec.Zone, class int32) int32 {
-	key := gaugeKey{term, zone, class}
+func (s *Scheduler) classResource(term int32, zone spec.Zone, class int32) int32 {
+	key := zoneKey{term, zone, class}
 	if s.zones[key] == 0 {
-		s.zones[key] = s.newGauge(0, spec.Unlimited)
+		s.zones[key] = s.newResource(0, spec.Unlimited)
 	}
 	return s.zones[key]
 }
@@ -97,8 +97,8 @@ func (s *Scheduler) claimZones(t *spec.Task) {
 }
 
 func (s *Scheduler) claimZone(m spec.Membership, zone spec.Zone, c claim) {
-	if c.gauge = s.zones[gaugeKey{m.Term, zone, allClasses}]; c.gauge != 0 {
-		c.own = s.classGauge(m.Term, zone, m.Class)
+	if c.resource = s.zones[zoneKey{m.Term, zone, allClasses}]; c.resource != 0 {
+		c.own = s.classResource(m.Term, zone, m.Class)
 		s.claim(c)
 	}
 }

@@ -41,7 +41,11 @@ func (s *State) schedule() (stuck int) {
 	if len(s.bias) > 0 {
 		bias = func(t *spec.Task) float64 { return 1 + s.bias[t.VM] }
 	}
-	return s.scheduler.Schedule(s.tasks, s.truth, bias)
+	s.scheduler.Schedule(s.tasks, s.truth, bias)
+	for _, i := range s.scheduler.Faulty() {
+		s.tasks[i].Start = spec.Unscheduled
+	}
+	return len(s.scheduler.Faulty())
 }
 
 // timedCost returns the cost of s.tasks, which must all have a time.

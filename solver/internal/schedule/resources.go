@@ -6,94 +6,96 @@ import (
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
 
-// A gauge is anything that tasks fill and drain over time: a node's room, a
+// A resource is anything that tasks fill and drain over time: a node's room, a
 // link, the VMs of a class in a zone, a node that is not ready yet.
-type gauge struct {
-	level, limit int64
+type resource struct {
+	load, limit int64
 	// demand is all that tasks take of it, and so tells whether it can block any.
 	demand         int64
 	takers, givers int32
 	// leastTake is the least that a waiter needs left, to be worth waking.
 	leastTake int64
 	waiting   queue
+	// holder is the task that gave some back last, or, once a run has ended, one that never did.
+	holder int32
 }
 
-// A claim is what a task does to a gauge.
+// A claim is what a task does to a resource.
 type claim struct {
-	gauge int32
-	// own is the gauge of the part of the level that does not count against this
+	resource int32
+	// own is the resource of the part of the load that does not count against this
 	// task, or 0. It gets the same amounts.
 	own        int32
 	take, give int64 // at the start, and at the end
-	// checks has the task wait until the gauge, with its take, is within the limit.
+	// checks has the task wait until the resource, with its take, is within the limit.
 	checks bool
 }
 
-// gaugeKey identifies the gauges that are too many to number in advance.
-type gaugeKey struct {
+// zoneKey identifies the resources that are too many to number in advance.
+type zoneKey struct {
 	term  int32
 	zone  spec.Zone
 	class int32
 }
 
-// allClasses is the class of the gauge that counts every VM of an Apart term.
+// allClasses is the class of the resource that counts every VM of an Apart term.
 const allClasses int32 = -2
 
-// numbered holds the gauges of one kind that a run has made, by index.
+// numbered holds the resources of one kind that a run has made, by index.
 type numbered struct {
-	gauges []int32
-	used   []int32
+	resources []int32
+	used      []int32
 }
 
 func (n *numbered) reset() {
 	for _, i := range n.used {
-		n.gauges[i] = 0
+		n.resources[i] = 0
 	}
 	n.used = n.used[:0]
 }
 
-func (s *Scheduler) newGauge(level, limit int64) int32 {
+func (s *Scheduler) newResource(load, limit int64) int32 {
 	var waiting queue
-	if i := len(s.gauges); i < cap(s.gauges) {
-		waiting = s.gauges[:i+1][i].waiting[:0]
+	if i := len(s.resources); i < cap(s.resources) {
+		waiting = s.resources[:i+1][i].waiting[:0]
 	}
-	s.gauges = append(s.gauges, gauge{level: level, limit: limit, leastTake: spec.Unlimited, waiting: waiting})
-	return int32(len(s.gauges) - 1)
+	s.resources = append(s.resources, resource{level: load, limit: limit, leastTake: spec.Unlimited, waiting: waiting, holder: none})
+	return int32(len(s.resources) - 1)
 }
 
-// gaugeOf returns gauge i of a kind that has size of them. It makes it if need be.
-func (s *Scheduler) gaugeOf(kind *numbered, size, i int, level, limit int64) int32 {
-	if kind.gauges == nil {
-		kind.gauges = make([]int32, size)
+// resourceOf returns resource i of a kind that has size of them. It makes it if need be.
+func (s *Scheduler) resourceOf(kind *numbered, size, i int, load, limit int64) int32 {
+	if kind.resources == nil {
+		kind.resources = make([]int32, size)
 	}
-	if kind.gauges[i] == 0 {
-		kind.gauges[i] = s.newGauge(level, limit)
+	if kind.resources[i] == 0 {
+		kind.resources[i] = s.newResource(load, limit)
 		kind.used = append(kind.used, int32(i))
 	}
-	return kind.gauges[i]
+	return kind.resources[i]
 }
 
 func (n *numbered) find(i int) int32 {
-	if n.gauges == nil {
+	if n.resources == nil {
 		return 0
 	}
-	return n.gauges[i]
+	return n.resources[i]
 }
 
-// collectClaims lists what each task does to each gauge. A gauge exists only if
+// collectClaims lists what each task does to each resource. A resource exists only if
 // some task may have to wait for it.
 func (s *Scheduler) collectClaims() {
 	usual := len(s.tasks) * (1 + len(s.p.Dimensions))
-	s.gauges, s.claims = slices.Grow(s.gauges[:0], usual), slices.Grow(s.claims[:0], 2*usual)
-	s.newGauge(0, spec.Unlimited) // so that 0 is no gauge
-	for _, kind := range []*numbered{&s.rooms, &s.pools, &s.powers, &s.levels, &s.channels} {
+	s.resources, s.claims = slices.Grow(s.resources[:0], usual), slices.Grow(s.claims[:0], 2*usual)
+	s.newResource(0, spec.Unlimited) // so that 0 is no resource
+	for _, kind := range []*numbered{&s.rooms, &s.pools, &s.powers, &s.cumulatives, &s.channels} {
 		kind.reset()
 	}
 	clear(s.zones)
 	clear(s.exclusive)
 	s.stopsOver = slices.ContainsFunc(s.tasks, func(t spec.Task) bool { return t.Leg != spec.Whole })
 	for i := range s.tasks {
-		s.openGauges(&s.tasks[i])
+		s.openResources(&s.tasks[i])
 	}
 	for i := range s.tasks {
 		t := &s.tasks[i]
@@ -106,18 +108,18 @@ func (s *Scheduler) collectClaims() {
 			s.claimZones(t)
 			s.claimChannels(t)
 		}
-		s.claimLevels(t)
+		s.claimCumulatives(t)
 		s.states[i].endClaim = int32(len(s.claims))
 	}
 }
 
-func (s *Scheduler) openGauges(t *spec.Task) {
+func (s *Scheduler) openResources(t *spec.Task) {
 	p := s.p
 	if t.VM == spec.NoVM {
 		// A booting node is 1 too high until it is up; one that shuts down, until it is empty.
-		g := s.gaugeOf(&s.powers, len(p.Nodes), int(t.Node), 0, 0)
+		g := s.resourceOf(&s.powers, len(p.Nodes), int(t.Node), 0, 0)
 		if !p.Nodes[t.Node].Online {
-			s.gauges[g].level = 1
+			s.resources[g].load = 1
 		}
 	}
 	if t.To == spec.NoNode {
@@ -126,19 +128,19 @@ func (s *Scheduler) openGauges(t *spec.Task) {
 	slot := p.Slot(t.To)
 	for i, d := range p.Dimensions {
 		if d.Capacity[t.To] != spec.Unlimited {
-			s.gaugeOf(&s.rooms, len(p.StartRoom), slot+i, 0, p.StartRoom[slot+i])
+			s.resourceOf(&s.rooms, len(p.StartRoom), slot+i, 0, p.StartRoom[slot+i])
 		}
 	}
 	for _, i := range p.PoolsAt.Of(t.To) {
 		if pool := &p.Pools[i]; pool.Continuous && pool.Guard.Holds(s.truth) {
-			s.gaugeOf(&s.pools, len(p.Pools), int(i), s.poolLoads[i], pool.Limit)
+			s.resourceOf(&s.pools, len(p.Pools), int(i), s.poolLoads[i], pool.Limit)
 		}
 	}
 	s.openZones(t)
 }
 
 func (s *Scheduler) claim(c claim) {
-	g := &s.gauges[c.gauge]
+	g := &s.resources[c.resource]
 	g.demand += c.take
 	if c.checks {
 		g.takers++
@@ -159,17 +161,17 @@ func (s *Scheduler) claimRoom(t *spec.Task) {
 		frees, takes := p.Sizes(t, d)
 		if frees > 0 {
 			s.eachRoom(from, i, func(g int32) {
-				s.gauges[g].level += p.Unshrunk(t, d)
-				s.claim(claim{gauge: g, give: frees})
+				s.resources[g].load += p.Unshrunk(t, d)
+				s.claim(claim{resource: g, give: frees})
 			})
 		}
 		if takes > 0 {
-			s.eachRoom(t.To, i, func(g int32) { s.claim(claim{gauge: g, take: takes, checks: true}) })
+			s.eachRoom(t.To, i, func(g int32) { s.claim(claim{resource: g, take: takes, checks: true}) })
 		}
 	}
 }
 
-// eachRoom visits the gauges that a VM on n fills in a dimension.
+// eachRoom visits the resources that a VM on n fills in a dimension.
 func (s *Scheduler) eachRoom(n spec.Node, dimension int, visit func(int32)) {
 	if g := s.rooms.find(s.p.Slot(n) + dimension); g != 0 {
 		visit(g)
@@ -183,22 +185,22 @@ func (s *Scheduler) eachRoom(n spec.Node, dimension int, visit func(int32)) {
 
 func (s *Scheduler) claimPower(t *spec.Task) {
 	if g := s.powers.find(int(t.Node)); s.p.Nodes[t.Node].Online {
-		s.claim(claim{gauge: g, checks: true})
+		s.claim(claim{resource: g, checks: true})
 	} else {
-		s.claim(claim{gauge: g, give: 1})
+		s.claim(claim{resource: g, give: 1})
 	}
 }
 
 func (s *Scheduler) claimHosts(t *spec.Task) {
 	if t.From != spec.NoNode && s.p.Nodes[t.From].Online {
 		if g := s.powers.find(int(t.From)); g != 0 {
-			s.gauges[g].level++
-			s.claim(claim{gauge: g, give: 1})
+			s.resources[g].load++
+			s.claim(claim{resource: g, give: 1})
 		}
 	}
 	if t.To != spec.NoNode && !s.p.Nodes[t.To].Online {
-		// With no task to boot the node, this gauge stays too high for good.
-		s.claim(claim{gauge: s.gaugeOf(&s.powers, len(s.p.Nodes), int(t.To), 1, 0), checks: true})
+		// With no task to boot the node, this resource stays too high for good.
+		s.claim(claim{resource: s.resourceOf(&s.powers, len(s.p.Nodes), int(t.To), 1, 0), checks: true})
 	}
 }
 
@@ -207,22 +209,22 @@ func (s *Scheduler) claimChannels(t *spec.Task) {
 		return
 	}
 	if _, err := s.ways.Migration(t.VM, t.From, t.To); err != nil {
-		s.claim(claim{gauge: s.newGauge(1, 0), checks: true})
+		s.claim(claim{resource: s.newResource(1, 0), checks: true})
 		return
 	}
 	for _, load := range s.ways.Loads {
 		if c := s.ways.Channels[load.Channel]; c.Guard.Holds(s.truth) {
-			g := s.gaugeOf(&s.channels, len(s.ways.Channels), int(load.Channel), 0, c.Limit)
-			s.claim(claim{gauge: g, take: load.Amount, give: load.Amount, checks: true})
+			g := s.resourceOf(&s.channels, len(s.ways.Channels), int(load.Channel), 0, c.Limit)
+			s.claim(claim{resource: g, take: load.Amount, give: load.Amount, checks: true})
 		}
 	}
 }
 
-func (s *Scheduler) claimLevels(t *spec.Task) {
+func (s *Scheduler) claimCumulatives(t *spec.Task) {
 	for _, use := range s.uses.Of(s.actorIndex(t.Actor)) {
-		if level := &s.p.Cumulatives[use.level]; level.Guard.Holds(s.truth) {
-			g := s.gaugeOf(&s.levels, len(s.p.Cumulatives), int(use.level), level.Initial, level.Limit)
-			s.claim(claim{gauge: g, take: use.raise, give: use.lower, checks: use.raise > 0})
+		if c := &s.p.Cumulatives[use.term]; c.Guard.Holds(s.truth) {
+			g := s.resourceOf(&s.cumulatives, len(s.p.Cumulatives), int(use.term), c.Initial, c.Limit)
+			s.claim(claim{resource: g, take: use.raise, give: use.lower, checks: use.raise > 0})
 		}
 	}
 }
