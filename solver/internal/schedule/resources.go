@@ -59,7 +59,7 @@ func (s *Scheduler) newResource(load, limit int64) int32 {
 	if i := len(s.resources); i < cap(s.resources) {
 		waiting = s.resources[:i+1][i].waiting[:0]
 	}
-	s.resources = append(s.resources, resource{level: load, limit: limit, leastTake: spec.Unlimited, waiting: waiting, holder: none})
+	s.resources = append(s.resources, resource{load: load, limit: limit, leastTake: spec.Unlimited, waiting: waiting, holder: none})
 	return int32(len(s.resources) - 1)
 }
 
