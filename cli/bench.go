@@ -1,24 +1,18 @@
 package cli
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"math"
-	"os"
-	"runtime"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
-	"github.com/reseat-go/reseat/internal/files"
-	"github.com/reseat-go/reseat/internal/printable"
+	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/internal/bench"
+	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/solver"
 )
 
@@ -89,164 +83,71 @@ func (f benchFlags) check(cmd *cobra.Command) error {
 
 func (f benchFlags) instances(cmd *cobra.Command) ([]string, error) {
 	if f.list != "" {
-		return readFile(cmd, f.list, readList)
+		return readFile(cmd, f.list, bench.ReadList)
 	}
-	return []string{plainPath(f.instance)}, checkInstance(f.instance)
+	path, err := bench.InstancePath(f.instance)
+	return []string{path}, err
 }
 
-// readList reads paths, one a line. They are checked now, rather than hours into a run.
-func readList(r io.Reader) (paths []string, err error) {
-	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	for number := 1; lines.Scan(); number++ {
-		path := strings.TrimSpace(lines.Text())
-		if path == "" || strings.HasPrefix(path, "#") {
-			continue
-		}
-		if err := checkInstance(path); err != nil {
-			return nil, fmt.Errorf("line %d: %w", number, err)
-		}
-		paths = append(paths, plainPath(path))
-	}
-	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
-		return nil, errors.New("a line is too long to be a path; for one instance, use -i")
-	} else if err != nil {
-		return nil, err
-	}
-	if len(paths) == 0 {
-		return nil, errors.New("it names no instance")
-	}
-	return paths, nil
-}
-
-func checkInstance(path string) error {
-	info, err := os.Stat(path)
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		return fmt.Errorf("%.200q: %w", path, cause.Err)
-	}
-	if err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%q is not a regular file", path)
-	}
-	return err
-}
-
-// plainPath keeps a command from taking a path for an option, and a spreadsheet for a formula.
-func plainPath(path string) string {
-	if strings.IndexAny(path, "-+=@\t\r") == 0 {
-		return "./" + path
-	}
-	return path
-}
-
-// benchRun is one run of the command.
-type benchRun struct {
-	*app
-	benchFlags
-	cmd     *cobra.Command
-	rival   *peerCommand // nil without --peer
-	results *benchResults
-}
-
-func (a *app) bench(cmd *cobra.Command, f benchFlags) (err error) {
-	run := benchRun{app: a, benchFlags: f, cmd: cmd}
+func (a *app) bench(cmd *cobra.Command, f benchFlags) error {
 	paths, err := f.instances(cmd)
 	if err != nil {
 		return err
 	}
+	harness := bench.Harness{
+		Solver: benchedSolver{a, cmd, f},
+		Dir:    f.output,
+		Stdout: cmd.OutOrStdout(),
+		Stderr: cmd.ErrOrStderr(),
+	}
 	if cmd.Flags().Changed("peer") {
-		if run.rival, err = parsePeer(f.peer, time.Duration(f.peerTimeout)*time.Second); err != nil {
+		harness.Peer, err = bench.ParsePeer(f.peer, time.Duration(f.peerTimeout)*time.Second)
+		if err != nil {
 			return fmt.Errorf("--peer: %w", err)
 		}
 	}
-	if run.results, err = openResults(f.output); err != nil {
-		return err
+	err = harness.Run(cmd.Context(), paths)
+	if errors.Is(err, bench.ErrBadInstance) {
+		return exitError{code: exitBadInput}
 	}
-	defer func() { err = errors.Join(err, run.results.close()) }()
-	return run.all(paths)
+	return err
 }
 
-// all goes on past an instance that is at fault.
-func (b benchRun) all(paths []string) error {
-	var rows []benchRow
-	code := 0
-	for _, path := range paths {
-		row, err := b.measure(path)
-		switch {
-		case b.cmd.Context().Err() != nil:
-			return fmt.Errorf("interrupted after %d of %d instances", len(rows), len(paths))
-		case err != nil:
-			row.status, code = "error", exitBadInput
-			fmt.Fprintln(b.cmd.ErrOrStderr(), "reseat:", printable.Text(err.Error()))
-		}
-		if err := b.results.add(row); err != nil {
-			return err
-		}
-		fmt.Fprintln(b.cmd.OutOrStdout(), printable.Line(row.String()))
-		rows = append(rows, row)
-	}
-	return answer(b.cmd.OutOrStdout(), compareWithPeer(rows), code)
+// benchedSolver has the harness time what reseat solve does.
+type benchedSolver struct {
+	app   *app
+	cmd   *cobra.Command
+	flags benchFlags
 }
 
-func (b benchRun) measure(path string) (benchRow, error) {
-	row := benchRow{instance: path}
-	runtime.GC() // so that no instance pays for the one before
-	began := time.Now()
-	inst, err := b.readInstance(b.cmd, path)
-	if err != nil {
-		return row, err
+func (s benchedSolver) ReadInstance(path string) (constraint.Instance, error) {
+	inst, err := s.app.readInstance(s.cmd, path)
+	if err == nil {
+		recycleAfterReading(inst.Model)
 	}
-	recycleAfterReading(inst.Model)
-	inst.Now = began
-	o := outcome{question: &question{Instance: inst}, reading: time.Since(began)}
-	search := solveFlags{optimize: b.optimize, timeout: time.Duration(b.timeout) * time.Second, trace: b.verbosity > 1}
-	b.search(b.cmd, &search, &o)
-	if err := row.fill(o); err != nil {
-		return row, fmt.Errorf("%s: %w", path, err)
-	}
-	if err := b.cmd.Context().Err(); err != nil {
-		return row, err
-	}
-
-	outputs := b.results.freeNames(path)
-	if o.err == nil {
-		if err := files.Write(outputs.plan, func(w io.Writer) error { return b.codecs.WritePlan(w, o.result.Plan) }); err != nil {
-			return row, err
-		}
-		row.plan = outputs.plan
-	}
-	row.total = time.Since(began)
-	if b.verbosity > 0 {
-		if err := b.deliver(b.cmd, o, "", ""); err != nil && !errors.As(err, new(exitError)) {
-			return row, err
-		}
-	}
-	if b.rival != nil {
-		runtime.GC() // or the collector would run beside the peer
-		if row.peer, err = b.rival.run(b.cmd.Context(), path, outputs); err == nil {
-			b.judgePeer(&row.peer, inst, outputs.peerPlan)
-		}
-	}
-	return row, err
+	return inst, err
 }
 
-// fill returns the solve's error, unless that is an answer.
-func (r *benchRow) fill(o outcome) error {
-	r.nodes, r.vms, r.constraints = o.Model.NodeCount(), o.Model.VMCount(), len(o.Constraints)
-	r.reading, r.solving = o.reading, o.solving
-	if undecided, ok := errors.AsType[*solver.UndecidedError](o.err); ok {
-		r.status, r.bound = "undecided", undecided.Bound
+func (s benchedSolver) ReadPlan(path string) (*plan.Plan, error) { return s.app.readPlan(s.cmd, path) }
+
+func (s benchedSolver) WritePlan(w io.Writer, p *plan.Plan) error {
+	return s.app.codecs.WritePlan(w, p)
+}
+
+func (s benchedSolver) Solve(inst constraint.Instance) (*solver.Result, error) {
+	f := s.flags
+	o := outcome{question: &question{Instance: inst}}
+	s.app.search(s.cmd, &solveFlags{optimize: f.optimize, timeout: time.Duration(f.timeout) * time.Second, trace: f.verbosity > 1}, &o)
+	return o.result, o.err
+}
+
+func (s benchedSolver) Show(inst constraint.Instance, result *solver.Result, failure error) error {
+	if s.flags.verbosity == 0 {
 		return nil
 	}
-	if errors.As(o.err, new(*solver.InfeasibleError)) {
-		r.status = "infeasible"
+	err := s.app.deliver(s.cmd, outcome{question: &question{Instance: inst}, result: result, err: failure}, "", "")
+	if errors.As(err, new(exitError)) { // any answer will do
 		return nil
 	}
-	if o.err != nil {
-		return o.err
-	}
-	r.status, r.cost, r.bound = "feasible", o.result.Cost, o.result.Bound
-	r.actions, r.length = len(o.result.Plan.Actions), o.result.Plan.Length()
-	if o.result.Optimal() {
-		r.status = "optimal"
-	}
-	return nil
+	return err
 }

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"net/netip"
+	"os"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -149,4 +151,32 @@ func describeUpdate(u balancer.Update, path string) string {
 	}
 	fmt.Fprintf(&text, "%s: %d added, %d removed, %s\n", printable.Text(path), len(u.Added), len(u.Removed), reload)
 	return text.String()
+}
+
+// shareOutputs makes a command's outputs safe for several goroutines. Files are
+// so already, and a child process inherits them as they are.
+func shareOutputs(cmd *cobra.Command) {
+	mu := new(sync.Mutex)
+	share := func(w io.Writer) io.Writer {
+		if _, isFile := w.(*os.File); isFile {
+			return w
+		}
+		if _, shared := w.(sharedWriter); shared {
+			return w
+		}
+		return sharedWriter{mu, w}
+	}
+	cmd.SetOut(share(cmd.OutOrStdout()))
+	cmd.SetErr(share(cmd.ErrOrStderr()))
+}
+
+type sharedWriter struct {
+	mu *sync.Mutex
+	w  io.Writer
+}
+
+func (s sharedWriter) Write(p []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.w.Write(p)
 }

@@ -1,4 +1,4 @@
-package cli
+package apply
 
 import (
 	"bytes"
@@ -10,32 +10,31 @@ import (
 	"os/exec"
 	"slices"
 	"strconv"
-	"sync"
 
-	"github.com/spf13/cobra"
-
+	"github.com/reseat-go/reseat/internal/process"
 	"github.com/reseat-go/reseat/json"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
 )
 
-// commandDriver carries each action out by running the user's command.
-type commandDriver struct {
-	command        []string
-	names          *model.Model
-	stdout, stderr io.Writer
+// Command is a [plan.Driver] that runs the user's command for each action.
+type Command struct {
+	Words          []string     // the program and its arguments
+	Names          *model.Model // names the VMs and the nodes
+	Stdout, Stderr io.Writer
 }
 
-func (d commandDriver) Do(ctx context.Context, step plan.Step) error {
+// Do implements plan.Driver.
+func (c Command) Do(ctx context.Context, step plan.Step) error {
 	text, err := json.MarshalAction(step.Action)
 	if err != nil {
 		return err
 	}
 	text = bytes.TrimSpace(text)
-	cmd := exec.CommandContext(ctx, d.command[0], d.command[1:]...)
-	cmd.Env = slices.Concat(os.Environ(), d.variables(step), []string{"RESEAT_JSON=" + string(text)})
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(append(text, '\n')), d.stdout, d.stderr
-	cmd.SysProcAttr = awayFromTerminal()
+	cmd := exec.CommandContext(ctx, c.Words[0], c.Words[1:]...)
+	cmd.Env = slices.Concat(os.Environ(), c.variables(step), []string{"RESEAT_JSON=" + string(text)})
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(append(text, '\n')), c.Stdout, c.Stderr
+	process.Detach(cmd)
 	err = cmd.Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && !exit.Exited() {
 		return fmt.Errorf("%w, so %w", err, plan.ErrOutcomeUnknown)
@@ -48,7 +47,7 @@ func (d commandDriver) Do(ctx context.Context, step plan.Step) error {
 
 // variables sets every variable, empty if the action has no use for it, so that
 // none is inherited.
-func (d commandDriver) variables(step plan.Step) []string {
+func (c Command) variables(step plan.Step) []string {
 	const noVM model.VM = -1
 	a := step.Action
 	vm, replaced, node, from, to := a.VM, noVM, model.NoNode, model.NoNode, model.NoNode
@@ -77,11 +76,11 @@ func (d commandDriver) variables(step plan.Step) []string {
 			"RESEAT_INDEX=" + strconv.Itoa(step.Index), "RESEAT_ACTION=" + a.Kind.String(),
 			"RESEAT_BANDWIDTH=" + bandwidth, "RESEAT_RESOURCE=" + a.Resource, "RESEAT_AMOUNT=" + amount,
 		},
-		elementVariables("RESEAT_VM", vm, d.names.VMName),
-		elementVariables("RESEAT_REPLACES", replaced, d.names.VMName),
-		elementVariables("RESEAT_NODE", node, d.names.NodeName),
-		elementVariables("RESEAT_FROM", from, d.names.NodeName),
-		elementVariables("RESEAT_TO", to, d.names.NodeName),
+		elementVariables("RESEAT_VM", vm, c.Names.VMName),
+		elementVariables("RESEAT_REPLACES", replaced, c.Names.VMName),
+		elementVariables("RESEAT_NODE", node, c.Names.NodeName),
+		elementVariables("RESEAT_FROM", from, c.Names.NodeName),
+		elementVariables("RESEAT_TO", to, c.Names.NodeName),
 	)
 }
 
@@ -91,32 +90,4 @@ func elementVariables[E model.Element](variable string, e E, name func(E) string
 		return []string{variable + "=", variable + "_NAME="}
 	}
 	return []string{variable + "=" + strconv.Itoa(int(e)), variable + "_NAME=" + name(e)}
-}
-
-// shareOutputs makes a command's outputs safe for several goroutines. Files are
-// so already, and a child process inherits them as they are.
-func shareOutputs(cmd *cobra.Command) {
-	mu := new(sync.Mutex)
-	share := func(w io.Writer) io.Writer {
-		if _, isFile := w.(*os.File); isFile {
-			return w
-		}
-		if _, shared := w.(sharedWriter); shared {
-			return w
-		}
-		return sharedWriter{mu, w}
-	}
-	cmd.SetOut(share(cmd.OutOrStdout()))
-	cmd.SetErr(share(cmd.ErrOrStderr()))
-}
-
-type sharedWriter struct {
-	mu *sync.Mutex
-	w  io.Writer
-}
-
-func (s sharedWriter) Write(p []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.w.Write(p)
 }

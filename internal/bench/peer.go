@@ -1,4 +1,4 @@
-package cli
+package bench
 
 import (
 	"context"
@@ -15,6 +15,7 @@ import (
 	"github.com/mattn/go-shellwords"
 
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/internal/process"
 )
 
 // What a peer's command has in place of paths.
@@ -32,8 +33,8 @@ const (
 	peerTimeout = "timeout"
 )
 
-// peerCommand runs another solver.
-type peerCommand struct {
+// Peer runs another solver.
+type Peer struct {
 	words   []string
 	timeout time.Duration
 }
@@ -45,7 +46,9 @@ type peerResult struct {
 	cost           constraint.Cost
 }
 
-func parsePeer(text string, timeout time.Duration) (*peerCommand, error) {
+// ParsePeer reads a command line, in which {} stands for the instance and {plan}
+// for where to write a plan. A timeout of 0 is none.
+func ParsePeer(text string, timeout time.Duration) (*Peer, error) {
 	var parser shellwords.Parser // which expands nothing
 	words, err := parser.Parse(text)
 	switch {
@@ -59,11 +62,11 @@ func parsePeer(text string, timeout time.Duration) (*peerCommand, error) {
 	if _, err := exec.LookPath(words[0]); err != nil {
 		return nil, err
 	}
-	return &peerCommand{words, timeout}, nil
+	return &Peer{words, timeout}, nil
 }
 
 // run fails only if the peer could not be started, or its log kept.
-func (p *peerCommand) run(ctx context.Context, instance string, outputs benchFiles) (result peerResult, err error) {
+func (p *Peer) run(ctx context.Context, instance string, outputs outputFiles) (result peerResult, err error) {
 	log, err := os.OpenFile(outputs.peerLog, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return result, err
@@ -79,8 +82,10 @@ func (p *peerCommand) run(ctx context.Context, instance string, outputs benchFil
 	for _, word := range p.words[1:] {
 		cmd.Args = append(cmd.Args, paths.Replace(word))
 	}
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, awayFromTerminal()
-	cmd.Cancel = func() error { return killWithChildren(cmd.Process) }
+	cmd.Stdout, cmd.Stderr = log, log
+	process.Detach(cmd)
+	// What a wrapper script left running would slow every later solve.
+	cmd.Cancel = func() error { return process.Kill(cmd.Process) }
 
 	began := time.Now()
 	if err := cmd.Start(); err != nil {
@@ -115,11 +120,11 @@ func toldSolveTime(log *os.File) (time.Duration, error) {
 }
 
 // judgePeer holds the plan that a peer wrote, if any, to the rules that reseat's must meet.
-func (b benchRun) judgePeer(result *peerResult, inst constraint.Instance, path string) {
+func (h Harness) judgePeer(result *peerResult, inst constraint.Instance, path string) {
 	if result.status != peerDone || !exists(path) {
 		return
 	}
-	p, err := b.readPlan(b.cmd, path)
+	p, err := h.Solver.ReadPlan(path)
 	var verdict *constraint.Verdict
 	if err == nil {
 		verdict, err = constraint.Judge(inst, p)

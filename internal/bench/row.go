@@ -1,26 +1,23 @@
-package cli
+package bench
 
 import (
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
 	"math"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/solver"
 )
 
-// benchHeader is the first line of scheduler.csv. Scripts depend on its names.
-const benchHeader = "instance,nodes,vms,constraints,status,cost,lower_bound,actions,length_s,read_ms,solve_ms,total_ms,plan," +
+// header is the first line of scheduler.csv. Scripts depend on its names.
+const header = "instance,nodes,vms,constraints,status,cost,lower_bound,actions,length_s,read_ms,solve_ms,total_ms,plan," +
 	"peer_status,peer_cost,peer_solve_ms,peer_total_ms\n"
 
-// benchRow is what became of one instance.
-type benchRow struct {
+// row is what became of one instance.
+type row struct {
 	instance, status, plan  string
 	nodes, vms, constraints int
 	cost, bound             constraint.Cost // nil where unknown
@@ -29,7 +26,29 @@ type benchRow struct {
 	peer                    peerResult
 }
 
-func (r benchRow) record() []string {
+// fill returns the solve's error, unless that is an answer.
+func (r *row) fill(inst constraint.Instance, result *solver.Result, failure error) error {
+	r.nodes, r.vms, r.constraints = inst.Model.NodeCount(), inst.Model.VMCount(), len(inst.Constraints)
+	if undecided, ok := errors.AsType[*solver.UndecidedError](failure); ok {
+		r.status, r.bound = "undecided", undecided.Bound
+		return nil
+	}
+	if errors.As(failure, new(*solver.InfeasibleError)) {
+		r.status = "infeasible"
+		return nil
+	}
+	if failure != nil {
+		return failure
+	}
+	r.status, r.cost, r.bound = "feasible", result.Cost, result.Bound
+	r.actions, r.length = len(result.Plan.Actions), result.Plan.Length()
+	if result.Optimal() {
+		r.status = "optimal"
+	}
+	return nil
+}
+
+func (r row) record() []string {
 	count := func(n int, known bool) string {
 		if !known {
 			return ""
@@ -52,7 +71,7 @@ func (r benchRow) record() []string {
 	}
 }
 
-func (r benchRow) String() string {
+func (r row) String() string {
 	text := r.instance + ": " + describeRun(r.status, r.cost, r.solving, r.total)
 	if p := r.peer; p.status != "" {
 		text += "; peer: " + describeRun(p.status, p.cost, p.solving, p.total)
@@ -62,6 +81,8 @@ func (r benchRow) String() string {
 	}
 	return text
 }
+
+func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
 
 func describeRun(status string, cost constraint.Cost, solving, total time.Duration) string {
 	if cost != nil {
@@ -77,7 +98,7 @@ func describeRun(status string, cost constraint.Cost, solving, total time.Durati
 }
 
 // compareWithPeer sums up the instances that both solvers planned.
-func compareWithPeer(rows []benchRow) string {
+func compareWithPeer(rows []row) string {
 	var solving, total, cost geometricMean
 	for _, r := range rows {
 		if r.cost == nil || r.peer.status != peerValid && r.peer.status != peerDone {
@@ -111,66 +132,4 @@ func (g geometricMean) line(what string, instances int) string {
 	}
 	return fmt.Sprintf("the peer's %s is %.2f times reseat's (geometric mean of %d of %d instances)\n",
 		what, math.Exp(g.logs/float64(g.count)), g.count, instances)
-}
-
-// benchResults is the output folder. Runs add to it, and replace nothing.
-type benchResults struct {
-	dir   string
-	table *os.File
-}
-
-func openResults(dir string) (*benchResults, error) {
-	dir = filepath.Clean(dir)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return nil, err
-	}
-	table, err := os.OpenFile(filepath.Join(dir, "scheduler.csv"), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
-	if err != nil {
-		return nil, err
-	}
-	if err := prepareTable(table); err != nil {
-		return nil, errors.Join(err, table.Close())
-	}
-	return &benchResults{dir, table}, nil
-}
-
-// prepareTable makes sure that the next row comes under its header, on a line of its own.
-func prepareTable(table *os.File) error {
-	text, err := io.ReadAll(table)
-	switch {
-	case err != nil:
-	case len(text) == 0:
-		_, err = table.WriteString(benchHeader)
-	case !strings.HasPrefix(string(text), benchHeader):
-		err = fmt.Errorf("%s does not start with the header that bench writes: move it, or give -o another folder", table.Name())
-	case text[len(text)-1] != '\n':
-		_, err = table.WriteString("\n")
-	}
-	return err
-}
-
-func (r *benchResults) add(row benchRow) error {
-	return csv.NewWriter(r.table).WriteAll([][]string{row.record()})
-}
-
-func (r *benchResults) close() error { return r.table.Close() }
-
-// benchFiles are the paths of what one instance leaves in the output folder.
-type benchFiles struct{ plan, peerPlan, peerLog string }
-
-// freeNames names files after the instance, with a number if any of them is taken.
-func (r *benchResults) freeNames(instance string) benchFiles {
-	name := strings.TrimSuffix(strings.TrimSuffix(filepath.Base(instance), ".gz"), ".json")
-	for number, suffix := 2, ""; ; number, suffix = number+1, "-"+strconv.Itoa(number) {
-		path := func(extension string) string { return plainPath(filepath.Join(r.dir, name+suffix+extension)) }
-		f := benchFiles{path(".plan.json.gz"), path(".peer.json"), path(".peer.log")}
-		if !exists(f.plan) && !exists(f.peerPlan) && !exists(f.peerLog) {
-			return f
-		}
-	}
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
