@@ -25,6 +25,12 @@ type Validator interface {
 	Validate(m *Model) error
 }
 
+// Informative is a View that has no bearing on plans, and so needs no injector.
+type Informative interface {
+	// Informative is a marker, and is never called.
+	Informative()
+}
+
 // Namer is a View that gives elements the names used in messages and output.
 type Namer[E Element] interface {
 	Name(e E) (string, bool)

@@ -45,7 +45,8 @@ func (c Conflict) String() string {
 // UndecidedError tells that the solve ended with neither a plan nor a proof that
 // there is none. It unwraps to the context's error, if that is what ended it.
 type UndecidedError struct {
-	// Bound is at most the cost of any plan.
+	// Bound is at most the cost of any plan. It is empty if the context ended while
+	// the constraints were being injected.
 	Bound constraint.Cost
 	Steps int
 	cause error

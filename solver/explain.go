@@ -58,19 +58,21 @@ func (s *solve) explain(ctx context.Context, outcome engine.Outcome) error {
 func (x *explainer) classify(refutation *spec.Refutation) (suspects, others, given []int) {
 	watch := &spec.Watch{Roles: make([]spec.Role, len(x.inst.Constraints))}
 	if refutation.VMs != nil {
-		watch.Suspects = make([]bool, 1+int(slices.Max(append([]spec.VM{0}, refutation.VMs...))))
+		watch.Marked = make([]bool, 1+int(slices.Max(append([]spec.VM{0}, refutation.VMs...))))
 		for _, v := range refutation.VMs {
-			watch.Suspects[v] = true
+			watch.Marked[v] = true
 		}
 	}
-	_, x.err = x.build(x.inst, watch, nil)
+	if _, err := x.build(x.ctx, x.inst, watch, nil); x.ctx.Err() == nil {
+		x.err = err
+	}
 	x.roles = watch.Roles
 	for i, role := range x.roles {
 		switch subject := refutation.Subject; {
 		case role.FreesRoom:
 			given = append(given, i)
 		case i == int(subject), refutation.VMs == nil && subject == spec.NoOwner,
-			refutation.VMs != nil && (role.NamesSuspect || !role.NamesVM):
+			refutation.VMs != nil && (role.NamesMarked || !role.NamesVM):
 			suspects = append(suspects, i)
 		default:
 			others = append(others, i)
@@ -155,8 +157,11 @@ func (x *explainer) problem(indexes []int) *spec.Problem {
 	inst := x.inst
 	inst.Constraints = x.constraints(indexes)
 	inst.Model = excuseSleepers(inst.Model, x.inst.Constraints, inst.Constraints)
-	built, err := x.build(inst, nil, nil)
-	if x.err = err; err != nil {
+	built, err := x.build(x.ctx, inst, nil, nil)
+	if err != nil {
+		if x.ctx.Err() == nil {
+			x.err = err
+		}
 		return nil
 	}
 	return built.Spec

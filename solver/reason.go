@@ -47,7 +47,7 @@ func (x *explainer) describe(c *Conflict, given []int, original *spec.Refutation
 func (x *explainer) obstacle(indexes []int) string {
 	const text = "a placement exists, but no safe order of actions reaches it"
 	p := x.problem(indexes)
-	if p != nil && p.Hurried() && x.ask(p.Unhurried(), engine.AnyPlan).Feasible {
+	if p != nil && p.HasDeadlines() && x.ask(p.WithoutDeadlines(), engine.AnyPlan).Feasible {
 		if x.inst.MaxEnd > 0 {
 			return fmt.Sprintf("%s in time (the plan may last %d s)", text, x.inst.MaxEnd)
 		}

@@ -18,9 +18,9 @@ import (
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/solver/inject"
+	"github.com/reseat-go/reseat/solver/internal/build"
 	"github.com/reseat-go/reseat/solver/internal/engine"
 	"github.com/reseat-go/reseat/solver/internal/spec"
-	"github.com/reseat-go/reseat/solver/problem"
 )
 
 // Result is a verified plan, and what is known of its quality.
@@ -68,15 +68,14 @@ type solve struct {
 	bindings   []inject.Binding
 	onProgress func(Progress)
 
-	inst   constraint.Instance
-	mapper *inject.Mapper
+	inst constraint.Instance
 }
 
 func (s *solve) run(ctx context.Context, inst constraint.Instance) (*Result, error) {
 	if err := s.prepare(inst); err != nil {
 		return nil, err
 	}
-	built, err := s.build(s.inst, nil, s.config.Trace)
+	built, err := s.build(ctx, s.inst, nil, s.config.Trace)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +112,7 @@ func (s *solve) run(ctx context.Context, inst constraint.Instance) (*Result, err
 }
 
 func (s *solve) prepare(inst constraint.Instance) (err error) {
-	defer spec.Recover(&err, func() string { return unsound(inst) })
+	defer spec.Recover(&err, func() string { return panickingValidator(inst) })
 	if inst.Now.IsZero() {
 		inst.Now = time.Now()
 	}
@@ -121,16 +120,21 @@ func (s *solve) prepare(inst constraint.Instance) (err error) {
 		return &InvalidError{err}
 	}
 	inst.Model = inst.Model.Clone()
-	s.inst, s.mapper = inst, inject.NewMapper(s.bindings...)
+	s.inst = inst
 	return nil
 }
 
-func (s *solve) build(inst constraint.Instance, watch *spec.Watch, trace *slog.Logger) (*problem.Built, error) {
-	built, err := problem.Build(inst, s.mapper, watch, trace)
-	if _, isFault := errors.AsType[*spec.Fault](err); err != nil && !isFault {
-		err = &InvalidError{err}
+func (s *solve) build(ctx context.Context, inst constraint.Instance, watch *spec.Watch, trace *slog.Logger) (*build.Built, error) {
+	built, err := build.Problem(ctx, inst, build.Options{Bindings: s.bindings, Watch: watch, Trace: trace})
+	_, isFault := errors.AsType[*spec.Fault](err)
+	switch {
+	case err == nil || isFault:
+		return built, err
+	case errors.Is(err, ctx.Err()):
+		return nil, &UndecidedError{cause: context.Cause(ctx)}
+	default:
+		return nil, &InvalidError{err}
 	}
-	return built, err
 }
 
 // levels returns the function that gives the levels of a cost that the user sees.
@@ -144,7 +148,7 @@ func (s *solve) levels(p *spec.Problem) func(spec.Cost) constraint.Cost {
 
 // verify has the constraints' own checks judge the plan, and completes the result.
 func (s *solve) verify(result *Result) (err error) {
-	defer spec.Recover(&err, func() string { return s.panicker(result.Plan) })
+	defer spec.Recover(&err, func() string { return s.panickingJudge(result.Plan) })
 	verdict, err := constraint.Judge(s.inst, result.Plan)
 	if violation, ok := errors.AsType[*constraint.Violation](err); ok && violation.Constraint >= 0 {
 		name := spec.NameOf(s.inst.Constraints[violation.Constraint])
@@ -184,8 +188,8 @@ func (s *solve) reconcile(result *Result, verdict *constraint.Verdict) error {
 	return nil
 }
 
-// panicker names the part that panics when it judges a plan.
-func (s *solve) panicker(p *plan.Plan) string {
+// panickingJudge names the part that panics when it judges a plan.
+func (s *solve) panickingJudge(p *plan.Plan) string {
 	for _, c := range s.inst.Constraints {
 		if panics(func() {
 			if t, fault := s.inst.Timeline(p); fault == nil {
@@ -201,8 +205,8 @@ func (s *solve) panicker(p *plan.Plan) string {
 	return spec.NameOf(s.inst.Objective)
 }
 
-// unsound names the part that panics when it is validated or copied.
-func unsound(inst constraint.Instance) string {
+// panickingValidator names the part that panics when it is validated or copied.
+func panickingValidator(inst constraint.Instance) string {
 	for _, v := range inst.Model.Views() {
 		if panics(func() {
 			if validator, ok := v.Clone().(model.Validator); ok {

@@ -7,6 +7,7 @@ package inject
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 
@@ -144,14 +145,13 @@ func (m *Mapper) Objective(p *problem.Problem, o constraint.Objective) error {
 }
 
 // Views makes the injectors of a model's views, and the solver-only ones. A view
-// needs none if it has the marker method Informative: it has no bearing on plans.
+// needs none if it is model.Informative.
 func (m *Mapper) Views(mo *model.Model) []problem.NamedView {
 	var views []problem.NamedView
 	for _, v := range mo.Views() {
 		newInjector, known := m.views[reflect.TypeOf(v)]
 		if !known {
-			_, informative := v.(interface{ Informative() })
-			newInjector = func(model.View) problem.View { return unbound{informative} }
+			newInjector = func(v model.View) problem.View { return unbound{v} }
 		}
 		views = append(views, problem.NamedView{ID: v.ID(), New: func() problem.View { return newInjector(v) }})
 	}
@@ -162,13 +162,13 @@ func (m *Mapper) Views(mo *model.Model) []problem.NamedView {
 }
 
 // unbound stands for a view with no injector, so that others can depend on it.
-type unbound struct{ informative bool }
+type unbound struct{ view model.View }
 
 func (u unbound) Inject(*problem.Problem) error {
-	if u.informative {
+	if _, informative := u.view.(model.Informative); informative {
 		return nil
 	}
-	return ErrNoInjector
+	return fmt.Errorf("%w, or make it a model.Informative if it has no bearing on plans", ErrNoInjector)
 }
 
 func builtIn() []Binding {

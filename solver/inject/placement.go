@@ -57,11 +57,7 @@ func root(p *problem.Problem, c constraint.RootRule) error {
 }
 
 func quarantine(p *problem.Problem, c constraint.QuarantineRule) error {
-	p.Close(c.Node)
-	only := model.SetOf(c.Node)
-	for _, vm := range p.Model().VMsOn(c.Node) {
-		p.Restrict(vm, only)
-	}
+	p.Quarantine(c.Node)
 	return nil
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/solver/internal/build/entry"
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
 
@@ -22,37 +23,48 @@ type Injectors interface {
 	Objective(p *Problem, o constraint.Objective) error
 }
 
-// Built is a finished problem. Only the solver has a use for it.
-type Built struct {
-	Spec *spec.Problem
-	b    *builder
-}
+func init() { entry.Build = build }
 
-// Build runs the injection workflow on a valid instance. Both watch and trace may be nil.
-func Build(inst constraint.Instance, injectors Injectors, watch *spec.Watch, trace *slog.Logger) (built *Built, err error) {
+// build runs the injection workflow on a valid instance. Both watch and trace may be nil.
+func build(ctx context.Context, inst constraint.Instance, injectors any, watch *spec.Watch, trace *slog.Logger) (_ *entry.Built, err error) {
 	if watch == nil {
 		watch = new(spec.Watch)
 	}
-	if trace != nil && trace.Enabled(context.Background(), slog.LevelDebug) {
+	if trace != nil && trace.Enabled(ctx, slog.LevelDebug) {
 		watch.Terms = map[string]int{}
 	}
-	w := workflow{p: newProblem(inst, watch), injectors: injectors, trace: trace}
-	w.p.injectors = injectors
+	w := workflow{ctx: ctx, p: newProblem(inst, watch), injectors: injectors.(Injectors), trace: trace}
+	w.p.injectors = w.injectors
 	defer spec.Recover(&err, w.p.injecting)
 
-	for _, phase := range []func() error{w.injectStates, w.p.settle, w.injectViews, w.injectConstraints, w.closeViews, w.injectObjective} {
+	for _, phase := range []func() error{w.injectStates, w.p.settle, w.injectViews, w.injectConstraints, w.finishViews, w.injectObjective} {
 		if err := phase(); err != nil {
 			return nil, err
 		}
 	}
 	w.p.out.Seal()
-	return &Built{w.p.out, w.p.builder}, nil
+	return &entry.Built{Spec: w.p.out, Plan: w.p.plan}, nil
 }
 
 type workflow struct {
+	ctx       context.Context
 	p         *Problem
 	injectors Injectors
 	trace     *slog.Logger
+	// calls counts those of injectors.
+	calls int
+}
+
+// An ended context is heeded only past these sizes, so that a small problem
+// still gets its bound.
+const shortCalls, shortAtoms, shortDimensions = 1 << 10, 1 << 16, 1 << 4
+
+func (w *workflow) interrupted() error {
+	w.calls++
+	if w.calls > shortCalls || len(w.p.out.Atoms) > shortAtoms || len(w.p.out.Dimensions) > shortDimensions {
+		return w.ctx.Err()
+	}
+	return nil
 }
 
 // injecting names the part whose injector runs.
@@ -81,7 +93,7 @@ func (w *workflow) finish(step string, err error) error {
 		}
 		w.trace.Debug("injected", "step", step, "part", part, "terms", watch.TakeTerms())
 	}
-	return nil
+	return w.interrupted()
 }
 
 func (w *workflow) injectStates() error { return w.eachConstraint("states", w.injectors.States) }
@@ -125,7 +137,10 @@ func (w *workflow) injectView(v NamedView, all []NamedView, path []string) error
 	}
 	w.p.part = name
 	injector := v.New()
-	if dependent, ok := injector.(interface{ Dependencies() []string }); ok {
+	if err := checkHooks(injector); err != nil {
+		return &spec.Fault{Name: name, Err: err}
+	}
+	if dependent, ok := injector.(Dependent); ok {
 		for _, id := range dependent.Dependencies() {
 			i := slices.IndexFunc(all, func(other NamedView) bool { return other.ID == id })
 			if i < 0 {
@@ -142,11 +157,11 @@ func (w *workflow) injectView(v NamedView, all []NamedView, path []string) error
 	return w.finish("view", err)
 }
 
-func (w *workflow) closeViews() error {
+func (w *workflow) finishViews() error {
 	for _, v := range w.p.views {
-		if closer, ok := v.View.(interface{ BeforeSolve(*Problem) error }); ok {
+		if finisher, ok := v.View.(Finisher); ok {
 			w.p.part = "view " + v.id
-			if err := w.finish("before solve", closer.BeforeSolve(w.p)); err != nil {
+			if err := w.finish("before solve", finisher.BeforeSolve(w.p)); err != nil {
 				return err
 			}
 		}

@@ -16,9 +16,11 @@ const Unlimited = spec.Unlimited
 // A VM that moves holds its old size on its source and its next size on its
 // destination. One that stays shrinks at once, and grows when there is room.
 type Dimension struct {
-	b     *builder
+	p     *Problem
 	index int
 	out   *spec.Dimension
+	// guard is that under which the dimension was made, and so of all that uses it.
+	guard spec.Lit
 }
 
 // NewDimension adds a dimension, named for messages. With a nil capacity, nodes
@@ -41,7 +43,7 @@ func (p *Problem) NewDimension(name string, size func(model.VM) int64, capacity 
 		}
 	}
 	p.out.Dimensions = append(p.out.Dimensions, d)
-	return &Dimension{p.builder, len(p.out.Dimensions) - 1, d}
+	return &Dimension{p, len(p.out.Dimensions) - 1, d, p.guard()}
 }
 
 // Count returns the dimension in which each VM has size 1.
@@ -49,7 +51,7 @@ func (p *Problem) Count() *Dimension {
 	if p.count == nil {
 		p.count = p.NewDimension("VM slots", func(model.VM) int64 { return 1 }, nil)
 	}
-	return p.count
+	return &Dimension{p, p.count.index, p.count.out, spec.True}
 }
 
 func (b *builder) amount(a int64) int64 {
@@ -66,48 +68,49 @@ func (d *Dimension) Size(vm model.VM) int64 { return d.of(d.out.Before, vm) }
 func (d *Dimension) NextSize(vm model.VM) int64 { return d.of(d.out.After, vm) }
 
 func (d *Dimension) of(sizes []int64, vm model.VM) int64 {
-	if v := d.b.vm(vm); v != spec.NoVM {
+	if v := d.p.vm(vm); v != spec.NoVM {
 		return sizes[v]
 	}
 	return 0
 }
 
-// SetNextSize sets a VM's size at the end.
+// SetNextSize sets a VM's size at the end. It cannot be conditional, unless the
+// dimension was made under that same condition.
 func (d *Dimension) SetNextSize(vm model.VM, size int64) {
-	d.b.watch.Posted("size")
-	v := d.b.vm(vm)
-	if v == spec.NoVM {
+	d.p.watch.Posted("size")
+	v := d.p.vm(vm)
+	if v == spec.NoVM || d.p.guard() != d.guard && !d.p.unconditional("a VM's next size") {
 		return
 	}
 	if &d.out.After[0] == &d.out.Before[0] {
 		d.out.After = slices.Clone(d.out.Before)
 	}
-	d.out.After[v] = d.b.amount(size)
-	d.b.resizes++
+	d.out.After[v] = d.p.amount(size)
+	d.p.resizes++
 }
 
 // Capacity returns a node's capacity.
 func (d *Dimension) Capacity(node model.Node) int64 {
-	if n := d.b.node(node); n != spec.NoNode {
+	if n := d.p.node(node); n != spec.NoNode {
 		return d.out.Capacity[n]
 	}
 	return 0
 }
 
-// SetCapacity sets a node's capacity.
+// SetCapacity sets a node's capacity. Unlike [Problem.Limit], it cannot be conditional.
 func (d *Dimension) SetCapacity(node model.Node, capacity int64) {
-	d.b.watch.Posted("capacity")
-	if n := d.b.node(node); n != spec.NoNode {
-		d.out.Capacity[n] = d.b.amount(capacity)
+	d.p.watch.Posted("capacity")
+	if n := d.p.node(node); n != spec.NoNode && d.p.unconditional("a dimension's capacity") {
+		d.out.Capacity[n] = d.p.amount(capacity)
 	}
 }
 
 // Load returns the total size of the VMs that run on a node at the start.
 func (d *Dimension) Load(node model.Node) int64 {
 	var load int64
-	for vm, state := range d.b.instance.Model.Guests(node) {
+	for vm, state := range d.p.instance.Model.Guests(node) {
 		if state == model.Running {
-			v, _ := d.b.vms.find(vm)
+			v, _ := d.p.vms.find(vm)
 			load += d.out.Before[v]
 		}
 	}
@@ -128,7 +131,7 @@ func (p *Problem) Limit(d *Dimension, nodes model.NodeSet, limit int64, continuo
 			return
 		}
 	}
-	if nodes.Len() == 1 && p.guard == spec.True {
+	if nodes.Len() == 1 && p.guard() == spec.True {
 		if n := p.node(nodes.Elements()[0]); n != spec.NoNode {
 			d.out.Final[n] = min(d.out.Final[n], limit)
 		}

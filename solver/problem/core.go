@@ -79,9 +79,9 @@ func (b *builder) settle() (err error) {
 		if t.Duration = duration(actionKind(t), int32(id)); t.Changes() {
 			continue
 		}
-		t.Methods = Migrate
+		t.Methods = spec.Migrate
 		if idsLeft && clonable(id) {
-			t.Methods |= Reinstantiate
+			t.Methods |= spec.Reinstantiate
 			if out.Copying == nil {
 				out.Copying = make([]spec.Copying, len(out.VMs))
 			}

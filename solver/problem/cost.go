@@ -14,6 +14,7 @@ type Level struct {
 // NewLevel adds a level to the cost, less important than those before it. An
 // objective adds as many as its Cost method returns: three at most.
 func (p *Problem) NewLevel() Level {
+	p.unconditional("a level of the cost")
 	o := &p.out.Objective
 	if o.Last-spec.Wishes == spec.MaxObjectiveLevels {
 		p.fail("an objective has at most %d levels", spec.MaxObjectiveLevels)
@@ -52,14 +53,15 @@ func (l Level) AddEnds() { l.claim(&l.p.out.Objective.Ends, "end times") }
 func (l Level) AddMoveTimes() { l.claim(&l.p.out.Objective.MoveTime, "move times") }
 
 func (l Level) claim(rank *spec.Rank, what string) {
-	if l.p.note("cost"); *rank != 0 {
+	l.p.note("cost")
+	if *rank != 0 {
 		l.p.fail("%s are counted twice", what)
 	}
 	*rank = l.rank
 }
 
-// AddExcess has the plan pay price for each unit of a node's final load, less
-// the allowance, if that leaves anything.
+// AddExcess has the plan pay max(0, price×load − allowance), for a node's final
+// load. The allowance is thus in the units of the cost, not of the dimension.
 func (l Level) AddExcess(d *Dimension, node model.Node, price, allowance int64) {
 	l.p.note("cost")
 	e := spec.Excess{

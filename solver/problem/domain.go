@@ -13,9 +13,30 @@ func (p *Problem) Restrict(vm model.VM, nodes model.NodeSet) { p.narrow(p.VM(vm)
 // Exclude has a VM neither end on nodes nor arrive on one of them.
 func (p *Problem) Exclude(vm model.VM, nodes model.NodeSet) { p.narrow(p.VM(vm), nodes, true) }
 
+// Quarantine lets no VM arrive on a node, and has those of its own that end running stay.
+func (p *Problem) Quarantine(node model.Node) {
+	only, staying, changes := model.SetOf(node), int64(0), false
+	for _, id := range p.Model().VMsOn(node) {
+		vm := p.VM(id)
+		p.narrow(vm, only, false)
+		if vm.Next() == model.Running {
+			staying++
+		}
+		changes = changes || vm.Changes()
+	}
+	// Under a guard, a limit on the count spares a clause for each VM of the cluster.
+	// But a stop-over could borrow the slot of a VM that changes state.
+	if stopOvers := p.out.StopOvers; p.guard() == spec.True || stopOvers && changes {
+		p.Close(node)
+	} else {
+		p.Limit(p.Count(), only, staying, stopOvers)
+	}
+}
+
 // Close lets no VM of another node, and none without a host, arrive on a node.
+// Under a condition it takes time in proportion to all VMs, which Quarantine does not.
 func (p *Problem) Close(node model.Node) {
-	if p.guard == spec.True {
+	if p.guard() == spec.True {
 		p.note("domain")
 		p.Node(node).power().Closed = true
 		return
@@ -39,7 +60,7 @@ func (p *Problem) narrow(v VM, nodes model.NodeSet, exclude bool) {
 	if !t.Runs() {
 		return
 	}
-	if p.guard != spec.True {
+	if p.guard() != spec.True {
 		ends, stops := v.Within(nodes), v.stopsIn(nodes)
 		if exclude {
 			p.Require(ends.Not())

@@ -60,9 +60,8 @@ func (d *Draft) Resizes(dimension *Dimension) iter.Seq[Resize] {
 	}
 }
 
-// Plan turns a solution into actions, and lets the views amend them.
-func (built *Built) Plan(solution *spec.Solution) (_ *plan.Plan, err error) {
-	b := built.b
+// plan turns a solution into actions, and lets the views amend them.
+func (b *builder) plan(solution *spec.Solution) (_ *plan.Plan, err error) {
 	defer spec.Recover(&err, b.injecting)
 	d := &Draft{
 		Plan: &plan.Plan{Origin: b.instance.Model, Actions: make([]plan.Action, 0, len(solution.Tasks)+b.resizes)},
@@ -86,7 +85,7 @@ func (built *Built) Plan(solution *spec.Solution) (_ *plan.Plan, err error) {
 		}
 	}
 	for _, v := range b.views {
-		if amender, ok := v.View.(interface{ Amend(*Draft) error }); ok {
+		if amender, ok := v.View.(Amender); ok {
 			b.part = "view " + v.id
 			if err := amender.Amend(d); err != nil {
 				return nil, &spec.Fault{Name: b.part, Err: err}
@@ -172,9 +171,9 @@ func (d *Draft) reinstantiate(t *spec.Task, fresh model.VM) {
 		Pre: []plan.Event{{Kind: plan.SubstituteEvent, VM: old, NewVM: fresh}},
 	})
 	for _, v := range d.b.views {
-		if follower, ok := v.View.(interface{ Substitute(old, fresh model.VM) }); ok {
+		if substituter, ok := v.View.(Substituter); ok {
 			d.b.part = "view " + v.id
-			follower.Substitute(old, fresh)
+			substituter.Substitute(old, fresh)
 		}
 	}
 }

@@ -5,7 +5,7 @@
 // term works in both the fast search and the exact engine, and remembers the
 // constraint that posted it.
 //
-//   - Where VMs may be: [Problem.Restrict], [Problem.Exclude], [Problem.Close].
+//   - Where VMs may be: [Problem.Restrict], [Problem.Exclude], [Problem.Close], [Problem.Quarantine].
 //   - How much fits: [Dimension] and [Problem.Limit].
 //   - Who shares a zone: [Problem.Apart], [Problem.Isolate], [Problem.Scatter], [Problem.Together].
 //   - When transitions happen: [Problem.Order], [Problem.Sync], [Problem.Share], [Problem.Carry].
@@ -31,7 +31,7 @@ import (
 // during the call that received it.
 type Problem struct {
 	*builder
-	guard spec.Lit
+	condition spec.Lit
 }
 
 // builder is the state that a Problem shares with its guarded forms.
@@ -54,8 +54,12 @@ type builder struct {
 		narrowing
 		domain int32
 	}
-	moves  model.Table[spec.VM, spec.Lit]
-	census census
+	moves model.Table[spec.VM, spec.Lit]
+	// demanded marks the VMs whose next state is demanded.
+	demanded model.Table[spec.VM, bool]
+	scratch  apartScratch
+	// enclosing is the guard of the call of Inject that is under way.
+	enclosing spec.Lit
 
 	watch     *spec.Watch
 	part      string // the view or objective being injected
@@ -94,15 +98,19 @@ func (p *Problem) Nodes() iter.Seq[Node] {
 	}
 }
 
-// Inject posts the terms of a constraint that the caller's own wraps.
+// Inject posts the terms of a constraint that the caller's own wraps. Under a
+// condition, all that its injector does is conditional, even through a [VM], a
+// [Node] or a [Dimension] that was obtained earlier.
 func (p *Problem) Inject(c constraint.Constraint) error {
+	defer func(outer spec.Lit) { p.enclosing = outer }(p.enclosing)
+	p.enclosing = p.guard()
 	if err := p.injectors.Constraint(p, c, true); err != nil {
 		return fmt.Errorf("%s: %w", spec.NameOf(c), err)
 	}
 	return nil
 }
 
-// Invalid returns the error by which an injector blames the instance rather than itself.
+// Invalid returns the error by which an injector finds fault with the instance rather than itself.
 func Invalid(format string, args ...any) error { return inputError{fmt.Errorf(format, args...)} }
 
 type inputError struct{ error }
@@ -115,7 +123,7 @@ func (p *Problem) When(condition Lit) *Problem {
 	switch {
 	case condition.lit == spec.True:
 		return p
-	case isChoice && p.guard == spec.True:
+	case isChoice && p.guard() == spec.True:
 		return &Problem{p.builder, condition.lit}
 	}
 	// The engines take only fresh variables as guards.
@@ -128,8 +136,9 @@ func (p *Problem) When(condition Lit) *Problem {
 // the explanation, as in "needs a template".
 func (p *Problem) Refute(claim string) {
 	p.note("refutation")
-	if p.guard != spec.True {
-		p.unguarded().Require(Lit{p.guard.Not()})
+	if p.guard() != spec.True {
+		p.note("clause")
+		p.out.Sums = append(p.out.Sums, spec.Sum{Term: spec.Term{Owner: p.watch.Owner}, Lits: []spec.Weighted{{Lit: p.guard(), Weight: 1}}})
 	} else if p.out.Refuted == nil {
 		p.out.Refuted = &spec.Refutation{Subject: p.watch.Owner, Claim: claim}
 	}
@@ -144,11 +153,17 @@ func (p *Problem) RefuteStart() {
 // does. Explanations take such constraints as given.
 func (p *Problem) FreesRoom() { p.watch.Frees() }
 
-func (p *Problem) unguarded() *Problem { return &Problem{builder: p.builder} }
+// guard returns the literal under which the terms posted now bind.
+func (p *Problem) guard() spec.Lit {
+	if p.condition != spec.True {
+		return p.condition
+	}
+	return p.enclosing
+}
 
 func (p *Problem) term(name string) spec.Term {
 	p.note(name)
-	return spec.Term{Owner: p.watch.Owner, Guard: p.guard}
+	return spec.Term{Owner: p.watch.Owner, Guard: p.guard()}
 }
 
 func (p *Problem) note(term string) { p.watch.Posted(term) }
@@ -161,10 +176,10 @@ func (b *builder) fail(format string, args ...any) {
 
 // unconditional reports whether p has no guard, and fails the injector if it has.
 func (p *Problem) unconditional(what string) bool {
-	if p.guard != spec.True {
+	if p.guard() != spec.True {
 		p.fail("%s cannot be conditional or soft", what)
 	}
-	return p.guard == spec.True
+	return p.guard() == spec.True
 }
 
 func (b *builder) vm(id model.VM) spec.VM {

@@ -41,7 +41,7 @@ func (p *Problem) Sync(instants ...Instant) {
 	}
 }
 
-// Use is what a transition does to a shared level, if it happens. Each leg of a
+// Use is what a transition does to a shared quantity, if it happens. Each leg of a
 // stop-over does it.
 type Use struct {
 	By Transition
@@ -49,9 +49,9 @@ type Use struct {
 	Raise, Lower int64
 }
 
-// Share keeps a level within limit at every instant, the start included.
+// Share keeps a quantity within limit at every instant, the start included.
 func (p *Problem) Share(initial, limit int64, uses ...Use) {
-	level := spec.Cumulative{Term: p.term("shared level"), Initial: initial, Limit: clamp(limit, Unlimited)}
+	shared := spec.Cumulative{Term: p.term("shared quantity"), Initial: initial, Limit: clamp(limit, Unlimited)}
 	if initial > limit {
 		p.RefuteStart()
 		return
@@ -65,43 +65,48 @@ func (p *Problem) Share(initial, limit int64, uses ...Use) {
 		}
 		i, known := position[start.instant.Actor]
 		if !known {
-			i = len(level.Uses)
+			i = len(shared.Uses)
 			position[start.instant.Actor] = i
-			level.Uses = append(level.Uses, spec.Use{Actor: start.instant.Actor})
+			shared.Uses = append(shared.Uses, spec.Use{Actor: start.instant.Actor})
 		}
-		level.Uses[i].Raise += p.amount(use.Raise)
-		level.Uses[i].Lower += p.amount(use.Lower)
+		shared.Uses[i].Raise += p.amount(use.Raise)
+		shared.Uses[i].Lower += p.amount(use.Lower)
 	}
-	p.out.Cumulatives = append(p.out.Cumulatives, level)
+	p.out.Cumulatives = append(p.out.Cumulatives, shared)
 }
 
-// Passage is how a migration goes: it lasts Duration, unless that is 0, and
-// holds Amount of each of Channels meanwhile.
-type Passage = spec.Passage
+// Passage is how a migration goes.
+type Passage struct {
+	// Duration is in seconds. With 0, the migration lasts as long as it otherwise would.
+	Duration int
+	// The migration holds Amount of each of Channels from its start to its end.
+	Amount   int64
+	Channels []int32
+}
 
 // Route returns the passage of a migration, or why it cannot take place. It may
 // reuse the slice of channels from call to call. It gives a duration either for
 // every migration that it allows, or for none.
-type Route = spec.Route
+type Route func(vm model.VM, from, to model.Node) (Passage, error)
 
 // Carry has migrations share channels, with the given limits, according to where
 // they go. Each goroutine of the solver calls newRoute for a Route of its own.
 // Under a guard, only the limits are conditional.
 func (p *Problem) Carry(limits []int64, newRoute func() Route) {
 	name := p.injecting()
-	blamed := func() Route {
+	checked := func() spec.Route {
 		defer spec.NamePanic(name)
 		route := newRoute()
-		return func(vm model.VM, from, to model.Node) (Passage, error) {
+		return func(vm model.VM, from, to model.Node) (spec.Passage, error) {
 			defer spec.NamePanic(name)
 			passage, err := route(vm, from, to)
 			if err == nil && !inRange(&passage, len(limits)) {
 				panic(fmt.Sprintf("the passage %+v is out of range", passage))
 			}
-			return passage, err
+			return spec.Passage(passage), err
 		}
 	}
-	p.out.Carriers = append(p.out.Carriers, spec.Carrier{Term: p.term("channels"), Limits: limits, NewRoute: blamed})
+	p.out.Carriers = append(p.out.Carriers, spec.Carrier{Term: p.term("channels"), Limits: limits, NewRoute: checked})
 }
 
 func inRange(passage *Passage, channels int) bool {

@@ -67,27 +67,28 @@ func (v VM) instant(end bool) Instant {
 }
 
 // Method is a set of ways to move a VM.
-type Method = spec.Method
+type Method uint8
 
 // The ways to move a VM.
 const (
-	Migrate       = spec.Migrate
-	Reinstantiate = spec.Reinstantiate
+	Migrate       = Method(spec.Migrate)
+	Reinstantiate = Method(spec.Reinstantiate)
 )
 
 // Methods returns the ways in which the VM may move.
-func (v VM) Methods() Method { return v.transition().Methods }
+func (v VM) Methods() Method { return Method(v.transition().Methods) }
 
-// Forbid keeps the VM from moving in the given ways.
+// Forbid keeps the VM from moving in the given ways. Unlike Stay, it cannot be conditional.
 func (v VM) Forbid(methods Method) {
-	if v.p.note("methods"); v.p.unconditional("forbidding a method") {
-		v.transition().Methods &^= methods
+	v.p.note("methods")
+	if v.p.unconditional("forbidding a method") {
+		v.transition().Methods &^= spec.Method(methods)
 	}
 }
 
 // Stay keeps the VM on its host, if it runs throughout.
 func (v VM) Stay() {
-	if v.p.guard == spec.True {
+	if v.p.guard() == spec.True {
 		v.Forbid(Migrate | Reinstantiate)
 	} else {
 		v.p.Require(v.Moves().Not())
@@ -98,7 +99,11 @@ func (v VM) Stay() {
 // inject.States may call it: all others rely on the states being settled.
 func (v VM) SetNext(next model.State) {
 	p := v.p
-	if p.note("state"); p.settled {
+	p.note("state")
+	if !p.unconditional("the next state of a VM") {
+		return
+	}
+	if p.settled {
 		p.fail("the next state of %s can only be set by an injector bound with inject.States", p.Model().VMName(v.id))
 		return
 	}
@@ -106,14 +111,14 @@ func (v VM) SetNext(next model.State) {
 		v.index = p.addVM(v.id, model.Placement{State: model.Killed, Host: model.NoNode})
 	}
 	t, name := v.transition(), func() string { return p.Model().VMName(v.id) }
-	switch asked := p.census.asked.At(v.index); {
-	case asked && t.After != next:
+	switch demanded := p.demanded.At(v.index); {
+	case demanded && t.After != next:
 		p.Refute(fmt.Sprintf("contradicts the demand that %s be %s", name(), t.After))
 	case !reachable(t.Before, next):
 		p.Refute(fmt.Sprintf("cannot hold: %s is %s, and no action makes it %s", name(), t.Before, next))
 	default:
 		t.After = next
-		p.census.asked.Set(v.index, true)
+		p.demanded.Set(v.index, true)
 	}
 }
 
@@ -164,9 +169,9 @@ func (n Node) Next() (online, fixed bool) { return n.power().Default(), !n.power
 func (n Node) SetNext(online bool) {
 	p, power := n.p, n.power()
 	switch {
-	case p.guard != spec.True && online:
+	case p.guard() != spec.True && online:
 		p.Require(n.Online())
-	case p.guard != spec.True:
+	case p.guard() != spec.True:
 		p.Require(n.Online().Not())
 	case online && !power.MayBeOn, !online && !power.MayBeOff:
 		p.Refute("contradicts another demand on the state of " + p.Model().NodeName(n.ID()))

@@ -2,16 +2,9 @@ package problem
 
 import "iter"
 
-// View is the solver-side part of a view. It may also have any of these methods:
-//
-//	// Dependencies returns the IDs of the views to inject before this one.
-//	Dependencies() []string
-//	// BeforeSolve posts what is known only once every constraint is injected.
-//	BeforeSolve(p *Problem) error
-//	// Substitute tells that the plan replaces a VM by a fresh copy.
-//	Substitute(old, fresh model.VM)
-//	// Amend adds the view's own actions and events to the plan.
-//	Amend(d *Draft) error
+// View is the solver-side part of a view. It may also be a [Dependent], a
+// [Finisher], a [Substituter] or an [Amender]. A method that is nearly one of
+// theirs, by its name or its signature, fails the solve.
 type View interface {
 	Inject(p *Problem) error
 }

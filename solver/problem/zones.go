@@ -56,7 +56,7 @@ func (p *Problem) Apart(classes []model.VMSet, zones Zones, continuous bool) {
 	a := spec.Apart{Term: p.term("apart"), Zones: zones.zones, Max: 1, Continuous: continuous}
 	for class, vms := range classes {
 		for _, id := range vms.Elements() {
-			a.Members = p.enlist(a.Members, id, int32(class), continuous)
+			a.Members = p.appendMember(a.Members, id, int32(class), continuous)
 		}
 	}
 	var listed model.Table[spec.VM, bool]
@@ -73,7 +73,7 @@ func (p *Problem) Apart(classes []model.VMSet, zones Zones, continuous bool) {
 func (p *Problem) Isolate(vms model.VMSet, continuous bool) {
 	a := spec.Apart{Term: p.term("apart"), Max: 1, Exclusive: true, Continuous: continuous}
 	for _, id := range vms.Elements() {
-		a.Members = p.enlist(a.Members, id, 0, continuous)
+		a.Members = p.appendMember(a.Members, id, 0, continuous)
 	}
 	p.postApart(a)
 }
@@ -82,9 +82,9 @@ func (p *Problem) Isolate(vms model.VMSet, continuous bool) {
 // zone counts once. Nodes outside the zones are free.
 func (p *Problem) Scatter(vms model.VMSet, zones Zones, limit int, continuous bool) {
 	a := spec.Apart{Term: p.term("apart"), Zones: zones.zones, Max: p.classLimit(limit), Continuous: continuous}
-	a.Members = p.census.borrow(vms.Len())
+	a.Members = p.scratch.newMembers(vms.Len())
 	for class, id := range vms.Elements() {
-		a.Members = p.enlist(a.Members, id, int32(class), continuous)
+		a.Members = p.appendMember(a.Members, id, int32(class), continuous)
 	}
 	if len(a.Members) > limit {
 		p.postApart(a)
@@ -95,7 +95,7 @@ func (p *Problem) classLimit(limit int) int32 {
 	return int32(min(p.amount(int64(limit)), math.MaxInt32))
 }
 
-func (p *Problem) enlist(members []spec.Member, id model.VM, class int32, continuous bool) []spec.Member {
+func (p *Problem) appendMember(members []spec.Member, id model.VM, class int32, continuous bool) []spec.Member {
 	if v := p.vm(id); v != spec.NoVM {
 		if t := &p.out.VMs[v]; t.Runs() || continuous && t.Ran() {
 			return append(members, spec.Member{VM: v, Class: class})
@@ -117,9 +117,8 @@ func (p *Problem) postApart(a spec.Apart) {
 	}
 }
 
-// census is scratch space for counting who is where at the start.
-type census struct {
-	asked   model.Table[spec.VM, bool] // the VMs whose next state is demanded
+// apartScratch is scratch space for counting who is where at the start.
+type apartScratch struct {
 	zones   []zoneCount
 	round   int32
 	members []spec.Member
@@ -127,8 +126,8 @@ type census struct {
 
 type zoneCount struct{ round, lastClass, classes, vms int32 }
 
-// borrow carves a list from a block, since there are often thousands of short ones.
-func (c *census) borrow(size int) []spec.Member {
+// newMembers takes a list from a block, since there are often thousands of short ones.
+func (c *apartScratch) newMembers(size int) []spec.Member {
 	if len(c.members) < size {
 		c.members = make([]spec.Member, max(size, min(4096, 64*size)))
 	}
@@ -139,7 +138,7 @@ func (c *census) borrow(size int) []spec.Member {
 
 // crowded reports whether the members that run at the start break the term.
 func (p *Problem) crowded(a *spec.Apart) bool {
-	c, size := &p.census, len(p.out.Nodes)
+	c, size := &p.scratch, len(p.out.Nodes)
 	if a.Zones != nil {
 		size = len(a.Zones.Groups)
 	}

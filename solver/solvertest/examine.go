@@ -15,9 +15,8 @@ import (
 	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/replay"
 	"github.com/reseat-go/reseat/solver"
-	"github.com/reseat-go/reseat/solver/inject"
+	"github.com/reseat-go/reseat/solver/internal/build"
 	"github.com/reseat-go/reseat/solver/internal/spec"
-	"github.com/reseat-go/reseat/solver/problem"
 )
 
 // stepLimit is far more than a tiny instance needs, and ends a solve that never would.
@@ -176,7 +175,7 @@ func (e *examination) checkConflict(inst constraint.Instance, conflict *solver.C
 		return nil
 	}
 	watch := &spec.Watch{Roles: make([]spec.Role, len(inst.Constraints))}
-	if _, err := problem.Build(inst, inject.NewMapper(e.Plugin.Bindings...), watch, nil); err != nil {
+	if _, err := build.Problem(context.Background(), inst, build.Options{Bindings: e.Plugin.Bindings, Watch: watch}); err != nil {
 		return e.fault(Admits, "%w", err)
 	}
 	// without solves the conflict less one constraint, and with the given ones unless it is such.

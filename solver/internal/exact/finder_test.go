@@ -9,12 +9,11 @@ import (
 
 	"github.com/reseat-go/reseat/constraint"
 	_ "github.com/reseat-go/reseat/internal/seeded"
-	"github.com/reseat-go/reseat/solver/inject"
 	"github.com/reseat-go/reseat/solver/internal/bound"
+	"github.com/reseat-go/reseat/solver/internal/build"
 	"github.com/reseat-go/reseat/solver/internal/planted"
 	"github.com/reseat-go/reseat/solver/internal/search"
 	"github.com/reseat-go/reseat/solver/internal/spec"
-	"github.com/reseat-go/reseat/solver/problem"
 )
 
 func never() bool { return false }
@@ -46,7 +45,7 @@ func TestNeighbourhoodsGrowToTheAnswerOfTheWholeProblem(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		wild := rapid.IntRange(0, 2).Draw(t, "wild")
 		inst, _ := planted.Instance(rapid.Uint64().Draw(t, "seed"), rapid.IntRange(3, 14).Draw(t, "nodes"), wild)
-		built, err := problem.Build(inst, inject.NewMapper(), nil, nil)
+		built, err := build.Problem(t.Context(), inst, build.Options{})
 		require.NoError(t, err)
 		b, refutation := bound.Compute(built.Spec, false)
 		if refutation != nil {

@@ -8,11 +8,10 @@ import (
 	"pgregory.net/rapid"
 
 	_ "github.com/reseat-go/reseat/internal/seeded"
-	"github.com/reseat-go/reseat/solver/inject"
 	"github.com/reseat-go/reseat/solver/internal/bound"
+	"github.com/reseat-go/reseat/solver/internal/build"
 	"github.com/reseat-go/reseat/solver/internal/planted"
 	"github.com/reseat-go/reseat/solver/internal/spec"
-	"github.com/reseat-go/reseat/solver/problem"
 )
 
 func never() bool { return false }
@@ -40,7 +39,7 @@ func naiveConflicts(s *State, term int32) (conflicts int64) {
 func TestTheIncrementalStateIsThatOfItsPlacement(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		inst, _ := planted.Instance(rapid.Uint64().Draw(t, "seed"), rapid.IntRange(3, 20).Draw(t, "nodes"), rapid.IntRange(0, 2).Draw(t, "wild"))
-		built, err := problem.Build(inst, inject.NewMapper(), nil, nil)
+		built, err := build.Problem(t.Context(), inst, build.Options{})
 		require.NoError(t, err)
 		p := built.Spec
 		b, refutation := bound.Compute(p, false)

@@ -66,7 +66,7 @@ type Fee struct {
 	Rank Rank
 }
 
-// Excess is paid for a node's final load: Price for each unit, past Allowance in all.
+// Excess is paid for a node's final load: Price times the load, less Allowance, if that is positive.
 type Excess struct {
 	Rank             Rank
 	Node             Node

@@ -217,13 +217,13 @@ func (p *Problem) window(v VM) window {
 	return window{Never, p.MaxEnd}
 }
 
-// Hurried reports whether anything must happen by some time.
-func (p *Problem) Hurried() bool {
+// HasDeadlines reports whether anything must happen by some time.
+func (p *Problem) HasDeadlines() bool {
 	return p.MaxEnd != Never || slices.ContainsFunc(p.Orders, Order.isDeadline)
 }
 
-// Unhurried returns the problem in which nothing must.
-func (p *Problem) Unhurried() *Problem {
+// WithoutDeadlines returns the problem in which nothing must.
+func (p *Problem) WithoutDeadlines() *Problem {
 	q := *p
 	q.Orders, q.windows, q.MaxEnd = slices.DeleteFunc(slices.Clone(p.Orders), Order.isDeadline), nil, Never
 	return &q

@@ -13,15 +13,15 @@ type Watch struct {
 	Owner Owner
 	// Terms counts the terms posted, by name, unless it is nil.
 	Terms map[string]int
-	// Suspects marks VMs, by index, and Roles is then filled in for each constraint.
-	Suspects []bool
-	Roles    []Role
+	// Marked picks VMs, by index. Roles, unless nil, is filled in for each constraint.
+	Marked []bool
+	Roles  []Role
 }
 
 // Role is what a constraint did as it was injected.
 type Role struct {
-	NamesVM, NamesSuspect bool
-	FreesRoom             bool
+	NamesVM, NamesMarked bool
+	FreesRoom            bool
 }
 
 // Posted records a term.
@@ -46,7 +46,7 @@ func (w *Watch) Named(v VM) {
 	if w.Roles != nil && w.Owner != NoOwner {
 		role := &w.Roles[w.Owner]
 		role.NamesVM = true
-		role.NamesSuspect = role.NamesSuspect || int(v) < len(w.Suspects) && w.Suspects[v]
+		role.NamesMarked = role.NamesMarked || int(v) < len(w.Marked) && w.Marked[v]
 	}
 }
 
