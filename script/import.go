@@ -121,10 +121,10 @@ func (r *run) find(stem string, wildcard bool) ([]source, error) {
 	if len(r.folders) == 0 {
 		return nil, errors.New("no include directory was given")
 	}
-	pattern := stem + extension
 	if wildcard {
-		pattern = path.Join(stem, "*"+extension)
+		stem = path.Join(stem, "*")
 	}
+	pattern := stem + extension
 	var sources []source
 	var searched []string
 	for _, folder := range r.folders {
@@ -134,14 +134,19 @@ func (r *run) find(stem string, wildcard bool) ([]source, error) {
 				return []source{{folder, pattern}}, err
 			}
 		}
-		paths, err := fs.Glob(folder.files, pattern)
+		paths, err := fs.Glob(folder.files, stem+anyExtension)
 		if err != nil {
 			return nil, err
 		}
 		for _, found := range paths {
-			if !strings.HasPrefix(path.Base(found), ".") { // an editor's lock, or macOS's "._" twin
+			hidden := strings.HasPrefix(path.Base(found), ".") // an editor's lock, or macOS's "._" twin
+			usual := withLowerExtension(found)
+			if !hidden && (found == usual || !slices.Contains(paths, usual)) {
 				sources = append(sources, source{folder, found})
 			}
+		}
+		if !wildcard && len(sources) > 0 {
+			return sources[:1], nil
 		}
 		searched = append(searched, folder.name)
 	}

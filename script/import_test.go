@@ -86,3 +86,20 @@ func TestIncludeDirectories(t *testing.T) {
 	_, err = run("namespace t; import c;", script.Include(first))
 	assert.ErrorContains(t, err, "path escapes from parent")
 }
+
+func TestExtensionMayHaveCapitals(t *testing.T) {
+	files := fstest.MapFS{
+		"dc.BTRP":       {Data: []byte("namespace dc; a : x;")},
+		"shop/db.Btrp":  {Data: []byte("namespace shop.db; a : x;")},
+		"shop/web.btrp": {Data: []byte("namespace shop.web; a : x;")},
+		"shop/web.BTRP": {Data: []byte("passed over for its twin")},
+	}
+	path := write(t, t.TempDir(), "admin.BTRP", "namespace admin; import dc; import shop.*;")
+	s, err := script.RunFile(model.New(), path, script.IncludeFS("lib", files))
+	require.NoError(t, err)
+	var imported []string
+	for _, i := range s.Imports {
+		imported = append(imported, i.Namespace)
+	}
+	assert.Equal(t, []string{"dc", "shop.db", "shop.web"}, imported)
+}

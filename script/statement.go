@@ -14,6 +14,8 @@ import (
 const (
 	me        = "$me"
 	extension = ".btrp"
+	// anyExtension matches extension in any letter case.
+	anyExtension = ".[bB][tT][rR][pP]"
 )
 
 var errNoNamespace = errors.New(`a script starts with "namespace NAME;"`)
@@ -21,6 +23,12 @@ var errNoNamespace = errors.New(`a script starts with "namespace NAME;"`)
 type variable struct {
 	value value // nil if its assignment failed
 	fixed bool  // $me, or imported
+}
+
+// withLowerExtension spells the extension of a file's name in small letters.
+func withLowerExtension(name string) string {
+	ext := filepath.Ext(name)
+	return strings.TrimSuffix(name, ext) + strings.ToLower(ext)
 }
 
 // topLevel runs a statement that is in no block.
@@ -31,7 +39,8 @@ func (f *file) topLevel(s *syntax.Statement) error {
 		return errNoNamespace
 	case f.script.Namespace == "":
 		f.script.Namespace = s.Namespace
-		if want := s.Namespace[strings.LastIndex(s.Namespace, ".")+1:] + extension; f.isFile && filepath.Base(f.name) != want {
+		want := s.Namespace[strings.LastIndex(s.Namespace, ".")+1:] + extension
+		if f.isFile && withLowerExtension(filepath.Base(f.name)) != want {
 			return fmt.Errorf("the script of namespace %s must be in a file named %s", s.Namespace, want)
 		}
 		return nil

@@ -12,7 +12,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/netip"
 	"os"
@@ -89,7 +88,9 @@ func Open(ctx context.Context, config Config) (*File, error) {
 	if _, err := f.Discover(ctx); err != nil { // before leaving a lock beside someone else's file
 		return nil, err
 	}
-	f.lock = flock.New(f.sidecar("lock"))
+	if f.lock, err = files.NewLock(f.sidecar("lock"), config.Path); err != nil {
+		return nil, fmt.Errorf("locking %s: %w", config.Path, err)
+	}
 	if locked, err := f.lock.TryLock(); err != nil {
 		return nil, fmt.Errorf("locking %s: %w", config.Path, err)
 	} else if !locked {
@@ -200,7 +201,7 @@ func (f *File) Update(ctx context.Context, table balancer.Table) (reloaded bool,
 	if bytes.Equal(old, text) {
 		return false, nil
 	}
-	return false, writeAtomically(f.config.Path, text)
+	return false, files.WriteBytes(f.config.Path, text)
 }
 
 // writeAndReload leaves a marker until a reload has succeeded. After a kill or a
@@ -208,10 +209,10 @@ func (f *File) Update(ctx context.Context, table balancer.Table) (reloaded bool,
 // update reload it, even from another process and with the same table.
 func (f *File) writeAndReload(ctx context.Context, text, old []byte) error {
 	marker := f.sidecar("reloading")
-	if err := writeAtomically(marker, nil); err != nil {
+	if err := files.WriteBytes(marker, nil); err != nil {
 		return err
 	}
-	if err := writeAtomically(f.config.Path, text); err != nil {
+	if err := files.WriteBytes(f.config.Path, text); err != nil {
 		return err
 	}
 	ctx, cancel := f.limit(ctx)
@@ -223,18 +224,11 @@ func (f *File) writeAndReload(ctx context.Context, text, old []byte) error {
 	return nil
 }
 
-func writeAtomically(path string, text []byte) error {
-	return files.Write(path, func(w io.Writer) error {
-		_, err := w.Write(text)
-		return err
-	})
-}
-
 func (f *File) restore(old []byte) error {
 	if old == nil {
 		return os.Remove(f.config.Path)
 	}
-	return writeAtomically(f.config.Path, old)
+	return files.WriteBytes(f.config.Path, old)
 }
 
 func (f *File) validate(ctx context.Context, text []byte) error {

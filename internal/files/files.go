@@ -18,9 +18,10 @@ const maxLinks = 40
 
 // Write stores at path what write produces, gzipped if the name ends in ".gz".
 //
-// A regular file is replaced atomically and keeps its permissions: if anything
-// fails, it stays as it was. A symbolic link is followed, not replaced. What
-// cannot be replaced, such as a pipe or /dev/stdout, is written to in place.
+// A regular file is replaced atomically and durably, and keeps its permissions
+// and, where the process may, its owner and group. If anything fails, it stays
+// as it was. A symbolic link is followed, not replaced. What cannot be
+// replaced, such as a pipe or /dev/stdout, is written to in place.
 func Write(path string, write func(io.Writer) error) error {
 	if strings.HasSuffix(path, ".gz") {
 		write = gzipped(write)
@@ -31,9 +32,20 @@ func Write(path string, write func(io.Writer) error) error {
 	case inPlace:
 		err = appendTo(path, write)
 	default:
-		err = replace(target, write)
+		removeLeftovers(target)
+		if err = replace(target, write); err == nil {
+			syncDir(filepath.Dir(target))
+		}
 	}
 	return failure(path, err)
+}
+
+// WriteBytes is Write for content that is at hand.
+func WriteBytes(path string, content []byte) error {
+	return Write(path, func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
 }
 
 // CheckWritable reports what would keep Write from creating path, so that a
@@ -41,17 +53,27 @@ func Write(path string, write func(io.Writer) error) error {
 func CheckWritable(path string) error {
 	target, inPlace, err := destination(path)
 	if err == nil && !inPlace {
-		err = probe(filepath.Dir(target))
+		err = probe(target)
 	}
 	return failure(path, err)
 }
 
-func probe(dir string) error {
-	f, err := os.CreateTemp(dir, ".probe")
-	if err != nil {
+// probe goes as far as the temporary file, so that a kill leaves nothing that
+// Write would not remove.
+func probe(path string) error {
+	created := errors.New("the temporary file was created")
+	if err := replace(path, func(io.Writer) error { return created }); !errors.Is(err, created) {
 		return err
 	}
-	return errors.Join(f.Close(), os.Remove(f.Name()))
+	return nil
+}
+
+// syncDir makes a new name in a folder survive a power cut. Not every system can
+// sync a folder, and the name is in use by now, so a failure is no error.
+func syncDir(path string) {
+	if dir, err := os.Open(path); err == nil {
+		_, _ = dir.Sync(), dir.Close()
+	}
 }
 
 // failure names the path that the user gave, and not a temporary file.

@@ -3,13 +3,16 @@ package files
 import (
 	"errors"
 	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
 )
 
 // replace does without renameio, since Windows does not promise an atomic rename.
 func replace(path string, write func(io.Writer) error) error {
-	f, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path))
+	name := temporaryPrefix(path) + strconv.FormatInt(rand.Int64(), 10)
+	f, err := os.OpenFile(filepath.Join(filepath.Dir(path), name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
 	}
@@ -21,3 +24,6 @@ func replace(path string, write func(io.Writer) error) error {
 	}
 	return nil
 }
+
+// removeAbandoned removes a temporary file, which Windows refuses while its writer has it open.
+func removeAbandoned(path string) { _ = os.Remove(path) }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/reseat-go/reseat/internal/files"
 	"github.com/reseat-go/reseat/plan"
 )
 
@@ -52,7 +53,11 @@ func Open(path string, p *plan.Plan) (*Journal, error) {
 		return nil, err
 	}
 	dir, name := filepath.Split(path)
-	j := &Journal{lock: flock.New(filepath.Join(dir, "."+name+".lock"))}
+	lock, err := files.NewLock(filepath.Join(dir, "."+name+".lock"), path)
+	if err != nil {
+		return nil, fmt.Errorf("locking the journal %s: %w", path, err)
+	}
+	j := &Journal{lock: lock}
 	if locked, err := j.lock.TryLock(); err != nil {
 		return nil, fmt.Errorf("locking the journal %s: %w", path, err)
 	} else if !locked {
@@ -70,7 +75,7 @@ func (j *Journal) open(path string, p *plan.Plan) error {
 		return err
 	}
 	j.stages = c.stages
-	if j.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666); err != nil {
+	if j.file, err = files.OpenLog(path); err != nil {
 		return err
 	}
 	if err = os.Truncate(path, int64(c.keep)); err == nil {
@@ -78,11 +83,6 @@ func (j *Journal) open(path string, p *plan.Plan) error {
 	}
 	if err != nil {
 		return errors.Join(err, j.file.Close())
-	}
-	// A new file survives a power cut only once its directory is on the disk too.
-	// Not every system can sync one.
-	if dir, err := os.Open(filepath.Dir(path)); err == nil {
-		_, _ = dir.Sync(), dir.Close()
 	}
 	return nil
 }

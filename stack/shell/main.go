@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/reseat-go/reseat/internal/files"
 	"github.com/reseat-go/reseat/internal/version"
 	"github.com/reseat-go/reseat/stack"
 )
@@ -113,7 +114,12 @@ func (in invocation) run(ctx context.Context) error {
 	c := in.grammar.find(withoutProgram(in.tokens))
 	return in.inSession(ctx, cmp.Or(in.options["--state"], defaultState), c != nil && c.changes, func(s *session) error {
 		s.run(ctx, "", join(in.words), in.tokens)
-		return s.commit()
+		err := s.commit()
+		if errors.Is(err, errUnshown) { // to fail would say that nothing changed
+			report(in.Err, "warning", err)
+			return nil
+		}
+		return err
 	})
 }
 
@@ -147,8 +153,8 @@ func (in invocation) inSession(ctx context.Context, path string, writes bool, wo
 	if path != "" && sameFile(path, logPath) {
 		return fmt.Errorf("%s cannot be both the state file and the log", path)
 	}
-	if s.log, err = os.OpenFile(logPath, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666); err != nil {
-		return fmt.Errorf("cannot keep the log (--log names another file): %w", err)
+	if s.log, err = files.OpenLog(logPath); err != nil {
+		return logError(err)
 	}
 	defer func() { err = cmp.Or(err, s.log.Close()) }()
 

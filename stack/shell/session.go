@@ -18,7 +18,10 @@ import (
 	"github.com/reseat-go/reseat/stack"
 )
 
-var errInterrupted = errors.New("interrupted; nothing changed")
+var (
+	errInterrupted = errors.New("interrupted; nothing changed")
+	errUnshown     = errors.New("the change is saved and logged, but its output is lost")
+)
 
 // session runs commands on a cloud. It holds back their output and their log
 // lines until commit has saved their effect, so that whenever the process is
@@ -82,26 +85,57 @@ func (s *session) hold(o outcome) {
 	s.held = append(s.held, o)
 }
 
-// commit saves the cloud, then logs and shows what was held back. After an
-// error the session must end, since it is ahead of its state file.
+// commit saves the cloud, then logs and shows what was held back. A change that
+// cannot be logged is taken back. After an error the session must end, since it
+// may be ahead of its state file.
 func (s *session) commit() error {
 	if len(s.held) == 0 {
 		return nil
 	}
 	defer func() { s.held = s.held[:0] }()
+	var undo func() error
 	var saveErr error
 	if s.store != nil {
-		saveErr = s.store.save(s.cloud)
+		undo, saveErr = s.store.save(s.cloud)
 	}
-	var log []byte
-	for _, o := range s.held {
-		log = appendLogLine(log, o, cmp.Or(o.err, saveErr))
-	}
-	_, logErr := s.log.Write(log)
-	if saveErr != nil {
+	logErr := s.writeLog(saveErr)
+	switch {
+	case saveErr != nil:
 		return saveErr
+	case undo == nil && logErr != nil:
+		return logErr
+	case undo == nil:
+		return s.show()
+	case logErr != nil:
+		if err := undo(); err != nil {
+			return fmt.Errorf("%w; the change is saved, and cannot be taken back: %w", logErr, err)
+		}
+		return fmt.Errorf("%w; what could not be logged is taken back", logErr)
 	}
-	return cmp.Or(logErr, s.show())
+	if err := s.show(); err != nil {
+		return fmt.Errorf("%w: %w", errUnshown, err)
+	}
+	return nil
+}
+
+// writeLog appends the lines of what was held back: all of them, or none.
+func (s *session) writeLog(saveErr error) error {
+	var lines []byte
+	for _, o := range s.held {
+		lines = appendLogLine(lines, o, cmp.Or(o.err, saveErr))
+	}
+	written, err := s.log.Write(lines)
+	if err == nil {
+		return nil
+	}
+	if end, err := s.log.Seek(0, io.SeekCurrent); err == nil && written > 0 {
+		_ = s.log.Truncate(end - int64(written)) // not every log is a regular file
+	}
+	return logError(err)
+}
+
+func logError(err error) error {
+	return fmt.Errorf("cannot keep the log (--log names another file): %w", err)
 }
 
 func appendLogLine(log []byte, o outcome, err error) []byte {

@@ -67,6 +67,7 @@ func TestLinesAsPeopleSaveThem(t *testing.T) {
 		{"config", "\uFEFFaggiestack config"}, {"instances\n", "instances"}, {"\n", " # note\n"},
 		{"server create --image i", "AggieStack SERVER Create --IMAGE I"}, {"--flavor f", "--flavor=f"},
 		{"vm0", "“vm0”"}, {"--flavor f", "--flavor='f'"},
+		{"--", "– "}, {"--", "—\u00a0"}, {"--", "-- "}, {"--", "- "}, {"--flavor f", "– flavor='f'"},
 	} {
 		assert.Equal(t, want, mustRun(t, strings.NewReplacer(oldNew...).Replace(clean)), "%q", oldNew)
 	}

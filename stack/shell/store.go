@@ -46,7 +46,10 @@ func openStore(ctx context.Context, path string) (*store, *stack.Cloud, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	lock := flock.New(target+".lock", flock.SetPermissions(0o666))
+	lock, err := files.NewLock(target+".lock", target)
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot lock %s: %w", path, err)
+	}
 	ctx, cancel := context.WithTimeout(ctx, lockPatience)
 	defer cancel()
 	if _, err := lock.TryLockContext(ctx, lockRetry); errors.Is(err, context.DeadlineExceeded) {
@@ -77,10 +80,24 @@ func realPath(path string) (string, error) {
 	return target, cmp.Or(err, files.CheckWritable(path))
 }
 
-func (s *store) save(cloud *stack.Cloud) error {
+// save writes the cloud, and returns what puts the previous state back. That is
+// nil if nothing had changed.
+func (s *store) save(cloud *stack.Cloud) (undo func() error, err error) {
 	if cloud.Revision() == s.saved {
-		return nil
+		return nil, nil
 	}
 	s.saved = cloud.Revision()
-	return files.Write(s.path, cloud.Save)
+	previous, err := os.ReadFile(s.path)
+	switch {
+	case err == nil:
+		undo = func() error { return files.WriteBytes(s.path, previous) }
+	case errors.Is(err, fs.ErrNotExist):
+		undo = func() error { return os.Remove(s.path) }
+	default:
+		return nil, fmt.Errorf("cannot write %s: %w", s.path, err)
+	}
+	if err := files.Write(s.path, cloud.Save); err != nil {
+		return nil, err
+	}
+	return undo, nil
 }

@@ -31,7 +31,7 @@ func split(line string) ([]string, error) {
 		}
 		word, rest := line[:end], line[end:]
 		start := 0
-		if isOption(word) {
+		if isOption(word) || len(words) > 0 && isDash(words[len(words)-1]) {
 			start = strings.IndexByte(word, '=') + 1
 		}
 		first, width := utf8.DecodeRuneInString(word[start:])
@@ -70,6 +70,9 @@ func isOption(word string) bool {
 	return strings.ContainsRune(text.Dashes, first)
 }
 
+// isDash reports whether a word has nothing but dashes.
+func isDash(word string) bool { return word != "" && strings.TrimLeft(word, text.Dashes) == "" }
+
 // token is a word of a command. An option has been given its usual spelling.
 type token struct {
 	text     string
@@ -77,12 +80,16 @@ type token struct {
 	attached bool // it followed an option's "="
 }
 
-// tokenize spells each option as "--name", however it was dashed or
+// tokenize spells each option as "--name", however it was dashed, spaced or
 // capitalized, and parts it from a value that follows "=". A negative number
 // is a value, so that its error can say what is wrong with it.
 func tokenize(words []string) []token {
 	tokens := make([]token, 0, len(words))
-	for _, word := range words {
+	for ; len(words) > 0; words = words[1:] {
+		word := words[0]
+		if isDash(word) && len(words) > 1 && startsWithLetter(words[1]) {
+			word, words = word+words[1], words[1:]
+		}
 		name := strings.TrimLeft(word, text.Dashes)
 		if name == word || name == "" || unicode.IsDigit(rune(name[0])) {
 			tokens = append(tokens, token{text: word})
@@ -95,4 +102,9 @@ func tokenize(words []string) []token {
 		}
 	}
 	return tokens
+}
+
+func startsWithLetter(word string) bool {
+	first, _ := utf8.DecodeRuneInString(word)
+	return unicode.IsLetter(first)
 }
