@@ -229,7 +229,13 @@ func (r *run) seek(finder *exact.Finder, work int, stopOvers bool) (*spec.Soluti
 	if left := r.search.Harm(); left > fewBroken && left < harm-fewBroken {
 		return nil, nil // the search is doing well
 	}
-	candidate, refutation := finder.Step(work/exactShare, r.search)
+	candidate, refutation := finder.Step(work/exactShare, func() exact.Trouble {
+		if base := r.search.Tangle(); base != nil {
+			return exact.Trouble{Base: base, Placed: true}
+		}
+		vms, nodes := r.search.Trouble()
+		return exact.Trouble{Base: r.search.Attempt(), VMs: vms, Nodes: nodes}
+	})
 	if candidate == nil {
 		return nil, refutation
 	}

@@ -51,9 +51,8 @@ type precedence struct {
 	later   *clock
 }
 
-// enforce requires a precedence unless an excuse holds, in a clause per tick.
-func (e *encoding) enforce(p precedence, excuses ...sat.Lit) {
-	clause := append([]sat.Lit{0, 0}, excuses...)
+// precede requires a precedence unless a relaxation literal holds, in a clause per tick.
+func (e *encoding) precede(p precedence, relaxation ...sat.Lit) {
 	j := 0
 	for i, tick := range p.earlier.ticks {
 		if tick+p.gap <= p.later.ticks[j] {
@@ -62,12 +61,11 @@ func (e *encoding) enforce(p precedence, excuses ...sat.Lit) {
 		for j < len(p.later.ticks) && p.later.ticks[j] < tick+p.gap {
 			j++
 		}
-		if clause[0], clause[1] = p.earlier.atLeast[i].Not(), sat.False; j == len(p.later.ticks) {
-			e.f.Add(clause...)
+		if j == len(p.later.ticks) {
+			e.f.AddUnless(relaxation, p.earlier.atLeast[i].Not())
 			return
 		}
-		clause[1] = p.later.atLeast[j]
-		e.f.Add(clause...)
+		e.f.AddUnless(relaxation, p.earlier.atLeast[i].Not(), p.later.atLeast[j])
 	}
 }
 
@@ -81,32 +79,34 @@ func (e *encoding) ensures(p precedence) sat.Lit {
 	case p.earlier.ticks[0]+p.gap > p.later.latest():
 		return sat.False
 	}
-	l, known := e.ordering[p]
+	l, known := e.precedences[p]
 	if !known {
 		l = e.f.Var()
-		e.ordering[p] = l
-		e.enforce(p, l.Not())
+		e.precedences[p] = l
+		e.precede(p, l.Not())
 	}
 	return l
 }
 
-// maxTicks bounds the distinct times of an encoding.
-const maxTicks = 1 << 13
-
 // chooseTimes gives each leg its clocks.
 func (e *encoding) chooseTimes() {
-	if e.listTicks(); e.f.Void() {
+	if e.f.Void() {
 		return
 	}
-	// No end may use more of the budget than the other transitions leave.
-	slack := e.endsBudget
+	e.precedences = map[precedence]sat.Lit{}
+	e.listTicks()
+	if e.f.Void() {
+		return
+	}
+	// No end may use more of maxEnds than the other transitions leave.
+	slack := e.maxEnds
 	e.eachFreeLeg(func(l *leg) { slack -= int64(l.leastEnd()) })
 	e.eachFreeLeg(func(l *leg) {
 		if latest := e.horizon; len(l.options) > 0 && !e.f.Void() {
-			if e.endsBudget >= 0 {
+			if e.limitEnds {
 				own := l.leastEnd()
 				if l.options[0].Leg == spec.FromStop {
-					own = e.journey(l.options[0].VM).first.leastEnd()
+					own = e.transition(l.options[0].VM).first.leastEnd()
 				}
 				latest = min(latest, int(slack)+own)
 			}
@@ -114,8 +114,8 @@ func (e *encoding) chooseTimes() {
 		}
 	})
 	for _, v := range e.vms {
-		if j := e.journey(v); j.second.start != nil {
-			e.enforce(precedence{j.first.end, 0, j.second.start}, j.second.happens.Not())
+		if t := e.transition(v); t.second.start != nil {
+			e.precede(precedence{t.first.end, 0, t.second.start}, t.second.happens.Not())
 		}
 	}
 }
@@ -144,93 +144,14 @@ func (e *encoding) timeLeg(l *leg, latest int) {
 		l.end = e.newClock(e.between(shortest, latest))
 	}
 	origin := fixed(0)
-	e.enforce(precedence{l.start, 0, origin}, l.happens)
+	e.precede(precedence{l.start, 0, origin}, l.happens)
 	for _, way := range ways.keys {
 		unused := e.f.Or(ways.lits[way]...).Not()
-		e.enforce(precedence{origin, way.Lead, l.start}, unused)
-		if e.enforce(precedence{l.start, way.Length - latest, origin}, unused); len(ways.keys) > 1 {
-			e.enforce(precedence{l.start, way.Length, l.end}, unused)
-			e.enforce(precedence{l.end, -way.Length, l.start}, unused)
+		e.precede(precedence{origin, way.Lead, l.start}, unused)
+		e.precede(precedence{l.start, way.Length - latest, origin}, unused)
+		if len(ways.keys) > 1 {
+			e.precede(precedence{l.start, way.Length, l.end}, unused)
+			e.precede(precedence{l.end, -way.Length, l.start}, unused)
 		}
 	}
-}
-
-// listTicks finds the times that matter. A schedule can be moved earlier until
-// each time follows from a fixed one by a chain of distinct tasks and gaps, so
-// sums of those suffice, however long the durations are.
-func (e *encoding) listTicks() {
-	anchors, links := []int{0}, [][]int(nil)
-	for _, tasks := range e.baseTasks {
-		for _, t := range tasks {
-			anchors = append(anchors, t.Start, t.End())
-		}
-	}
-	// A chain runs backward through a task whose end is bound to another instant.
-	backward := map[spec.Actor]bool{}
-	for _, o := range e.p.Orders {
-		if !e.free(o.Later.Actor) {
-			continue
-		}
-		if backward[o.Later.Actor] = backward[o.Later.Actor] || o.Later.End; o.Gap != 0 {
-			links = append(links, []int{o.Gap})
-		}
-	}
-	for _, s := range e.p.Syncs {
-		for _, instant := range s.Instants {
-			backward[instant.Actor] = backward[instant.Actor] || instant.End
-		}
-	}
-	e.eachFreeLeg(func(l *leg) {
-		var lengths []int
-		for _, o := range l.options {
-			if anchors, lengths = append(anchors, o.Lead), append(lengths, o.Length); backward[o.Actor] {
-				lengths = append(lengths, -o.Length)
-			}
-		}
-		if len(lengths) > 0 {
-			links = append(links, distinct(lengths))
-		}
-	})
-	e.ticks = distinct(anchors)
-	forth, back := slices.Max(anchors), 0
-	for _, link := range links {
-		forth, back = forth+max(0, slices.Max(link)), back-min(0, slices.Min(link))
-	}
-	enough := min(forth, e.p.MaxEnd)
-	if e.endsBudget >= 0 {
-		enough = min(enough, int(e.endsBudget))
-	}
-	e.truncated, e.horizon = e.horizon < enough, min(e.horizon, enough)
-	for _, link := range links {
-		sums := e.ticks
-		for _, length := range link {
-			for _, tick := range e.ticks {
-				if tick+length <= e.horizon+back {
-					sums = append(sums, tick+length)
-				}
-			}
-		}
-		if e.ticks = distinct(sums); len(e.ticks) > 4*maxTicks || len(e.between(0, e.horizon)) > maxTicks {
-			e.f.Abandon()
-		}
-		if e.f.Void() {
-			return
-		}
-	}
-	e.ticks = e.between(0, e.horizon)
-}
-
-// between returns the ticks from first to last, or first alone if there are none.
-func (e *encoding) between(first, last int) []int {
-	i, _ := slices.BinarySearch(e.ticks, first)
-	j, _ := slices.BinarySearch(e.ticks, last+1)
-	if i >= j {
-		return []int{first}
-	}
-	return e.ticks[i:j]
-}
-
-func distinct(values []int) []int {
-	slices.Sort(values)
-	return slices.Compact(values)
 }

@@ -8,38 +8,37 @@ import (
 // costClauses is what a level of the cost may spend on a totalizer.
 const costClauses = 400_000
 
-// cost returns a level of the cost, less its base, for limits up to ceiling. The encoding must be
-// of the whole problem. If it is untimed, the cost is as if nothing waited for room.
-func (e *encoding) cost(rank spec.Rank, ceiling int64) *sat.Total {
+// level returns numbers that add up to at least the part of a level of the cost
+// that a scope bears on. If the encoding is untimed, that is as if nothing waited for room.
+func (e *encoding) level(rank spec.Rank, of *scope) (numbers []sat.Number) {
 	o := &e.p.Objective
-	var numbers []sat.Number
-	for _, fee := range o.Fees {
-		if fee.Rank == rank {
-			numbers = append(numbers, sat.Weigh(e.lit(fee.Lit), fee.Weight))
+	for _, i := range e.costs.touchedBy(of, &e.base) {
+		if c := e.costs.items[i]; c.rank == rank && !e.f.Void() {
+			numbers = append(numbers, c.encode(e)...)
 		}
 	}
-	for i := range o.Excesses {
-		if o.Excesses[i].Rank == rank {
-			numbers = append(numbers, e.excess(&o.Excesses[i])...)
-		}
-	}
-	for _, v := range e.vms {
-		switch j := e.journey(v); {
+	for _, v := range of.vms {
+		switch t := e.transition(v); {
 		case rank == spec.StopOvers:
-			numbers = append(numbers, sat.Weigh(j.second.happens, 1))
+			numbers = append(numbers, sat.Weigh(t.second.happens, 1))
 		case rank == o.MoveTime && e.p.VMs[v].Keeps():
-			numbers = append(numbers, e.time(&j.first), e.time(&j.second))
+			numbers = append(numbers, e.time(&t.first), e.time(&t.second))
 		}
 	}
 	if rank == o.Ends {
-		for _, v := range e.vms {
+		for _, v := range of.vms {
 			numbers = append(numbers, e.end(spec.ActorOf(v)))
 		}
-		for _, n := range e.nodes {
+		for _, n := range of.nodes {
 			numbers = append(numbers, e.end(spec.NodeActor(n)))
 		}
 	}
-	return e.f.Total(numbers, ceiling, costClauses)
+	return numbers
+}
+
+// total returns the scope's part of a level of the cost, for limits up to ceiling.
+func (e *encoding) total(rank spec.Rank, ceiling int64) *sat.Total {
+	return e.f.Total(e.level(rank, e.scope), ceiling, costClauses)
 }
 
 func (e *encoding) time(l *leg) sat.Number {
@@ -86,34 +85,4 @@ func (e *encoding) earliestEnds(a spec.Actor) (ends []sat.Step) {
 		}
 	}
 	return ends
-}
-
-// excess returns numbers that add up to at least an excess. The units of load past
-// the free ones are counted in binary, but for the first, which is part paid for.
-func (e *encoding) excess(x *spec.Excess) (cost []sat.Number) {
-	stays, _ := e.staysOn(x.Node)
-	d := e.p.Dimensions[x.Dimension]
-	load := finalLoad(stays, d)
-	var heaviest int64
-	for _, n := range load {
-		if len(n) > 0 {
-			heaviest += n[0].Value
-		}
-	}
-	over, limit := min(heaviest, d.Final[x.Node])-x.Free(), x.Free()
-	if over <= 0 {
-		return nil
-	}
-	buy := func(l sat.Lit, units, price int64) {
-		cost, load, limit = append(cost, sat.Weigh(l, price)), append(load, sat.Weigh(l.Not(), units)), limit+units
-	}
-	first := e.f.Var()
-	buy(first, 1, x.Of(x.Free()+1))
-	for units := int64(1); units < over; units *= 2 {
-		bit := e.f.Var()
-		e.f.Add(bit.Not(), first)
-		buy(bit, units, units*x.Price)
-	}
-	e.f.AtMost(load, limit)
-	return cost
 }

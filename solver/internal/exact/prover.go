@@ -8,17 +8,19 @@ import (
 // Prover asks for ever cheaper plans of the whole problem, one level of the cost
 // at a time, until there is none.
 type Prover struct {
-	p    *spec.Problem
-	stop func() bool
+	p       *spec.Problem
+	stop    func() bool
+	whole   *scope
+	encoder *encoder // made at the first step
 
 	rank spec.Rank
 	options
 	e      *encoding // whose call is under way, or nil
 	total  *sat.Total
 	limit  int64 // on the rank, in the call under way
-	credit int
-	// hopeless is the cost at which the encoding was last too large.
-	hopeless *spec.Cost
+	budget budget
+	// tooLarge is the cost at which the encoding last was.
+	tooLarge *spec.Cost
 }
 
 // NewProver returns a Prover, which must be closed, or nil if the problem has more
@@ -27,18 +29,17 @@ func NewProver(p *spec.Problem, largest int, stop func() bool) *Prover {
 	if len(p.VMs) > 16*largest {
 		return nil
 	}
-	if sc := whole(p); sc.size(p) > largest {
+	s := whole(p)
+	if s.size(p) > largest {
 		return nil
 	}
-	return &Prover{p: p, stop: stop, rank: -1}
+	return &Prover{p: p, stop: stop, whole: s, rank: -1}
 }
 
 // Close ends the work under way.
 func (x *Prover) Close() {
-	if x.e != nil {
-		x.e.f.Close()
-		x.e = nil
-	}
+	x.budget.close()
+	x.e = nil
 }
 
 // Step works about that much on one rank of the best plan's cost, whose earlier
@@ -47,63 +48,76 @@ func (x *Prover) Close() {
 func (x *Prover) Step(work int, best *spec.Solution, rank spec.Rank, realize func(*spec.Solution) *spec.Solution) (_ *spec.Solution, optimal bool) {
 	if rank != x.rank {
 		x.Close()
-		x.rank, x.hopeless = rank, nil
+		x.rank, x.tooLarge = rank, nil
 		x.stopOvers = best.Cost[spec.StopOvers] > 0
 		x.timed, x.horizon = x.stopOvers, firstHorizon(best)
 	}
-	for x.credit += work; x.credit > 0 && !x.stop(); {
-		if x.e == nil && !x.start(best) {
-			x.credit = min(x.credit, 0)
-			break
+	x.budget.grant(work)
+	for x.budget.left() > 0 && !x.stop() {
+		if x.e == nil {
+			if x.tooLarge != nil && *x.tooLarge == best.Cost {
+				break
+			}
+			x.start(best)
+			continue
 		}
-		var status sat.Status
-		switch status, x.credit = x.e.f.Run(max(0, x.credit)); status {
+		switch x.e.f.Run(x.budget.left()) {
 		case sat.Unsatisfiable:
 			truncated := x.e.truncated
-			if x.Close(); !truncated {
+			x.Close()
+			if !truncated {
 				return best, true
 			}
 			x.horizon *= 3
 		case sat.Satisfiable:
-			x.credit -= x.e.f.Size() / 8 // gini checks each model against every clause
 			found := realize(x.e.decode())
 			if found != nil && found.Cost.Less(&best.Cost) {
 				best = found
 			}
-			if best.Cost[rank] <= x.limit {
-				x.ask(best)
-			} else if x.Close(); !x.timed {
-				x.timed = true // waits matter here
-			} else {
-				x.hopeless = &best.Cost
-			}
+			x.goOn(best)
 		case sat.Unknown:
 		}
 	}
 	return best, false
 }
 
-func (x *Prover) start(best *spec.Solution) bool {
-	if x.hopeless != nil && *x.hopeless == best.Cost {
-		return false
+func (x *Prover) start(best *spec.Solution) {
+	if x.encoder == nil {
+		x.encoder = newEncoder(x.p)
 	}
 	o := &x.p.Objective
-	if x.endsBudget = -1; o.Ends <= x.rank {
-		x.endsBudget, x.horizon = best.Cost[o.Ends]-o.Base[o.Ends], spec.Never
+	if x.limitEnds = o.Ends <= x.rank; x.limitEnds {
+		x.maxEnds, x.horizon = best.Cost[o.Ends]-o.Base[o.Ends], spec.Never
 	}
-	e := encode(x.p, whole(x.p), x.options, x.stop)
-	for rank := spec.StopOvers; rank <= x.rank && !e.f.Void(); rank++ {
+	x.e = x.encoder.open(x.whole, x.options, x.stop)
+	x.budget.open(x.e.f)
+	x.e.encodeRules()
+	for rank := spec.StopOvers; rank <= x.rank && !x.e.f.Void(); rank++ {
 		limit := best.Cost[rank] - o.Base[rank]
-		x.total = e.cost(rank, limit)
+		x.total = x.e.total(rank, limit)
 		x.total.Limit(limit)
 	}
-	if x.credit -= clauseWork * e.f.Size(); e.f.Void() {
-		x.hopeless = &best.Cost
-		return false
+	if x.e.f.Void() {
+		x.Close()
+		x.tooLarge = &best.Cost
+		return
 	}
-	x.e = e
 	x.ask(best)
-	return true
+}
+
+// goOn follows a candidate up. One that was not as cheap as its encoding said has
+// waits, which only a timed encoding sees.
+func (x *Prover) goOn(best *spec.Solution) {
+	switch {
+	case best.Cost[x.rank] <= x.limit:
+		x.ask(best)
+	case !x.timed:
+		x.Close()
+		x.timed = true
+	default:
+		x.Close()
+		x.tooLarge = &best.Cost
+	}
 }
 
 // ask starts the call for a plan cheaper than best.

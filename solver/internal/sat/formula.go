@@ -4,11 +4,8 @@
 package sat
 
 import (
-	"reflect"
 	"slices"
 
-	"github.com/go-air/gini"
-	"github.com/go-air/gini/inter"
 	"github.com/go-air/gini/z"
 )
 
@@ -36,29 +33,24 @@ func Const(value bool) Lit {
 const maxClauses = 3 << 20
 
 // Formula is a set of clauses, and at most one call to solve it. It must be closed.
+//
+// It keeps its clauses until a call needs them. So gini is made at the right size,
+// and not at all for a formula that its constants decide.
 type Formula struct {
-	solver  *gini.Gini
-	clauses int
-	stop    func() bool
-	void    bool
-
-	call        inter.Solve // paused, unless nil
-	status      Status
-	assumptions []Lit
-	// allowed is the count of propagations that the budgets so far pay for.
-	allowed int64
+	literals      []Lit // of every clause, each ended by 0
+	vars, clauses int
+	contradicted  bool // by an empty clause
+	stop          func() bool
+	void          bool
+	work          int
+	call
 }
 
 // New returns an empty formula. Building and solving it end soon after stop returns true.
-func New(stop func() bool) *Formula {
-	f := &Formula{solver: gini.New(), stop: stop}
-	f.solver.Add(z.Lit(f.Var()))
-	f.solver.Add(z.LitNull)
-	return f
-}
+func New(stop func() bool) *Formula { return &Formula{vars: 1, stop: stop} }
 
 // Void reports whether the formula has grown too large or has been stopped. It
-// then lacks clauses, and must not be solved.
+// then lacks clauses, and gives no answer.
 func (f *Formula) Void() bool {
 	f.void = f.void || f.stop()
 	return f.void
@@ -70,29 +62,44 @@ func (f *Formula) Abandon() { f.void = true }
 // Size returns the number of clauses.
 func (f *Formula) Size() int { return f.clauses }
 
+// Work returns what has gone into the formula so far, in propagations or in steps that take as long.
+func (f *Formula) Work() int { return f.work }
+
+// Spend counts the caller's own work on the formula.
+func (f *Formula) Spend(work int) { f.work += work }
+
 // Var returns a fresh literal.
 func (f *Formula) Var() Lit {
-	if f.void {
-		return True
-	}
-	return Lit(f.solver.Lit())
+	f.vars++
+	return Lit(z.Var(f.vars).Pos())
 }
 
 // Add requires one of the literals.
-func (f *Formula) Add(clause ...Lit) {
-	if f.void || slices.Contains(clause, True) {
+func (f *Formula) Add(clause ...Lit) { f.AddUnless(nil, clause...) }
+
+// AddUnless requires one of the literals, unless one of the relaxation literals holds.
+func (f *Formula) AddUnless(relaxation []Lit, clause ...Lit) {
+	if f.void || slices.Contains(clause, True) || slices.Contains(relaxation, True) {
 		return
 	}
-	for _, l := range clause {
-		if l != False {
-			f.solver.Add(z.Lit(l))
+	first := len(f.literals)
+	for _, part := range [...][]Lit{clause, relaxation} {
+		for _, l := range part {
+			if l != False {
+				f.literals = append(f.literals, l)
+			}
 		}
 	}
-	f.solver.Add(z.LitNull)
-	if f.clauses++; f.clauses%4096 == 0 {
+	f.contradicted = f.contradicted || len(f.literals) == first
+	f.literals = append(f.literals, 0)
+	f.work++
+	if f.clauses++; f.clauses%pollClauses == 0 {
 		f.void = f.clauses > maxClauses || f.stop()
 	}
 }
+
+// pollClauses is how many clauses are handled between two calls of stop.
+const pollClauses = 4096
 
 // Or returns a literal that holds exactly if one of lits does.
 func (f *Formula) Or(lits ...Lit) Lit {
@@ -136,78 +143,4 @@ func (f *Formula) AtMostOne(lits []Lit) {
 		f.Add(l.Not(), next)
 		seen = next
 	}
-}
-
-// Status is the answer of a call.
-type Status int
-
-// The answers, with gini's values.
-const (
-	Unknown       Status = 0
-	Satisfiable   Status = 1
-	Unsatisfiable Status = -1
-)
-
-// Start begins a call. The one before it must have given an answer, and not one
-// with an empty Core.
-func (f *Formula) Start(assumptions ...Lit) {
-	// Adding a clause, even one that holds, has gini forget the last call's conflict.
-	// It would learn from it first, which corrupts its state if that refutes the formula.
-	f.solver.Add(z.Lit(True))
-	f.solver.Add(z.LitNull)
-	f.assumptions, f.allowed = assumptions, f.propagations()
-	for _, l := range assumptions {
-		f.solver.Assume(z.Lit(l))
-	}
-	f.call = f.solver.GoSolve()
-	f.pause()
-}
-
-// Run lets the call make that many more propagations, and returns its answer and
-// how many were left. After Unknown, another Run goes on with the same call.
-//
-// gini may overshoot before it pauses. That changes nothing: its course does not
-// depend on pauses, and an answer is held back until the budgets have paid for it.
-func (f *Formula) Run(work int) (status Status, left int) {
-	f.allowed += int64(work)
-	for f.call != nil && f.propagations() <= f.allowed && !f.stop() {
-		f.call.Unpause()
-		f.pause()
-	}
-	if f.call != nil || f.propagations() > f.allowed {
-		return Unknown, 0
-	}
-	return f.status, int(min(f.allowed-f.propagations(), int64(work)))
-}
-
-func (f *Formula) pause() {
-	if status, paused := f.call.Pause(); !paused {
-		f.call, f.status = nil, Status(status)
-	}
-}
-
-// propagations reads gini's count of its work, for which its API has no method.
-func (f *Formula) propagations() int64 {
-	return reflect.ValueOf(f.solver).Elem().FieldByName("xo").Elem().FieldByName("Trail").Elem().FieldByName("Props").Int()
-}
-
-// Close ends any call, and its goroutine.
-func (f *Formula) Close() {
-	if f.call != nil {
-		f.call.Unpause()
-		f.call.Stop()
-		f.call = nil
-	}
-}
-
-// Value returns the value of a literal after the answer Satisfiable.
-func (f *Formula) Value(l Lit) bool { return f.solver.Value(z.Lit(l)) }
-
-// Core returns assumptions that caused the answer Unsatisfiable, in their order.
-func (f *Formula) Core() []Lit {
-	failed := map[z.Var]bool{}
-	for _, l := range f.solver.Why(nil) {
-		failed[l.Var()] = true
-	}
-	return slices.DeleteFunc(slices.Clone(f.assumptions), func(l Lit) bool { return !failed[z.Lit(l).Var()] })
 }

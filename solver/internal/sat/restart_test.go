@@ -28,10 +28,10 @@ func TestCallsAfterAConflictStayRight(t *testing.T) {
 			plain.Add(clause...)
 		}
 		plain.Start()
-		want, _ := plain.Run(1 << 30)
+		want := plain.Run(1 << 30)
 		for {
 			relaxed.Start(assumptions...)
-			got, _ := relaxed.Run(1 << 30)
+			got := relaxed.Run(1 << 30)
 			if got == Satisfiable || len(relaxed.Core()) == 0 {
 				require.Equal(t, want, got, "seed %d", seed)
 				break

@@ -16,8 +16,7 @@ func never() bool { return false }
 
 func solve(f *Formula, assumptions ...Lit) Status {
 	f.Start(assumptions...)
-	status, _ := f.Run(1 << 40)
-	return status
+	return f.Run(1 << 40)
 }
 
 func TestTotalAdmitsExactlyTheSumsWithinItsLimit(t *testing.T) {
@@ -68,16 +67,15 @@ func pigeons(f *Formula, holes int) {
 }
 
 func TestAnAnswerTakesTheSameWorkHoweverItIsSliced(t *testing.T) {
-	work := func(slice int) (spent int) {
+	work := func(slice int) int {
 		f := New(never)
 		defer f.Close()
 		pigeons(f, 7)
 		f.Start()
 		for {
-			status, left := f.Run(slice)
-			if spent += slice - left; status != Unknown {
+			if status := f.Run(slice); status != Unknown {
 				require.Equal(t, Unsatisfiable, status)
-				return spent
+				return f.Work()
 			}
 		}
 	}
@@ -92,8 +90,7 @@ func TestCloseEndsACallUnderWay(t *testing.T) {
 	f := New(never)
 	pigeons(f, 14)
 	f.Start()
-	status, _ := f.Run(50_000)
-	require.Equal(t, Unknown, status)
+	require.Equal(t, Unknown, f.Run(50_000))
 	f.Close()
 	for i := 0; i < 5000 && runtime.NumGoroutine() > before; i++ {
 		time.Sleep(time.Millisecond)
@@ -117,4 +114,28 @@ func TestAStoppedFormulaIsVoidBeforeItsNextClause(t *testing.T) {
 	assert.False(t, f.Void())
 	stopped = true
 	assert.True(t, f.Void())
+}
+
+func TestACallThatIsGivenUpLeavesNoTrace(t *testing.T) {
+	workAfter := func(abandoned int) int {
+		f := New(never)
+		defer f.Close()
+		pigeons(f, 7)
+		f.Start()
+		require.Equal(t, Unknown, f.Run(abandoned))
+		before := f.Work()
+		require.Equal(t, Unsatisfiable, solve(f))
+		return f.Work() - before
+	}
+	assert.Equal(t, workAfter(10), workAfter(25_000))
+}
+
+func TestConstantsDecideAFormulaWithoutGini(t *testing.T) {
+	f := New(never)
+	f.AtMost([]Number{Weigh(True, 2), f.Max(0, []Step{{3, True}, {9, False}})}, 5)
+	assert.Equal(t, Satisfiable, solve(f))
+	f.AtMost([]Number{Weigh(True, 2), Weigh(f.Or(True, False), 4)}, 5)
+	assert.Equal(t, Unsatisfiable, solve(f))
+	assert.Empty(t, f.Core())
+	assert.Nil(t, f.solver)
 }

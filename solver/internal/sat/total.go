@@ -28,6 +28,11 @@ func Weigh(l Lit, weight int64) Number {
 
 // Max returns the largest value among the options whose literal holds. The number is at least floor.
 func (f *Formula) Max(floor int64, options []Step) Number {
+	for _, o := range options {
+		if o.Lit == True {
+			floor = max(floor, o.Value)
+		}
+	}
 	options = slices.DeleteFunc(slices.Clone(options), func(o Step) bool { return o.Lit == False || o.Value <= floor })
 	slices.SortStableFunc(options, func(a, b Step) int { return cmp.Compare(a.Value, b.Value) })
 	n := Weigh(True, floor)
@@ -90,14 +95,19 @@ func (f *Formula) Total(numbers []Number, ceiling int64, clauses int) *Total {
 	// Numbers of like size have sums in common.
 	slices.SortStableFunc(parts, func(a, b Number) int { return cmp.Compare(a[len(a)-1].Value, b[len(b)-1].Value) })
 	half := len(parts) / 2
-	left, right := outline(parts[:half], ceiling, &clauses), outline(parts[half:], ceiling, &clauses)
-	if clauses >= 0 {
+	budget := clauses
+	left, right := outline(parts[:half], ceiling, &budget), outline(parts[half:], ceiling, &budget)
+	f.work += len(parts) + (clauses-budget)/4
+	if budget >= 0 {
 		t.left, t.right = f.totalize(left, ceiling), f.totalize(right, ceiling)
 	} else {
 		t.bits = f.addInBinary(parts)
 	}
 	return t
 }
+
+// Floor returns the part of the total that is constant.
+func (t *Total) Floor() int64 { return t.floor }
 
 // A tree is a totalizer that has its values but no clauses yet. Every value past
 // the ceiling counts as the first one past it.
@@ -216,9 +226,9 @@ func (f *Formula) fullAdder(a, b, c Lit) (sum, carry Lit) {
 	return sum, carry
 }
 
-// Limit requires the total to be at most limit, unless one of the excuses holds.
-func (t *Total) Limit(limit int64, excuses ...Lit) {
-	require := func(lits ...Lit) { t.f.Add(append(lits, excuses...)...) }
+// Limit requires the total to be at most limit, unless a relaxation literal holds.
+func (t *Total) Limit(limit int64, relaxation ...Lit) {
+	require := func(lits ...Lit) { t.f.AddUnless(relaxation, lits...) }
 	switch limit -= t.floor; {
 	case limit < 0:
 		require()
@@ -243,15 +253,15 @@ func (t *Total) Limit(limit int64, excuses ...Lit) {
 	}
 }
 
-// AtMost requires a sum to be at most limit, unless one of the excuses holds.
-func (f *Formula) AtMost(numbers []Number, limit int64, excuses ...Lit) {
+// AtMost requires a sum to be at most limit, unless a relaxation literal holds.
+func (f *Formula) AtMost(numbers []Number, limit int64, relaxation ...Lit) {
 	var most int64
 	for _, n := range numbers {
 		if len(n) > 0 {
 			most += n[len(n)-1].Value
 		}
 	}
-	if most > limit && !f.void && !slices.Contains(excuses, True) {
-		f.Total(numbers, limit, 2000+200*len(numbers)).Limit(limit, excuses...)
+	if most > limit && !f.void && !slices.Contains(relaxation, True) {
+		f.Total(numbers, limit, 2000+200*len(numbers)).Limit(limit, relaxation...)
 	}
 }
