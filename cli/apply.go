@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"github.com/reseat-go/reseat/balancer/service"
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/internal/apply"
+	"github.com/reseat-go/reseat/internal/relay"
 )
 
 // exitStopped is the exit code of a run that did not reach the end of its plan.
@@ -23,7 +25,7 @@ type application struct {
 	cmd *cobra.Command
 
 	instancePath, planPath string
-	command                []string
+	command                apply.Command
 	question               *questionFlags
 	balancer               balancerFlags
 	dryRun                 bool
@@ -38,11 +40,12 @@ func (a *app) applyCommand() *cobra.Command {
 		Long: `Apply verifies a plan, and then runs COMMAND once for each action, as soon as
 the actions that it depends on have finished. No shell is involved. The command
 gets the action as JSON on standard input, and in variables such as RESEAT_ACTION,
-RESEAT_VM_NAME and RESEAT_TO_NAME. It exits 0 once the action is over.
+RESEAT_VM_NAME and RESEAT_TO_NAME. It exits 0 once the action is over, 1 if it
+changed nothing, and 124 if it cannot tell.
 
-After a failure or Ctrl-C, nothing more starts, and the actions under way finish.
-A journal records the run: repeat the same command line to resume it. Give apply
-the flags that the plan was solved with.
+After a failure, Ctrl-C or a hang-up, nothing more starts, and the actions under
+way finish. A journal records the run: repeat the same command line to resume
+it. Give apply the flags that the plan was solved with.
 
 Exit codes: 0 done; 1 bad input or usage; 3 the plan is invalid; 5 stopped early.`,
 		Example: `  reseat apply cluster.json plan.json --dry-run
@@ -52,6 +55,8 @@ Exit codes: 0 done; 1 bad input or usage; 3 the plan is invalid; 5 stopped early
 	flags := cmd.Flags()
 	flags.BoolVar(&run.dryRun, "dry-run", false, "show what would be done, and change nothing")
 	flags.IntVar(&run.job.Parallel, "parallel", 16, "run at most `N` actions at once; 0 is no limit")
+	flags.BoolVar(&run.job.KeepGoing, "keep-going", false, "after a failure, go on with every action that does not depend on it")
+	flags.DurationVar(&run.command.Timeout, "action-timeout", 0, "end a command after `DURATION`, with its outcome unknown (default never)")
 	flags.StringVar(&run.job.Journal, "journal", "", "keep the journal in `FILE` (default PLAN.journal)")
 	flags.IntSliceVar(&run.job.Done, "done", nil, "the `ACTIONS` of unknown outcome that did finish")
 	flags.IntSliceVar(&run.job.Redo, "redo", nil, "the `ACTIONS` of unknown outcome to run again")
@@ -73,7 +78,7 @@ Exit codes: 0 done; 1 bad input or usage; 3 the plan is invalid; 5 stopped early
 
 func (r *application) takeArguments(args []string) error {
 	if dash := r.cmd.ArgsLenAtDash(); dash >= 0 {
-		args, r.command = args[:dash], args[dash:]
+		args, r.command.Words = args[:dash], args[dash:]
 	}
 	if len(args) != 2 {
 		return errors.New("give INSTANCE and PLAN, then -- and the command")
@@ -83,14 +88,14 @@ func (r *application) takeArguments(args []string) error {
 		r.job.Journal = r.planPath + ".journal"
 	}
 	switch {
-	case len(r.command) == 0 && !r.dryRun:
+	case len(r.command.Words) == 0 && !r.dryRun:
 		return errors.New("missing -- COMMAND, which carries each action out")
 	case r.job.Journal == standardStream, r.job.Journal == "" && !r.dryRun:
 		return errors.New("the journal needs a file: name one with --journal")
 	case r.reachedPath == standardStream:
 		return errors.New("--reached needs a file: standard output has the progress")
-	case r.job.Parallel < 0 || r.job.Grace < 0:
-		return errors.New("--parallel and --lb-grace cannot be negative")
+	case r.job.Parallel < 0 || r.job.Grace < 0 || r.command.Timeout < 0:
+		return errors.New("--parallel, --action-timeout and --lb-grace cannot be negative")
 	case r.balancer.given():
 		_, err := r.balancer.config()
 		return err
@@ -99,8 +104,8 @@ func (r *application) takeArguments(args []string) error {
 }
 
 func (r *application) apply() error {
-	if len(r.command) > 0 {
-		if _, err := exec.LookPath(r.command[0]); err != nil {
+	if len(r.command.Words) > 0 {
+		if _, err := exec.LookPath(r.command.Words[0]); err != nil {
 			return err
 		}
 	}
@@ -132,8 +137,20 @@ func (r *application) load() error {
 }
 
 func (r *application) run() error {
+	r.outliveTerminal(r.cmd)
+	ctx, stop := context.WithCancelCause(r.cmd.Context())
+	defer stop(nil)
 	shareOutputs(r.cmd)
-	r.job.Stdout, r.job.Stderr = r.cmd.OutOrStdout(), r.cmd.ErrOrStderr()
+	output, err := relay.Start(r.cmd.OutOrStdout(), r.cmd.ErrOrStderr(), func() { stop(errors.New("the output was closed")) })
+	if err != nil {
+		return err
+	}
+	defer output.Close()
+	r.cmd.SetOut(output.Stdout)
+	r.cmd.SetErr(output.Stderr)
+	r.job.Stdout, r.job.Stderr = output.Stdout, output.Stderr
+	r.command.Stdout, r.command.Stderr, r.command.Names = output.Stdout, output.Stderr, r.job.Plan.Origin
+
 	if r.balancer.given() {
 		r.job.WithBalancer = func(use func(*balancer.LoadBalancer) error) error { return r.balancer.with(r.cmd, use) }
 	}
@@ -142,5 +159,5 @@ func (r *application) run() error {
 			return writeFile(r.cmd, r.reachedPath, func(w io.Writer) error { return r.codecs.WriteInstance(w, reached) })
 		}
 	}
-	return r.job.Run(r.cmd.Context(), apply.Command{Words: r.command, Names: r.job.Plan.Origin, Stdout: r.job.Stdout, Stderr: r.job.Stderr})
+	return r.job.Run(ctx, r.command)
 }

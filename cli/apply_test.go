@@ -3,7 +3,9 @@ package cli_test
 import (
 	"io"
 	"net/netip"
+	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -20,15 +22,21 @@ import (
 	"github.com/reseat-go/reseat/plan"
 )
 
-// applyIn saves an instance and a plan for it in dir, and runs reseat apply on them.
-func applyIn(t *testing.T, dir string, inst constraint.Instance, actions []plan.Action, arguments ...string) (code int, output string) {
+// saveWithPlan saves an instance and a plan for it in dir.
+func saveWithPlan(t *testing.T, dir string, inst constraint.Instance, actions []plan.Action) (instancePath, planPath string) {
 	codecs, err := json.NewRegistry(service.Plugin().Codecs...)
 	require.NoError(t, err)
-	instancePath, planPath := filepath.Join(dir, "instance.json"), filepath.Join(dir, "plan.json")
+	instancePath, planPath = filepath.Join(dir, "instance.json"), filepath.Join(dir, "plan.json")
 	require.NoError(t, files.Write(instancePath, func(w io.Writer) error { return codecs.WriteInstance(w, inst) }))
 	require.NoError(t, files.Write(planPath, func(w io.Writer) error {
 		return codecs.WritePlan(w, &plan.Plan{Origin: inst.Model, Actions: actions})
 	}))
+	return instancePath, planPath
+}
+
+// applyIn saves an instance and a plan for it in dir, and runs reseat apply on them.
+func applyIn(t *testing.T, dir string, inst constraint.Instance, actions []plan.Action, arguments ...string) (code int, output string) {
+	instancePath, planPath := saveWithPlan(t, dir, inst, actions)
 	var text strings.Builder
 	code = cli.Run(t.Context(), append([]string{"apply", instancePath, planPath}, arguments...), nil, &text, &text, service.Plugin())
 	return code, strings.ReplaceAll(text.String(), dir+"/", "")
@@ -100,4 +108,20 @@ func TestApplyLeavesAHalfDoneReinstantiationToTheNextSolve(t *testing.T) {
 	require.Len(t, reached.Constraints, 2)
 	assert.Equal(t, constraint.Ban(fresh, from).Describe(m), reached.Constraints[0].Describe(m))
 	assert.Equal(t, constraint.Ready(old), reached.Constraints[1])
+}
+
+func TestTheManualsDriverMovesAGuestForGood(t *testing.T) {
+	manual, err := os.ReadFile("../docs/running-plans.md")
+	require.NoError(t, err)
+	driver := regexp.MustCompile("(?s)#!/bin/sh.*?esac").Find(manual)
+	m := model.New()
+	from, to := m.AddNode(), m.AddNode()
+	actions := []plan.Action{{Kind: plan.MigrateVM, VM: m.AddRunningVM(from), From: from, To: to, End: 1}}
+
+	const failingVirsh = `virsh() { echo "$@"; false; }` + "\n"
+	code, output := applyIn(t, t.TempDir(), constraint.Instance{Model: m}, actions, "--", "sh", "-c", failingVirsh+string(driver))
+	assert.Equal(t, 5, code)
+	assert.Contains(t, output,
+		"-c qemu+ssh://node#0/system migrate --live --persistent --undefinesource --domain vm#0 --desturi qemu+ssh://node#1/system\n")
+	assert.Contains(t, output, "its outcome is unknown")
 }

@@ -42,6 +42,7 @@ A bad request is reported and skipped, and makes the exit code 1.`,
 			if len(args) == 1 {
 				source = args[0]
 			}
+			a.outliveTerminal(cmd)
 			return flags.with(cmd, func(lb *balancer.LoadBalancer) error {
 				return consumeRequests(cmd, lb, source)
 			}, balancer.Window(window))

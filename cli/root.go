@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -53,23 +51,28 @@ func answer(out io.Writer, text string, code int) error {
 
 // app is what the commands share.
 type app struct {
-	plugins plugin.Plugin // all of them, joined
-	codecs  *json.Registry
+	plugins     plugin.Plugin // all of them, joined
+	codecs      *json.Registry
+	ownsProcess bool // and so its signals
 }
 
 // Main runs the reseat command with the given plugins, and exits.
 func Main(plugins ...plugin.Plugin) {
 	delayGarbageCollection()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// The first signal asks a command to finish with what it has. A second one kills it.
-	context.AfterFunc(ctx, stop)
-	os.Exit(Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr, plugins...))
+	a := &app{plugins: plugin.Join(plugins...), ownsProcess: true}
+	os.Exit(a.run(interruptible(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
 // Run is Main for a caller that keeps its process: it returns the exit code,
-// and cancelling ctx stands for Ctrl-C.
+// and cancelling ctx stands for Ctrl-C. It leaves signals to the caller.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer, plugins ...plugin.Plugin) int {
-	a, err := newApp(plugin.Join(plugins...))
+	a := &app{plugins: plugin.Join(plugins...)}
+	return a.run(ctx, args, stdin, stdout, stderr)
+}
+
+func (a *app) run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	var err error
+	a.codecs, err = json.NewRegistry(a.plugins.Codecs...)
 	if err == nil {
 		root := a.rootCommand()
 		root.SetArgs(append([]string{}, args...)) // cobra takes nil for os.Args
@@ -92,11 +95,6 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		fmt.Fprintln(stderr, "reseat:", printable.Text(err.Error()))
 	}
 	return exit.code
-}
-
-func newApp(plugins plugin.Plugin) (*app, error) {
-	codecs, err := json.NewRegistry(plugins.Codecs...)
-	return &app{plugins: plugins, codecs: codecs}, err
 }
 
 func (a *app) rootCommand() *cobra.Command {

@@ -61,6 +61,10 @@ func Parallel(limit int) RunOption { return func(r *runner) { r.limit = limit } 
 // goroutine that called Run.
 func OnProgress(report func(Progress)) RunOption { return func(r *runner) { r.report = report } }
 
+// KeepGoing has a run go on after a failure, with every action that does not
+// depend on a failed one.
+func KeepGoing() RunOption { return func(r *runner) { r.keepGoing = true } }
+
 // Resume gives the indexes of the actions that an earlier run of the same plan
 // finished. They are not carried out again.
 func Resume(finished []int) RunOption { return func(r *runner) { r.resumed = finished } }
@@ -106,7 +110,8 @@ func (e *RunError) Unwrap() []error {
 //
 // When an action fails or ctx ends, Run starts nothing more, waits for the
 // actions under way, and returns a *RunError. So that those can finish, the
-// driver's context has the values of ctx but is never canceled.
+// driver's context has the values of ctx but is never canceled. With KeepGoing,
+// a failure holds back only the actions that depend on it.
 //
 // Whatever the error, the model is the one that was really reached: the origin
 // and the finished actions. It is nil only if those do not apply to the origin.
@@ -140,11 +145,12 @@ func (p *Plan) Only(indexes []int) *Plan {
 }
 
 type runner struct {
-	plan    *Plan
-	driver  Driver
-	limit   int
-	report  func(Progress)
-	resumed []int
+	plan      *Plan
+	driver    Driver
+	limit     int
+	report    func(Progress)
+	resumed   []int
+	keepGoing bool
 
 	queue    *runQueue
 	finished []bool
@@ -197,7 +203,7 @@ func (r *runner) run(ctx context.Context) error {
 	outcomes := make(chan runOutcome, len(r.finished))
 	for underWay := 0; ; {
 		// Outcomes go first, since one that is waiting may be a failure.
-		mayStart := len(outcomes) == 0 && len(r.failures) == 0 && ctx.Err() == nil
+		mayStart := len(outcomes) == 0 && (r.keepGoing || len(r.failures) == 0) && ctx.Err() == nil
 		if mayStart && r.queue.hasReady() && (r.limit == 0 || underWay < r.limit) {
 			i := r.queue.next()
 			r.report(r.progress(i, Started, nil))

@@ -241,3 +241,18 @@ func BenchmarkRun(b *testing.B) {
 		}
 	}
 }
+
+func TestKeepGoingHoldsBackOnlyWhatDependsOnAFailure(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		driver := newSleeper(1, 1, 1, 5, 1, 1)
+		driver.fails = map[int]error{0: errors.New("no route")}
+		p := planOfMoves(nil, []int{0}, []int{1}, nil, []int{3}, []int{0, 3})
+		reached, err := plan.Run(t.Context(), p, driver, plan.KeepGoing())
+
+		stopped, ok := errors.AsType[*plan.RunError](err)
+		require.True(t, ok)
+		assert.Equal(t, []int{3, 4}, stopped.Finished)
+		assert.Equal(t, map[int]int{0: 0, 3: 0, 4: 5}, driver.starts)
+		assert.Len(t, reached.VMsOn(1), 2)
+	})
+}

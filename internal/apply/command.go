@@ -3,13 +3,12 @@ package apply
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/reseat-go/reseat/internal/process"
 	"github.com/reseat-go/reseat/json"
@@ -17,30 +16,57 @@ import (
 	"github.com/reseat-go/reseat/plan"
 )
 
+const (
+	// exitUnknown is how a command says that it cannot tell whether its action
+	// took place. It is also the exit code of timeout(1).
+	exitUnknown = 124
+	// From exitKilled up, a shell reports a child that a signal killed, and ssh a lost connection.
+	exitKilled = 128
+	// patience is how long a command that is out of time has to tidy up.
+	patience = 5 * time.Second
+)
+
 // Command is a [plan.Driver] that runs the user's command for each action.
 type Command struct {
-	Words          []string     // the program and its arguments
-	Names          *model.Model // names the VMs and the nodes
-	Stdout, Stderr io.Writer
+	Words          []string      // the program and its arguments
+	Names          *model.Model  // names the VMs and the nodes
+	Timeout        time.Duration // for each action, or 0 for none
+	Stdout, Stderr *os.File
 }
 
-// Do implements plan.Driver.
+// Do implements plan.Driver. Its error wraps plan.ErrOutcomeUnknown unless the
+// command said that it changed nothing, or could not be started.
 func (c Command) Do(ctx context.Context, step plan.Step) error {
 	text, err := json.MarshalAction(step.Action)
 	if err != nil {
 		return err
 	}
 	text = bytes.TrimSpace(text)
+	if c.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, c.Timeout, fmt.Errorf("it had not ended after %v", c.Timeout))
+		defer cancel()
+	}
 	cmd := exec.CommandContext(ctx, c.Words[0], c.Words[1:]...)
 	cmd.Env = slices.Concat(os.Environ(), c.variables(step), []string{"RESEAT_JSON=" + string(text)})
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(append(text, '\n')), c.Stdout, c.Stderr
 	process.Detach(cmd)
-	err = cmd.Run()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && !exit.Exited() {
-		return fmt.Errorf("%w, so %w", err, plan.ErrOutcomeUnknown)
+	var cutShort error
+	cmd.Cancel = func() error {
+		cutShort = context.Cause(ctx)
+		return process.Terminate(cmd.Process, patience)
 	}
-	if cmd.ProcessState != nil && cmd.ProcessState.Success() {
-		return nil // the action is over, even if its output could not be passed on
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	err = cmd.Wait()
+	switch code := cmd.ProcessState.ExitCode(); {
+	case cutShort != nil: // whatever it then exits with
+		return fmt.Errorf("%w, so %w", cutShort, plan.ErrOutcomeUnknown)
+	case code == 0:
+		return nil
+	case code < 0, code == exitUnknown, code >= exitKilled:
+		return fmt.Errorf("%w, so %w", err, plan.ErrOutcomeUnknown)
 	}
 	return err
 }

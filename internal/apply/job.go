@@ -27,6 +27,7 @@ type Job struct {
 	Journal    string // the path of the journal
 	Done, Redo []int  // what became of the actions whose outcome is unknown
 	Parallel   int    // the most actions at once, or 0 for no limit
+	KeepGoing  bool   // go on with what does not depend on a failed action
 
 	// WithBalancer, if not nil, calls use with the load balancer to keep in step.
 	WithBalancer func(use func(*balancer.LoadBalancer) error) error
@@ -120,6 +121,9 @@ func (j *Job) run(ctx context.Context, driver plan.Driver, record *journal.Journ
 		fmt.Fprintln(j.Stderr, "reseat: interrupted: waiting for the actions under way")
 	})()
 	options := []plan.RunOption{plan.Parallel(j.Parallel), plan.Resume(record.State().Finished), plan.OnProgress(j.report)}
+	if j.KeepGoing {
+		options = append(options, plan.KeepGoing())
+	}
 	reached, err := plan.Run(ctx, j.Plan, driver, options...)
 
 	state := record.State()
