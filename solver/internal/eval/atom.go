@@ -1,0 +1,130 @@
+package eval
+
+import "github.com/reseat-go/reseat/solver/internal/spec"
+
+// Every atom but a Choice is derived from the placement. An unplaced VM makes all
+// of its own false, so placing it only ever raises atoms.
+
+func (a *Assignment) measureAtoms() {
+	for i := range a.p.Atoms {
+		switch atom := &a.p.Atoms[i]; {
+		case atom.Kind == spec.Constant:
+			a.truth[i] = true
+		case atom.Kind == spec.Online:
+			a.truth[i] = a.Online(atom.Node)
+		case atom.AboutVM():
+			at := a.Spot(atom.VM)
+			a.truth[i] = atom.OfVM(a.p.VMs[atom.VM].Source, at.Via, at.Node)
+		}
+	}
+}
+
+// raise lists the atoms that the spot of an unplaced VM makes true.
+func (a *Assignment) raise(v spec.VM, at Spot) {
+	a.raised = a.raised[:0]
+	atoms := a.p.AtomsOf.Of(v)
+	a.Work += len(atoms)
+	for _, i := range atoms {
+		if a.p.Atoms[i].OfVM(a.p.VMs[v].Source, at.Via, at.Node) {
+			a.raised = append(a.raised, i)
+		}
+	}
+	a.wake(at)
+}
+
+// atomDelta adds what the raised atoms and the woken nodes change.
+func (a *Assignment) atomDelta(d *Delta) {
+	a.powerDelta(d)
+	if len(a.raised) > 0 {
+		for _, e := range a.byAtom {
+			e.Delta(a.raised, d)
+		}
+	}
+}
+
+func (a *Assignment) countAtoms(sign int64) {
+	a.countWoken(sign)
+	if len(a.raised) == 0 {
+		return
+	}
+	for _, i := range a.raised {
+		a.truth[i] = sign > 0
+	}
+	for _, e := range a.byAtom {
+		e.Count(a.raised, sign)
+	}
+}
+
+// bookAtoms makes the raised atoms true and the woken nodes online, or the reverse.
+func (a *Assignment) bookAtoms(value bool) {
+	a.Work += 4
+	d := a.delta.reset()
+	if value {
+		a.atomDelta(d)
+		a.book(d, 1)
+		a.countAtoms(1)
+	} else {
+		a.countAtoms(-1)
+		a.atomDelta(d)
+		a.book(d, -1)
+	}
+}
+
+func (a *Assignment) flipChoice(atom int32) {
+	a.raised, a.woken = append(a.raised[:0], atom), a.woken[:0]
+	a.bookAtoms(!a.truth[atom])
+	for _, t := range a.guardedBy.Of(atom) {
+		a.followGuard(t)
+	}
+}
+
+// atomPrice returns the penalised cost of making one false atom true.
+func (a *Assignment) atomPrice(atom int32) float64 {
+	a.raised, a.woken = append(a.raised[:0], atom), a.woken[:0]
+	d := a.delta.reset()
+	a.atomDelta(d)
+	return a.Price(d)
+}
+
+// Floor returns about the least that an unplaced VM adds on any node but its home,
+// time aside. A host at that price cannot be bettered.
+func (a *Assignment) Floor(v spec.VM) (floor float64) {
+	for _, i := range a.p.AtomsOf.Of(v) {
+		switch a.p.Atoms[i].Kind {
+		case spec.Moves:
+			floor += a.atomPrice(i)
+		case spec.Within:
+			floor += min(0, a.atomPrice(i))
+		default:
+		}
+	}
+	return floor
+}
+
+// Attract visits the nodes that the terms of an unplaced VM draw it to, which a
+// scan of a large cluster would be slow to meet.
+func (a *Assignment) Attract(v spec.VM, visit func([]spec.Node)) {
+	for _, e := range a.attractors {
+		e.Attract(v, visit)
+	}
+	for _, i := range a.p.AtomsOf.Of(v) {
+		if atom := &a.p.Atoms[i]; atom.Kind == spec.Within && a.atomPrice(i) < 0 {
+			visit(atom.Nodes.Elements())
+		}
+	}
+}
+
+// flipAtom lists what could change the value of an atom.
+func (c *Candidates) flipAtom(i int32) {
+	switch a, atom := c.a, &c.a.p.Atoms[i]; {
+	case atom.Kind == spec.Choice:
+		c.Flips = append(c.Flips, a.Choice(i))
+	case atom.AboutVM():
+		c.addVM(atom.VM)
+	case atom.Kind != spec.Online || !a.p.Nodes[atom.Node].Free():
+	case a.occupants[atom.Node] == 0:
+		c.Flips = append(c.Flips, a.Idle(atom.Node))
+	default:
+		c.Nodes = append(c.Nodes, atom.Node)
+	}
+}

@@ -1,0 +1,129 @@
+package eval
+
+import (
+	"iter"
+	"sort"
+
+	"github.com/reseat-go/reseat/solver/internal/spec"
+)
+
+// Candidates are changes that could lower a violation or a cost. An evaluator
+// only names them: the search measures what each would gain.
+type Candidates struct {
+	VMs    []spec.VM   // to move alone
+	Groups []Group     // to move together
+	Nodes  []spec.Node // to empty and switch off
+	Flips  []Variable
+
+	a *Assignment
+}
+
+// Group is VMs that should move at once.
+type Group struct {
+	VMs []spec.VM
+	// Nodes are where they should go. With nil, each takes its best other host.
+	Nodes []spec.Node
+}
+
+// enoughCandidates bounds those of a term that spans many VMs.
+const enoughCandidates = 32
+
+// Len returns the number of candidates of all sorts.
+func (c *Candidates) Len() int { return len(c.VMs) + len(c.Groups) + len(c.Nodes) + len(c.Flips) }
+
+func (c *Candidates) reset(a *Assignment) {
+	*c = Candidates{c.VMs[:0], c.Groups[:0], c.Nodes[:0], c.Flips[:0], a}
+}
+
+// CandidatesOf lists in c what could mend a violated term.
+func (a *Assignment) CandidatesOf(t Term, c *Candidates) {
+	c.reset(a)
+	if guard := a.Guard(t); guard != spec.True {
+		c.flipAtom(guard.Atom())
+	}
+	k := a.kinds[sort.Search(len(a.kinds), func(i int) bool { return a.kinds[i].first > t })-1]
+	k.Candidates(int(t-k.first), c)
+}
+
+// SampleCost lists in c what could lower some part of the cost, time aside. It
+// lists nothing if nothing is paid.
+func (a *Assignment) SampleCost(c *Candidates) {
+	c.reset(a)
+	for i := range c.sample(len(a.costs)) {
+		a.costs[i].Sample(c)
+		if c.Len() > 0 {
+			return
+		}
+	}
+}
+
+// GroupsOf lists in c moves of v together with the VMs that it should not leave behind.
+func (a *Assignment) GroupsOf(v spec.VM, c *Candidates) {
+	c.reset(a)
+	for _, e := range a.groupers {
+		e.Groups(v, c)
+	}
+}
+
+// HasCosts reports whether a placement costs anything but time.
+func (a *Assignment) HasCosts() bool { return len(a.costs) > 0 }
+
+// HasGroups reports whether GroupsOf can list anything.
+func (a *Assignment) HasGroups() bool { return len(a.groupers) > 0 }
+
+// sample yields the indexes below count, from a random one on, until there are enough candidates.
+func (c *Candidates) sample(count int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		i := c.a.rng.IntN(max(1, count))
+		for range count {
+			c.a.Work++
+			if c.Len() >= enoughCandidates || !yield(i) {
+				return
+			}
+			if i++; i == count {
+				i = 0
+			}
+		}
+	}
+}
+
+func (c *Candidates) addVM(v spec.VM) {
+	if c.a.Movable(v) {
+		c.VMs = append(c.VMs, v)
+	}
+}
+
+func (c *Candidates) addGuests(n spec.Node) {
+	guests := c.a.Guests(n)
+	for i := range c.sample(len(guests)) {
+		c.addVM(guests[i])
+	}
+}
+
+// addGroup leaves out a group of which some VM cannot move.
+func (c *Candidates) addGroup(vms []spec.VM, nodes []spec.Node) {
+	for _, v := range vms {
+		if !c.a.Movable(v) {
+			return
+		}
+	}
+	if len(vms) > 0 {
+		c.Groups = append(c.Groups, Group{vms, nodes})
+	}
+}
+
+// zoneCount returns how many zones there are.
+func (a *Assignment) zoneCount(zones *spec.Zones) int {
+	if zones == nil {
+		return len(a.p.Nodes)
+	}
+	return len(zones.Groups)
+}
+
+// nodesOf returns the nodes of a zone.
+func (a *Assignment) nodesOf(zones *spec.Zones, zone spec.Zone) []spec.Node {
+	if zones == nil {
+		return a.p.AllNodes[zone : zone+1]
+	}
+	return zones.Groups[zone].Elements()
+}
