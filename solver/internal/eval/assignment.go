@@ -131,6 +131,15 @@ func (a *Assignment) Probe(v spec.VM, n spec.Node) *Delta {
 	return a.deltaOf(v, at)
 }
 
+// Contribution returns what a placed VM adds to the weighted violations.
+func (a *Assignment) Contribution(v spec.VM) float64 {
+	at, with := a.Spot(v), a.penalty
+	a.unplace(v, at)
+	without := a.penalty
+	a.place(v, at)
+	return with - without
+}
+
 // place puts an unplaced VM on a spot.
 func (a *Assignment) place(v spec.VM, at Spot) {
 	a.raise(v, at)

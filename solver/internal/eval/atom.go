@@ -78,12 +78,12 @@ func (a *Assignment) flipChoice(atom int32) {
 	}
 }
 
-// atomPrice returns the penalised cost of making one false atom true.
-func (a *Assignment) atomPrice(atom int32) float64 {
+// probeAtom returns what making one false atom true would add.
+func (a *Assignment) probeAtom(atom int32) *Delta {
 	a.raised, a.woken = append(a.raised[:0], atom), a.woken[:0]
 	d := a.delta.reset()
 	a.atomDelta(d)
-	return a.Price(d)
+	return d
 }
 
 // Floor returns about the least that an unplaced VM adds on any node but its home,
@@ -92,9 +92,9 @@ func (a *Assignment) Floor(v spec.VM) (floor float64) {
 	for _, i := range a.p.AtomsOf.Of(v) {
 		switch a.p.Atoms[i].Kind {
 		case spec.Moves:
-			floor += a.atomPrice(i)
+			floor += a.Price(a.probeAtom(i))
 		case spec.Within:
-			floor += min(0, a.atomPrice(i))
+			floor += min(0, a.Price(a.probeAtom(i)))
 		default:
 		}
 	}
@@ -108,7 +108,7 @@ func (a *Assignment) Attract(v spec.VM, visit func([]spec.Node)) {
 		e.Attract(v, visit)
 	}
 	for _, i := range a.p.AtomsOf.Of(v) {
-		if atom := &a.p.Atoms[i]; atom.Kind == spec.Within && a.atomPrice(i) < 0 {
+		if atom := &a.p.Atoms[i]; atom.Kind == spec.Within && a.Price(a.probeAtom(i)) < 0 {
 			visit(atom.Nodes.Elements())
 		}
 	}
@@ -127,4 +127,18 @@ func (c *Candidates) flipAtom(i int32) {
 	default:
 		c.Nodes = append(c.Nodes, atom.Node)
 	}
+}
+
+// MayGain reports whether some host could lower a violation by taking v.
+func (a *Assignment) MayGain(v spec.VM) bool { return len(a.p.AtomsOf.Of(v)) > 0 || len(a.byAtom) > 0 }
+
+// MayNotMove reports whether an unplaced VM would violate a term on any node but its
+// home, as when a budget of moves is spent.
+func (a *Assignment) MayNotMove(v spec.VM) bool {
+	for _, i := range a.p.AtomsOf.Of(v) {
+		if a.p.Atoms[i].Kind == spec.Moves && a.Worsens(a.probeAtom(i), NoTerm) {
+			return true
+		}
+	}
+	return false
 }

@@ -1,6 +1,10 @@
 package eval
 
-import "github.com/reseat-go/reseat/solver/internal/spec"
+import (
+	"iter"
+
+	"github.com/reseat-go/reseat/solver/internal/spec"
+)
 
 // fees evaluates the costs that are paid for literals: wishes, online nodes, moves.
 type fees struct {
@@ -69,6 +73,23 @@ func (a *Assignment) chooseCheapestVariables() {
 		case atom.Kind == spec.Online && a.p.Nodes[atom.Node].Free() && !a.Empty(atom.Node):
 			cost[a.p.Objective.Ends] -= int64(a.p.Nodes[atom.Node].Duration)
 			a.idleOn[atom.Node] = !free.Less(&cost)
+		}
+	}
+}
+
+// PaidVariables yields the Choice variables whose other value costs less by itself.
+func (a *Assignment) PaidVariables() iter.Seq[Variable] {
+	return func(yield func(Variable) bool) {
+		for _, fee := range a.p.Objective.Fees {
+			atom := fee.Lit.Atom()
+			if a.p.Atoms[atom].Kind != spec.Choice {
+				continue
+			}
+			var cost, free spec.Cost
+			addFees(a.p, atom, &cost)
+			if cost != free && cost.Less(&free) != a.truth[atom] && !yield(a.Choice(atom)) {
+				return
+			}
 		}
 	}
 }

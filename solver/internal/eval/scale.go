@@ -93,4 +93,6 @@ func (m *mean) or(fallback float64) float64 {
 
 // Times is for a product that is then added to. The conversion forbids a fused
 // multiply-add, which would give other plans on some processors.
-func Times[T ~int | ~int32 | ~int64 | ~float64](a T, b float64) float64 { return float64(float64(a) * b) }
+func Times[T ~int | ~int32 | ~int64 | ~float64](a T, b float64) float64 {
+	return float64(float64(a) * b)
+}

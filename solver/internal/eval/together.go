@@ -108,11 +108,11 @@ func (e *togethers) Candidates(i int, c *Candidates) {
 }
 
 // regroup proposes to bring a small term into one zone: any that it is in, since its
-// fullest may lack the room or be closed to one VM, and one that it is not in.
+// fullest may lack the room or be closed to one VM, and the best other.
 func (e *togethers) regroup(i int, c *Candidates) {
 	const zonesTried = 3
 	t, s := &e.terms[i], e.spans[i]
-	if t.Max != 1 || len(t.VMs) > enoughCandidates || e.a.zoneCount(t.Zones) == 0 {
+	if t.Max != 1 || len(t.VMs) > enoughCandidates {
 		return
 	}
 	propose := func(zone spec.Zone) {
@@ -123,11 +123,7 @@ func (e *togethers) regroup(i int, c *Candidates) {
 	for k := 0; k < len(s) && len(c.Groups) < before+zonesTried; k++ {
 		propose(s[(first+k)%len(s)].zone)
 	}
-	if nodes := e.a.p.Candidates(t.VMs[e.a.rng.IntN(len(t.VMs))]); len(nodes) > 0 {
-		if zone := t.Zones.Zone(nodes[e.a.rng.IntN(len(nodes))]); zone != spec.NoZone {
-			propose(zone)
-		}
-	}
+	c.addGroup(t.VMs, nil)
 }
 
 func (e *togethers) Groups(v spec.VM, c *Candidates) {

@@ -1,148 +1,89 @@
 package search
 
 import (
-	"math"
+	"slices"
 
+	"github.com/reseat-go/reseat/solver/internal/eval"
+	"github.com/reseat-go/reseat/solver/internal/exact"
+	"github.com/reseat-go/reseat/solver/internal/schedule"
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
 
 // First searches for any plan, for about that much work. It returns nil if it
 // finds none; a later call goes on from there.
-func (s *State) First(work int, stopOvers bool, stop func() bool) *spec.Solution {
+func (s *Search) First(work int, stopOvers bool) *spec.Solution {
 	limit := s.Work() + work
-	for s.repair(limit, stop) {
-		stuck := s.schedule()
-		for stuck > 0 && s.p.Objective.HasWishes && s.Work() >= limit && !stop() && s.waiveHindrances() {
-			stuck = s.schedule()
+	for s.repair(limit) {
+		outcome := s.schedule()
+		s.noteIfNearest(outcome)
+		if outcome.Stuck > 0 && stopOvers {
+			outcome = s.addStopOvers(outcome, limit)
 		}
-		if stuck > 0 && (s.tangle == nil || stuck <= s.tangled) && s.cost[spec.StopOvers] == 0 {
-			s.tangle, s.tangled = s.snapshot(), stuck
+		if outcome.Stuck == 0 && outcome.Lateness > 0 {
+			outcome = s.hasten(outcome, limit)
 		}
-		if stuck > 0 && stopOvers {
-			stuck = s.detour(stuck, limit, stop)
+		for !outcome.Valid() && s.Work() >= limit && !s.stop() && s.waiveTiming() {
+			outcome = s.schedule()
 		}
-		if stuck == 0 {
+		if outcome.Valid() {
 			return s.snapshot()
 		}
-		if s.Work() >= limit || stop() {
+		if !s.within(limit) {
 			break
 		}
-		s.untangle()
-		s.journal = s.journal[:0]
+		s.breakDeadlocks()
 	}
 	return nil
 }
 
-// Tangle returns the valid placement with the fewest Unscheduled tasks that First has met, or nil.
-func (s *State) Tangle() *spec.Solution { return s.tangle }
-
-// stuckArrivals lists, in random order, the VMs that the last schedule could not bring to their host.
-func (s *State) stuckArrivals() []spec.VM {
-	var vms []spec.VM
-	for i := range s.tasks {
-		if t := &s.tasks[i]; t.Start == spec.Unscheduled && t.To != spec.NoNode && t.Leg != spec.ToStop {
-			vms = append(vms, t.VM)
-		}
+// noteIfNearest keeps the last schedule if it is the nearest to a valid one so far.
+func (s *Search) noteIfNearest(outcome schedule.Outcome) {
+	t, faulty := &s.timing, s.timing.scheduler.Faulty()
+	if outcome.Valid() || t.nearest != nil && len(faulty) > t.faults || s.a.Cost()[spec.StopOvers] > 0 {
+		return
 	}
-	s.rng.Shuffle(len(vms), func(i, j int) { vms[i], vms[j] = vms[j], vms[i] })
-	return vms
-}
-
-// untangle sends elsewhere the stuck VMs that wait for themselves, or else one of the others.
-func (s *State) untangle() {
-	stuck, moved := s.stuckArrivals(), false
-	for i, v := range stuck {
-		from := s.lift(v)
-		q := s.ask(v)
-		for _, d := range s.p.Dimensions {
-			q.sizes = append(q.sizes, d.After[v])
-		}
-		_, delay, _ := s.journey(q, from.node, math.Inf(1))
-		s.place(v, from)
-		if delay == deadlockPrice || !moved && i == len(stuck)-1 {
-			moved = s.displace(v, 1) || moved
-		}
-	}
-	if len(stuck) > 0 && !moved {
-		s.reorder(stuck[0])
+	t.nearest, t.faults = s.snapshot(), len(faulty)
+	for _, i := range faulty {
+		t.nearest.Tasks[i].Start = spec.Unscheduled
 	}
 }
 
-// displace moves a VM to another host, whatever that breaks.
-func (s *State) displace(v spec.VM, noise float64) bool {
-	from := s.lift(v)
-	q := s.ask(v)
-	q.barred, q.noise = from.node, noise
-	at := s.find(q)
-	s.place(v, from)
-	if at.node == spec.NoNode {
-		return false
+// HasPlaced reports whether First has met a valid placement, though it could not time it.
+func (s *Search) HasPlaced() bool { return s.timing.nearest != nil }
+
+// waiveTiming gives up the wishes that bear on the faulty tasks of the last schedule,
+// and reports whether there were any. Improve wins back those that it can.
+func (s *Search) waiveTiming() (waived bool) {
+	for _, guard := range s.timing.scheduler.Guards() {
+		mark := s.a.Mark()
+		s.a.Commit(eval.Flip(s.a.Choice(guard.Atom())))
+		if s.a.Valid() {
+			waived = true
+		} else {
+			s.a.Rollback(mark)
+		}
 	}
-	s.commit(relocate(v, at))
-	s.freeze(relocate(v, at), 8)
-	return true
+	return waived
 }
 
-// reorder has the scheduler take a VM sooner or later than it would.
-func (s *State) reorder(v spec.VM) { s.bias[v] = math.Exp(s.rng.NormFloat64()) - 1 }
-
-// detour gives stuck VMs a stop-over, one by one, wherever that frees tasks. It
-// returns how many are left stuck.
-func (s *State) detour(stuck, limit int, stop func() bool) int {
-	for again := true; again && stuck > 0; {
-		again = false
-		for _, v := range s.stuckArrivals() {
-			at, found := s.stopOver(v)
-			if s.Work() >= limit || stop() {
-				break
-			}
-			if !found || s.spotOf(v).via != spec.NoNode {
-				continue
-			}
-			mark := len(s.journal)
-			if s.commit(relocate(v, at)); s.Placed() {
-				if left := s.schedule(); left < stuck {
-					stuck, again = left, true
-					break
-				}
-			}
-			s.rollback(mark)
+// Trouble tells the exact engine where the search is stuck.
+func (s *Search) Trouble() exact.Trouble {
+	const termsNamed = 4
+	if s.HasPlaced() {
+		return exact.Trouble{Base: s.timing.nearest, Placed: true}
+	}
+	if s.chain.steps > 0 {
+		s.abandonChain()
+	}
+	s.timing.tasks = s.a.AppendTasks(s.timing.tasks[:0])
+	trouble := exact.Trouble{Base: s.snapshot(), VMs: slices.Clone(s.a.Unplaced())}
+	violated := s.a.Violated()
+	for _, t := range violated[:min(len(violated), termsNamed)] {
+		s.a.CandidatesOf(t, &s.candidates)
+		trouble.VMs, trouble.Nodes = append(trouble.VMs, s.candidates.VMs...), append(trouble.Nodes, s.candidates.Nodes...)
+		for _, g := range s.candidates.Groups {
+			trouble.VMs = append(trouble.VMs, g.VMs...)
 		}
 	}
-	return s.schedule()
-}
-
-// stopOver finds a node on which v can wait: if possible one that has the room at
-// once, and on which no other VM waits.
-func (s *State) stopOver(v spec.VM) (best spot, found bool) {
-	p, to := s.p, s.host[v]
-	source := p.VMs[v].Source
-	if !p.VMs[v].Keeps() {
-		return best, false
-	}
-	sizes := make([]int64, len(p.Dimensions))
-	for i, d := range p.Dimensions {
-		sizes[i] = d.Kept(v)
-	}
-	fewest := math.MaxInt
-	for block := range s.blocks(p.Candidates(v)) {
-		for _, n := range block {
-			drawbacks := s.stops[n]
-			if s.lacks(n, sizes) {
-				drawbacks += len(p.VMs)
-			}
-			if drawbacks >= fewest || n == source || n == to || !p.Admits(v, n) || !s.online[n] && !p.Nodes[n].Online {
-				continue
-			}
-			first, firstErr := s.ways.Migration(v, source, n)
-			second, secondErr := s.ways.Migration(v, n, to)
-			if firstErr == nil && secondErr == nil {
-				best, found, fewest = spot{to, n, spec.Way{Length: first.Length + second.Length}}, true, drawbacks
-			}
-		}
-		if fewest == 0 {
-			break
-		}
-	}
-	return best, found
+	return trouble
 }

@@ -1,211 +1,233 @@
 package search
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
+	"github.com/reseat-go/reseat/solver/internal/eval"
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
 
-const (
-	// culpritsTried is how many VMs a step tries to move.
-	culpritsTried = 8
-	// relaxEvery is the number of steps after which a long repair forgets its weights.
-	relaxEvery = 2000
-	// chainSteps is how long a chain may first be. Each failure allows a little more.
-	chainSteps = 12
-)
-
-// A culprit is a VM whose move could help a broken term, and its promise.
-type culprit struct {
-	vm      spec.VM
-	promise float64
+// A chain is the repair steps since the violation last fell.
+type chain struct {
+	root      eval.Term // the one that its first step worked on
+	violation float64   // of all terms, before it
+	steps     int
+	// The chains undone, and the guards turned off for it, since one succeeded.
+	failures, waived int
 }
-
-func (s *State) sortCulprits() {
-	slices.SortFunc(s.culprits, func(a, b culprit) int {
-		if a.promise != b.promise {
-			return cmp.Compare(b.promise, a.promise)
-		}
-		return int(a.vm - b.vm)
-	})
-}
-
-// Placed reports whether the placement respects every term.
-func (s *State) Placed() bool { return len(s.broken.list) == 0 && len(s.stranded) == 0 }
 
 // Place searches for a placement alone, for about that much work.
-func (s *State) Place(work int, stop func() bool) bool { return s.repair(s.Work()+work, stop) }
+func (s *Search) Place(work int) bool { return s.repair(s.Work() + work) }
 
-// repair works on broken terms until none is left or the work reaches limit. A
-// chain of steps that has not lowered the harm within its patience is undone,
-// which keeps the plan short; the weights that it raised send the next one elsewhere.
-func (s *State) repair(limit int, stop func() bool) bool {
-	for len(s.broken.list) > 0 && s.Work() < limit && !stop() {
-		if s.chain.steps == 0 {
-			s.chain.harm = s.totalHarm
+// repair works on violated terms until none is left or the work reaches limit. A
+// chain of steps that has not lowered the violation in time is undone, which keeps
+// the plan short; the weights that it raised send the next one elsewhere.
+func (s *Search) repair(limit int) bool {
+	a, c := s.a, &s.chain
+	for len(a.Violated()) > 0 && s.within(limit) {
+		if c.steps == 0 {
+			a.Keep()
+			c.violation = a.TotalRemaining()
 		}
-		if t := s.repairStep(); s.chain.steps == 0 {
-			s.chain.root = t
+		t := s.nextTerm()
+		s.repairStep(t)
+		if c.steps == 0 {
+			c.root = t
 		}
-		if s.step%relaxEvery == 0 {
-			s.relax()
+		c.steps++
+		if s.tabu.step%forgetEvery == 0 {
+			a.ResetWeights()
 		}
-		if s.chain.steps++; s.totalHarm < s.chain.harm-times(s.severity(s.chain.root), s.chain.enough())-1e-6 || len(s.broken.list) == 0 {
-			s.journal, s.chain = s.journal[:0], chain{}
-		} else if s.chain.steps > s.patience() {
-			s.rollback(0)
-			s.chain.steps = 0
-			s.chain.failures++
-			s.waive(s.chain.root)
+		switch {
+		case len(a.Violated()) == 0 || a.TotalRemaining() < c.violation-s.gainToKeep():
+			*c = chain{}
+		case c.steps > s.longestChain():
+			s.abandonChain()
 		}
 	}
-	if s.Placed() {
-		s.cancelIdleBoots()
-		s.journal, s.chain = s.journal[:0], chain{}
+	if a.Valid() {
+		*c = chain{}
 	}
-	return s.Placed()
+	return a.Valid()
 }
 
-// patience is how long the chain may grow. When wish after wish has had to go,
+// gainToKeep is the violation that a chain must take off to be kept. Keeping the
+// slightest gains would string VMs out in long queues, each waiting for the next.
+func (s *Search) gainToKeep() float64 {
+	gain := leastGain / (1 + eval.Times(s.chain.failures, 0.25))
+	if s.a.Guard(s.chain.root) != spec.True {
+		return gain / 4
+	}
+	return gain
+}
+
+// longestChain grows with each failure. But when wish after wish has had to go,
 // the next is unlikely to be worth much effort.
-func (s *State) patience() int {
-	if s.guard(s.chain.root) != spec.True {
+func (s *Search) longestChain() int {
+	if s.a.Guard(s.chain.root) != spec.True {
 		return chainSteps / (1 + s.chain.waived)
 	}
 	return chainSteps + s.chain.failures/2
 }
 
-// waive turns off the guard of a broken term, if that lowers the harm.
-func (s *State) waive(t term) {
-	if guard, harm := s.guard(t), s.totalHarm; guard != spec.True && s.broken.has(t) {
-		if s.apply(toggle(guard.Atom())); s.totalHarm < harm {
-			s.chain.failures = 0
-			s.chain.waived++
-		} else {
-			s.apply(toggle(guard.Atom()))
-		}
+func (s *Search) abandonChain() {
+	c := &s.chain
+	if s.uses(ChainRollback) {
+		s.a.Rollback(0)
+	}
+	c.steps = 0
+	c.failures++
+	if s.waive(c.root) {
+		c.failures = 0
+		c.waived++
 	}
 }
 
-// Harm returns about how many VMs must still move for the terms to hold.
-func (s *State) Harm() float64 { return s.totalHarm }
-
-// A chain is the steps in the journal.
-type chain struct {
-	root  term    // the one that its first step worked on
-	harm  float64 // before it
-	steps int
-	// The chains undone, and the guards turned off for it, since one succeeded.
-	failures, waived int
+// waive turns off the guard of a violated term, if that lowers the violation.
+func (s *Search) waive(t eval.Term) bool {
+	guard, before, mark := s.a.Guard(t), s.a.TotalRemaining(), s.a.Mark()
+	if guard == spec.True || !s.a.IsViolated(t) {
+		return false
+	}
+	s.a.Commit(eval.Flip(s.a.Choice(guard.Atom())))
+	if s.a.TotalRemaining() >= before {
+		s.a.Rollback(mark)
+		return false
+	}
+	return true
 }
 
-// enough is the harm that a chain must take off to be kept. Keeping the slightest
-// gains would string VMs out in long queues, each waiting for the next.
-func (c *chain) enough() float64 { return 0.3 / (1 + times(c.failures, 0.25)) }
+// nextTerm mostly follows the chain: it takes the term that the last change violated.
+func (s *Search) nextTerm() eval.Term {
+	violated, changes := s.a.Violated(), s.a.Since(0)
+	if len(changes) == 0 || s.oneIn(8) {
+		return draw(s, violated)
+	}
+	if v := changes[len(changes)-1].VM; v != spec.NoVM {
+		if n := s.a.Host(v); n != spec.NoNode && s.a.IsViolated(eval.CapacityOf(n)) {
+			return eval.CapacityOf(n)
+		}
+	}
+	return violated[len(violated)-1]
+}
 
-// A remedy is the best change found for a broken term.
+// A remedy is the best set of changes found so far for a violated term.
 type remedy struct {
-	change
-	// energy is what the change adds, and relief what it takes off the term's harm.
-	energy, relief float64
+	changes []eval.Change
+	// price is what they add to the penalised cost, and relief what they take off the term's violation.
+	price  float64
+	relief eval.Violation
 }
 
-// repairStep works on one broken term, which it returns.
-func (s *State) repairStep() term {
-	s.step++
-	s.steps += 10
-	t := s.nextTerm()
-	best := remedy{energy: math.Inf(1)}
-	s.culprits, s.toggles = s.culprits[:0], s.toggles[:0]
-	s.accuse(t)
-	for _, c := range s.toggles {
-		s.tryToggle(t, c, &best)
-	}
-	s.sortCulprits()
-	s.culprits = slices.DeleteFunc(s.culprits, func(c culprit) bool { return s.frozen(relocate(c.vm, spot{})) })
-	for i := range min(len(s.culprits), culpritsTried) {
-		// The most promising may all have nowhere to go, so the last few are drawn by lot.
-		if i >= culpritsTried*3/4 {
-			s.culprits[i] = s.culprits[i+s.rng.IntN(len(s.culprits)-i)]
-		}
-		s.tryMove(t, s.culprits[i].vm, &best)
-	}
-	if best.kind == noChange {
-		s.raise(t, baseWeight)
-		return t
-	}
-	if best.energy >= 0 {
-		s.raise(t, best.energy/max(best.relief, 0.25)+0.1*baseWeight)
-	}
-	s.commit(best.change)
-	s.freeze(best.change, 2+s.rng.IntN(4))
-	if t >= s.firstTogether && t < s.firstSum && s.chain.failures > 0 && s.rng.IntN(8) == 0 {
-		s.regroup(s.p.Togethers[t-s.firstTogether].VMs)
-	}
-	return t
-}
-
-// nextTerm mostly follows the chain: it takes the term that the last change broke.
-func (s *State) nextTerm() term {
-	broken := s.broken.list
-	if len(s.journal) == 0 || s.rng.IntN(8) == 0 {
-		return broken[s.rng.IntN(len(broken))]
-	}
-	if last := s.journal[len(s.journal)-1]; last.kind == relocation {
-		for _, n := range []spec.Node{s.host[last.vm], last.at.node} {
-			if n != spec.NoNode && s.broken.has(term(n)) {
-				return term(n)
-			}
+// repairStep makes the cheapest changes that help a violated term, even if they
+// violate another. The term's weight then rises until they would have paid.
+func (s *Search) repairStep(t eval.Term) {
+	a, c, best := s.a, &s.candidates, &s.remedy
+	s.tabu.advance(1)
+	a.Work += 10
+	*best = remedy{changes: best.changes[:0], price: math.Inf(1)}
+	a.CandidatesOf(t, c)
+	for _, x := range c.Flips {
+		if !s.tabu.holdsVariable(x) {
+			s.try(t, func() bool { a.Commit(eval.Flip(x)); return true })
 		}
 	}
-	return broken[len(broken)-1]
-}
-
-// regroup places VMs afresh, which single moves cannot do for those that must be together.
-func (s *State) regroup(vms []spec.VM) {
-	for _, v := range vms {
-		s.pickUp(v)
+	if len(c.Nodes) > 0 {
+		s.try(t, func() bool { return s.emptyNode(c.Nodes) })
 	}
-	s.putBack(4 * baseWeight)
-}
-
-func (s *State) tryToggle(t term, c change, best *remedy) {
-	if s.frozen(c) {
+	s.tryMoves(t, c.VMs)
+	for _, g := range c.Groups {
+		if s.uses(GroupRepair) && !slices.ContainsFunc(g.VMs, s.tabu.holdsVM) {
+			s.try(t, func() bool { return s.moveGroup(g, 0) })
+		}
+	}
+	if len(best.changes) == 0 {
+		a.AddWeight(t, eval.BaseWeight)
 		return
 	}
-	energy, harm := s.energy, s.harm[t]
-	s.apply(c)
-	if added := s.energy - energy; s.harm[t] < harm && added < best.energy {
-		*best = remedy{c, added, harm - s.harm[t]}
+	if best.price >= 0 {
+		a.AddWeight(t, best.price/max(float64(best.relief)/float64(eval.OneVM), 0.25)+0.1*eval.BaseWeight)
 	}
-	s.apply(c)
+	tenure := 2 + s.rng.IntN(4)
+	for _, change := range best.changes {
+		s.commitFor(change, tenure)
+	}
 }
 
-// leastPrice is at most that of any spot for v but the one that it was lifted from.
-func (s *State) leastPrice(v spec.VM, from spot) float64 {
-	t := &s.p.VMs[v]
-	if from != s.home(v) || len(s.p.Carriers) > 0 || t.Methods != spec.Migrate {
-		return 0
+// try measures what a proposal commits, keeps it as the remedy if it is the best so far, and undoes it.
+func (s *Search) try(t eval.Term, propose func() bool) {
+	a, best := s.a, &s.remedy
+	mark, before, violation := a.Mark(), a.Penalised(), a.Violation(t)
+	defer a.Rollback(mark)
+	if !propose() {
+		return
 	}
-	return float64(t.Duration) * s.moveWorth
+	price, relief := a.Penalised()-before, violation
+	if a.IsViolated(t) {
+		relief -= a.Violation(t)
+	}
+	if relief <= 0 || price >= best.price {
+		return
+	}
+	*best = remedy{best.changes[:0], price, relief}
+	for _, c := range a.Since(mark) {
+		if c.VM != spec.NoVM {
+			c.Spot = a.Spot(c.VM)
+		}
+		best.changes = append(best.changes, c)
+	}
 }
 
-func (s *State) tryMove(t term, v spec.VM, best *remedy) {
-	energy, harm := s.energy, s.harm[t]
-	from := s.lift(v)
-	gain := energy - s.energy
-	q := s.ask(v)
-	q.barred, q.focus, q.allowed, q.price = from.node, t, harm-s.harm[t], best.energy+gain
-	// Only an atom can make a spot cost less than nothing.
-	if q.price > s.leastPrice(v, from) && q.allowed > 0 || len(s.p.AtomsOf.Of(v)) > 0 {
-		if at := s.find(q); at.node != spec.NoNode {
-			*best = remedy{relocate(v, at), q.price - gain, 1}
-			if q.allowed > 0 {
-				best.relief = q.allowed
-			}
+// tryMoves tries the most promising of the VMs, each on its best other host.
+func (s *Search) tryMoves(t eval.Term, vms []spec.VM) {
+	a := s.a
+	s.ranked = s.ranked[:0]
+	for _, v := range vms {
+		if s.tabu.holdsVM(v) {
+			continue
+		}
+		// Small VMs find a host more easily, and those that move already cost nothing more.
+		promise := eval.Times(0.5, s.rng.Float64()) - eval.Times(0.3, s.bulk(v))
+		if a.Stays(v) {
+			promise -= eval.Times(s.moveTime(v), a.MoveWorth)
+		}
+		if len(vms) > vmsTried {
+			promise += a.Contribution(v)
+		}
+		s.ranked = append(s.ranked, rankedVM{v, promise})
+	}
+	sortRanked(s.ranked)
+	slices.Reverse(s.ranked)
+	for i := range min(len(s.ranked), vmsTried) {
+		// The most promising may all have nowhere to go, so the last few are drawn by lot.
+		if i >= vmsTried*3/4 {
+			s.ranked[i] = draw(s, s.ranked[i:])
+		}
+		s.tryMove(t, s.ranked[i].vm)
+	}
+}
+
+func (s *Search) tryMove(t eval.Term, v spec.VM) {
+	a, best := s.a, &s.remedy
+	mark, before, violation, stayed := a.Mark(), a.Penalised(), a.Violation(t), a.Stays(v)
+	defer a.Rollback(mark)
+	from := a.Unplace(v)
+	gain := before - a.Penalised()
+	q := s.newInsertion(v)
+	q.barred, q.focus, q.allowed, q.price = from.Node, t, violation-a.Violation(t), best.price+gain
+	least := q.floor
+	if stayed && !s.ways.Timed && s.p.VMs[v].Methods == spec.Migrate {
+		least += eval.Times(s.moveTime(v), a.MoveWorth)
+	}
+	// Where its leaving does not help, only a host that pays for it can.
+	if stayed && least >= q.price || q.allowed <= 0 && !a.MayGain(v) {
+		return
+	}
+	if at, found := s.bestSpot(q); found {
+		*best = remedy{append(best.changes[:0], eval.Move(v, at)), q.price - gain, q.allowed}
+		if q.allowed <= 0 {
+			best.relief = eval.OneVM
 		}
 	}
-	s.place(v, from)
 }

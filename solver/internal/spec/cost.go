@@ -33,6 +33,14 @@ func (c *Cost) Compare(other *Cost, last Rank) int {
 // Less reports whether c is the better cost, ties broken.
 func (c *Cost) Less(other *Cost) bool { return c.Compare(other, Ranks-1) < 0 }
 
+// Plus returns the sum of two costs.
+func (c *Cost) Plus(other *Cost) (sum Cost) {
+	for r := range c {
+		sum[r] = c[r] + other[r]
+	}
+	return sum
+}
+
 // Objective is the cost terms of a problem.
 type Objective struct {
 	Base      Cost
@@ -45,6 +53,14 @@ type Objective struct {
 	MoveTime Rank
 	Fees     []Fee
 	Excesses []Excess
+}
+
+// TimeRank returns the first rank that counts time.
+func (o *Objective) TimeRank() Rank {
+	if o.MoveTime != 0 {
+		return min(o.MoveTime, o.Ends)
+	}
+	return o.Ends
 }
 
 // CostVisitor has a method for each kind of cost of a placement. Like a

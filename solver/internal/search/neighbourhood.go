@@ -1,0 +1,7 @@
+package search
+
+type neighbourhoods struct{}
+
+const firstExactTurn = 1e18
+
+func (s *Search) solveNeighbourhood() bool { return false }
