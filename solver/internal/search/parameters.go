@@ -35,8 +35,8 @@ const (
 )
 
 const (
-	schedulerWork = 4
-	exactWork     = 12
+	schedulerWork   = 4
+	PropagationWork = 12
 )
 
 const (

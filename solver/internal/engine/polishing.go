@@ -1,0 +1,86 @@
+package engine
+
+import "github.com/reseat-go/reseat/solver/internal/spec"
+
+// polishing is the phase that improves the first plan until it has worked as long
+// in vain as to some avail.
+type polishing struct {
+	*run
+	effort int
+	// first is the cost of the first plan, and mark the cost when work last paid.
+	first, mark  spec.Cost
+	paid, unpaid int
+	began        int
+}
+
+// polish returns the phase that follows a first plan, which took so much effort to find.
+func (r *run) polish(effort int) phase {
+	cost, time := r.Solution.Cost, r.p.Objective.TimeRank()
+	// A long plan this near its bound has nothing to gain that would pay, and a step
+	// could try too few of its tasks to close the gap.
+	long := taskWork*len(r.Solution.Tasks) > largestStep/2
+	if r.optimal() || long && r.openRank() == time && float64(cost[time]-r.Bound[time]) < timeGain*float64(cost[time]) {
+		return r.prove()
+	}
+	return &polishing{run: r, effort: effort, first: cost, mark: cost}
+}
+
+func (g *polishing) work() finding {
+	work := polishWork + min(taskWork*len(g.Solution.Tasks), largestStep/4)
+	if g.openRank() < g.p.Objective.TimeRank() {
+		work += min(taskWork*len(g.p.Nodes), largestStep)
+	}
+	g.began = g.search.Work()
+	return finding{solution: g.search.Improve(g.Solution, &g.Bound, work, polishTemperature)}
+}
+
+func (g *polishing) accept(found finding) phase {
+	g.adopt(found.solution, "polished")
+	g.unpaid += g.search.Work() - g.began
+	if g.paysOff() {
+		g.paid, g.unpaid, g.mark = g.paid+g.unpaid, 0, g.Solution.Cost
+	}
+	if g.optimal() || g.unpaid >= g.allowance() {
+		return g.prove()
+	}
+	return g
+}
+
+// paysOff reports whether the plan has gained enough since mark: a share of its
+// time, or of what an upper level of the first plan left to gain.
+func (g *polishing) paysOff() bool {
+	rank, time := spec.StopOvers, g.p.Objective.TimeRank()
+	for rank < time && g.Solution.Cost[rank] == g.mark[rank] {
+		rank++
+	}
+	enough := timeGain * float64(g.mark[rank]-g.p.Objective.Base[rank])
+	if rank < time {
+		enough = upperGain * float64(g.first[rank]-g.floor[rank])
+	}
+	return float64(g.mark[rank]-g.Solution.Cost[rank]) > enough
+}
+
+// allowance is the work that may go unpaid. A plan that was hard to find tends to be
+// poor, and each broken wish or other fee of an upper level is worth a few tries.
+func (g *polishing) allowance() int {
+	allowance, time := leastUnpaid+2*g.effort, g.p.Objective.TimeRank()
+	if g.openRank() >= time {
+		return min(max(allowance, g.paid), mostUnpaid/8)
+	}
+	for _, fee := range g.p.Objective.Fees {
+		if fee.Rank < time && fee.Lit.Holds(g.Solution.Truth) {
+			allowance += unpaidPerFee
+		}
+	}
+	return max(min(allowance, mostUnpaid/4), min(g.paid, mostUnpaid))
+}
+
+// tidying is the last phase. It takes what is needless out of the plan.
+type tidying struct{ *run }
+
+func (t tidying) work() finding { return finding{solution: t.search.Settle(t.Solution)} }
+
+func (t tidying) accept(found finding) phase {
+	t.Solution = found.solution
+	return nil
+}
