@@ -68,6 +68,9 @@ func (a *Assignment) GroupsOf(v spec.VM, c *Candidates) {
 // HasCosts reports whether a placement costs anything but time.
 func (a *Assignment) HasCosts() bool { return len(a.costs) > 0 }
 
+// PricesLoads reports whether the load of a node can cost anything.
+func (a *Assignment) PricesLoads() bool { return len(a.byLoad) > 0 }
+
 // HasGroups reports whether GroupsOf can list anything.
 func (a *Assignment) HasGroups() bool { return len(a.groupers) > 0 }
 

@@ -16,9 +16,12 @@ func (s *Search) Tidy(solution *spec.Solution) *spec.Solution {
 	return s.descend(solution, s.economies, func() bool { return s.Work() > limit })
 }
 
-// Settle is Tidy with no bound, and goes on until no single move lowers what the
-// loads cost either. A cluster in that state is Settled.
+// Settle is Tidy, and goes on until no stop-over is needless and no single move lowers
+// what the loads cost. A cluster in that state is Settled.
 func (s *Search) Settle(solution *spec.Solution) *spec.Solution {
+	if !s.a.PricesLoads() && solution.Cost[spec.StopOvers] == 0 {
+		return s.Tidy(solution)
+	}
 	return s.descend(solution, func(yield func(eval.Change) bool) {
 		s.economies(yield)
 		s.reliefs(yield)

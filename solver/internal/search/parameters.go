@@ -64,3 +64,9 @@ const (
 	latenessWeight                         = 8
 	adaptEvery, leastShare                 = 32, 0.25
 )
+
+const (
+	fewestFreedNodes, mostFreedNodes = 2, 24
+	neighbourhoodWork                = 400_000
+	firstExactTurn                   = 400_000
+)
