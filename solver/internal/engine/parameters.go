@@ -19,6 +19,7 @@ const (
 	polishTemperature                     = 0.1
 
 	proofSize, tinySize = 4000, 200
+	tinyPlan            = 12
 	tinySteps           = 8
 	tinyWork            = 400_000
 )

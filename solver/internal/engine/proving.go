@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/reseat-go/reseat/solver/internal/exact"
 	"github.com/reseat-go/reseat/solver/internal/search"
 )
@@ -27,9 +29,16 @@ func (r *run) prove() phase {
 	if r.optimal() {
 		return tidying{r}
 	}
-	largest, stepWork := tinySize, []int{tinyWork, tinyWork, tinyWork, tinyWork, tinyWork, tinyWork, tinyWork, tinyWork}
-	if r.Goal == BestPlan {
+	largest, stepWork := tinySize, []int{tinyWork}
+	switch {
+	case r.Goal == BestPlan:
 		largest, stepWork = proofSize, []int{8 * firstStep, 32 * firstStep, 128 * firstStep}
+	case r.openRank() < r.p.Objective.TimeRank():
+		// A plan that is not the best by its wishes or its balance invites churn: the
+		// next solve would move more VMs. A small problem is worth settling for good.
+		stepWork = slices.Repeat(stepWork, tinySteps)
+	case len(r.Solution.Tasks) > tinyPlan:
+		return tidying{r}
 	}
 	x := exact.NewProver(r.p, largest, r.stop)
 	if x == nil {

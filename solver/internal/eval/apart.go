@@ -176,13 +176,17 @@ func (e *aparts) isOutsider(v spec.VM, i int32) bool {
 
 func (e *aparts) Count(v spec.VM, n spec.Node, sign int64) {
 	for _, m := range e.a.p.ApartsOf.Of(v) {
-		t := &e.terms[m.Term]
-		switch zone := t.Zones.Zone(n); {
-		case t.Exclusive:
-			e.isolate(m.Term, n, int32(sign))
-		case zone != spec.NoZone && e.tallies[m.Term] != nil:
-			e.tally(m.Term, m.Class, zone, int32(sign))
-		}
+		e.countMember(m.Term, m.Class, n, int32(sign))
+	}
+}
+
+func (e *aparts) countMember(i, class int32, n spec.Node, sign int32) {
+	t := &e.terms[i]
+	switch zone := t.Zones.Zone(n); {
+	case t.Exclusive:
+		e.isolate(i, n, sign)
+	case zone != spec.NoZone && e.tallies[i] != nil:
+		e.tally(i, class, zone, sign)
 	}
 }
 
@@ -191,7 +195,7 @@ func (e *aparts) Candidates(i int, c *Candidates) {
 	for k := range c.sample(len(t.Members)) {
 		m := t.Members[k]
 		n := e.a.host[m.VM]
-		if n == spec.NoNode || e.conflicts(int32(i), m.Class, n) == 0 {
+		if n == spec.NoNode || !e.inConflict(int32(i), m, n) {
 			continue
 		}
 		c.addVM(m.VM)
@@ -203,6 +207,15 @@ func (e *aparts) Candidates(i int, c *Candidates) {
 			}
 		}
 	}
+}
+
+// inConflict reports whether a member that is placed on n has any.
+func (e *aparts) inConflict(i int32, m spec.Member, n spec.Node) bool {
+	e.countMember(i, m.Class, n, -1)
+	defer e.countMember(i, m.Class, n, 1)
+	conflicts := e.conflicts(i, m.Class, n)
+	// It is still a guest of n, and so an outsider to an exclusive term.
+	return conflicts > 1 || conflicts == 1 && !e.terms[i].Exclusive
 }
 
 // Attract visits the hosts of some of v's classmates, which may be the only ones open to it.
