@@ -133,6 +133,13 @@ func (c *capacity) overload(n spec.Node, sizes []int64) (with, without Violation
 	return overflow(after), overflow(before)
 }
 
+// OverloadPenalty returns the weighted violation that sizes more add to n's capacity.
+func (a *Assignment) OverloadPenalty(n spec.Node, sizes []int64) float64 {
+	a.Work += 1 + a.width/4
+	with, without := a.overload(n, sizes)
+	return Times(with-without, a.Weight(CapacityOf(n))/float64(OneVM))
+}
+
 // loadDelta adds what sizes more on n change of its capacity and of the costs of its load.
 func (a *Assignment) loadDelta(n spec.Node, sizes []int64, d *Delta) {
 	a.Work += 1 + a.width/4

@@ -32,7 +32,9 @@ func (e *pools) violation(i int32, added int64) Violation {
 func (e *pools) Delta(v spec.VM, n spec.Node, d *Delta) {
 	for _, i := range e.a.p.PoolsAt.Of(n) {
 		size := e.a.Sizes(v)[e.terms[i].Dimension]
-		d.violate(e.first+Term(i), e.violation(i, size)-e.violation(i, 0))
+		if e.loads[i]+size > e.terms[i].Limit {
+			d.violate(e.first+Term(i), e.violation(i, size)-e.violation(i, 0))
+		}
 	}
 }
 

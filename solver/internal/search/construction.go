@@ -170,7 +170,6 @@ func (s *Search) moveGroup(g eval.Group, noise float64) bool {
 // emptyNode switches off the least loaded of the nodes, and finds its guests other
 // hosts. If it reports false, some VM still needs the node or is left unplaced.
 func (s *Search) emptyNode(nodes []spec.Node) bool {
-	s.ranked = s.ranked[:0]
 	emptiest, least := spec.NoNode, 0.0
 	for _, n := range nodes {
 		load := 0.0

@@ -37,12 +37,12 @@ func (s *Search) findEjection(q *insertion) (found bool) {
 }
 
 func (s *Search) considerEjection(q *insertion, n spec.Node) bool {
-	a, capacity := s.a, eval.CapacityOf(n)
+	a := s.a
 	d := a.Probe(q.vm, n)
-	if a.Worsens(d, capacity) {
+	if a.Worsens(d, eval.CapacityOf(n)) {
 		return false
 	}
-	price := a.Price(d) - eval.Times(d.Of(capacity), a.Weight(capacity)/float64(eval.OneVM))
+	price := a.Price(d) - a.OverloadPenalty(n, q.sizes)
 	coverPrice, wait := s.cover(q, n, q.price-price)
 	price += coverPrice + eval.Times(q.noise, s.rng.Float64())
 	if price >= q.price {

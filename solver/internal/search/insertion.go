@@ -133,8 +133,11 @@ func (s *Search) sampleFull(q *insertion, nodes []spec.Node) {
 	sampled := 0
 	for block := range s.blocks(nodes) {
 		for _, n := range block {
-			if s.p.Nodes[n].MayBeOn && !s.a.HasRoom(n, q.sizes) {
-				sampled++
+			if !s.p.Nodes[n].MayBeOn || s.a.HasRoom(n, q.sizes) {
+				continue
+			}
+			sampled++
+			if q.floor+s.a.OverloadPenalty(n, s.a.Sizes(q.vm)) < q.price {
 				s.consider(q, n)
 			}
 		}
@@ -159,6 +162,9 @@ func (s *Search) consider(q *insertion, n spec.Node) {
 	at, free := a.Home(v), price <= q.floor+negligible
 	if !free && d.Of(eval.CapacityOf(n)) > 0 {
 		price += s.lookAhead(n, q.sizes)
+	}
+	if price >= q.price {
+		return
 	}
 	var arrival eval.Arrival
 	if !atHome {

@@ -143,7 +143,11 @@ func (s *Search) repairStep(t eval.Term) {
 		}
 	}
 	if len(best.changes) == 0 {
+		// A move that leaves the violation as it is gives the term other candidates.
 		a.AddWeight(t, eval.BaseWeight)
+		if len(s.ranked) > 0 {
+			s.displace(draw(s, s.ranked).vm, 1)
+		}
 		return
 	}
 	if best.price >= 0 {
