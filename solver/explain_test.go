@@ -111,7 +111,7 @@ func TestExplanations(t *testing.T) {
 				return inst
 			},
 			indexes: []int{0}, deadlock: true,
-			text: "offline(n1) cannot hold; a placement exists, but no safe order of actions reaches it in time (the plan may last 3 s)",
+			text: "n1 cannot be emptied and shut down in less than 4 s, given offline(n1); a placement exists, but no safe order of actions reaches it in time (the plan may last 3 s)",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -68,7 +68,7 @@ func deadline(p *problem.Problem, c constraint.DeadlineRule) error {
 
 func concurrentMigrations(p *problem.Problem, c constraint.ConcurrentMigrationsRule) error {
 	if c.Total != constraint.NoLimit {
-		passage := problem.Passage{Amount: 1, Channels: []int32{0}}
+		passage := problem.Passage{Amount: 1, Channels: []int32{0}, AtSource: 1}
 		p.Carry([]int64{c.Total}, func() problem.Route {
 			return func(model.VM, model.Node, model.Node) (problem.Passage, error) { return passage, nil }
 		})
@@ -82,7 +82,7 @@ func concurrentMigrations(p *problem.Problem, c constraint.ConcurrentMigrationsR
 			ends := make([]int32, 2)
 			return func(_ model.VM, from, to model.Node) (problem.Passage, error) {
 				ends[0], ends[1] = channel.At(from), channel.At(to)
-				return problem.Passage{Amount: 1, Channels: ends}, nil
+				return problem.Passage{Amount: 1, Channels: ends, AtSource: 1}, nil
 			}
 		})
 	}

@@ -1,8 +1,6 @@
 package problem
 
 import (
-	"slices"
-
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
@@ -77,26 +75,10 @@ func (p *Problem) narrow(v VM, nodes model.NodeSet, exclude bool) {
 		domain, known := p.domains[key]
 		if !known {
 			domain = int32(len(p.out.Domains))
-			p.out.Domains = append(p.out.Domains, narrowed(p.out.Domains[t.Domain], p.nodeSet(nodes), exclude))
+			p.out.Domains = append(p.out.Domains, p.out.Domains[t.Domain].Narrowed(p.nodeSet(nodes), exclude))
 			p.domains[key] = domain
 		}
 		p.latest.narrowing, p.latest.domain = key, domain
 	}
 	t.Domain = p.latest.domain
-}
-
-func narrowed(d spec.Domain, set spec.NodeSet, exclude bool) spec.Domain {
-	from := set
-	switch {
-	case exclude && !d.Limited:
-		return spec.Domain{Except: append(slices.Clip(d.Except), set)}
-	case !d.Limited && len(d.Except) == 0:
-		return spec.Domain{Limited: true, Only: set}
-	case exclude:
-		from = d.Only
-	}
-	kept := slices.DeleteFunc(slices.Clone(from.Elements()), func(n spec.Node) bool {
-		return !d.Contains(n) || set.Contains(n) == exclude
-	})
-	return spec.Domain{Limited: true, Only: model.SetOf(kept...)}
 }

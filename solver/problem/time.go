@@ -82,6 +82,10 @@ type Passage struct {
 	// The migration holds Amount of each of Channels from its start to its end.
 	Amount   int64
 	Channels []int32
+	// AtSource, which may be left 0, is how many of the first Channels every
+	// migration from this node holds, with this Amount, wherever it goes. On a large
+	// cluster, the lower bound counts the queues at those channels only.
+	AtSource int
 }
 
 // Route returns the passage of a migration, or why it cannot take place. It may

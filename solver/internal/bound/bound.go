@@ -3,7 +3,6 @@
 package bound
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/reseat-go/reseat/solver/internal/spec"
@@ -26,23 +25,47 @@ type analysis struct {
 	ways *spec.Ways
 	// stopOvers has refutations cover plans with stop-overs too.
 	stopOvers bool
-	forced    []bool // by VM
-	// cursor is where the last trip found a host, and probes counts the nodes tried.
-	cursor, probes int
+	// countsMoves prices each move at 1, and not at its time.
+	countsMoves bool
+	// persistent tries every route of as many VMs as the work allows, even if that is not all.
+	persistent bool
+
+	forced []bool  // by VM
+	ends   []int32 // by forced VM: the earliest at which it has its host
+	// cursor is where the last VM found a host.
+	cursor int
 	// soonest is the least wait for any node to be online.
 	soonest int
+	// untimed tells that no carrier changes the length of a migration.
+	untimed bool
+	work
 	Bound
+}
+
+// work is what is left for each part of the analysis, in looks at a node or a VM.
+// A part that has used its share up goes on with a weaker, cheaper argument.
+type work struct{ hosts, waits, routes, branches int }
+
+func newAnalysis(p *spec.Problem, stopOvers bool) *analysis {
+	return &analysis{
+		p: p, ways: p.NewWays(), stopOvers: stopOvers,
+		forced: make([]bool, len(p.VMs)), ends: make([]int32, len(p.VMs)),
+		soonest: soonest(p), untimed: len(p.Carriers) == 0,
+		work:  work{hosts: 1 << 21, waits: 1 << 17, routes: 1 << 19, branches: 1 << 25},
+		Bound: Bound{Floor: p.Objective.Base},
+	}
 }
 
 // Compute returns the bound, or a proof that no plan exists. With stopOvers the
 // proof covers them, but the cost still is that of plans of single moves.
+//
+// Past a fixed amount of work, it takes time in proportion to the problem's size.
 func Compute(p *spec.Problem, stopOvers bool) (*Bound, *spec.Refutation) {
 	if p.Refuted != nil {
 		return nil, p.Refuted
 	}
-	a := &analysis{p: p, ways: p.NewWays(), stopOvers: stopOvers, forced: make([]bool, len(p.VMs))}
-	a.Floor, a.soonest = p.Objective.Base, soonest(p)
-	for _, step := range []func() *spec.Refutation{a.transitions, a.power, a.totals, a.overloads, a.sums} {
+	a := newAnalysis(p, stopOvers)
+	for _, step := range []func() *spec.Refutation{a.transitions, a.timing, a.totals, a.otherMoves} {
 		if refutation := step(); refutation != nil {
 			return nil, refutation
 		}
@@ -50,163 +73,77 @@ func Compute(p *spec.Problem, stopOvers bool) (*Bound, *spec.Refutation) {
 	return &a.Bound, nil
 }
 
-func refute(vms []spec.VM, format string, args ...any) *spec.Refutation {
-	return &spec.Refutation{Subject: spec.NoOwner, Claim: fmt.Sprintf(format, args...), VMs: vms}
-}
-
-// transitions prices those that happen for sure.
+// transitions prices those of VMs that happen for sure, each by itself, and the fees that are sure.
 func (a *analysis) transitions() *spec.Refutation {
 	p := a.p
-	var links linkLoads
 	for i := range p.VMs {
 		v, t := spec.VM(i), &p.VMs[i]
-		if !t.Runs() {
-			if t.Changes() {
-				a.Floor[p.Objective.Ends] += int64(t.Duration)
-			}
-			continue
+		if !t.Runs() && t.Changes() {
+			a.Floor[p.Objective.Ends] += int64(t.Duration)
 		}
-		if t.Keeps() && p.Allows(v, t.Source) {
+		if !p.NeedsHost(v) {
 			continue
 		}
 		a.forced[v], a.Forced = true, append(a.Forced, v)
-		trip, refutation := a.trip(v)
+		least, refutation := a.leastMove(v)
 		if refutation != nil {
 			return refutation
 		}
-		if a.Floor[p.Objective.Ends] += int64(trip.end); t.Keeps() && p.Objective.MoveTime != 0 {
-			a.Floor[p.Objective.MoveTime] += int64(trip.time)
+		a.ends[v] = int32(least.end)
+		a.Floor[p.Objective.Ends] += int64(least.end)
+		if t.Keeps() && p.Objective.MoveTime != 0 {
+			a.Floor[p.Objective.MoveTime] += int64(least.time)
 		}
-		links.add(a, v, trip)
 	}
-	a.Floor[p.Objective.Ends] += links.queueing()
+	a.priceFees()
 	return nil
-}
-
-// power prices the nodes that switch for sure, and the fees that are sure.
-func (a *analysis) power() *spec.Refutation {
-	p := a.p
-	for i := range p.Nodes {
-		n, power := spec.Node(i), &p.Nodes[i]
-		if power.Default() == power.Online {
-			continue
-		}
-		var empty int
-		for _, v := range p.Residents.Of(n) {
-			switch t := &p.VMs[v]; {
-			case t.Sleeps():
-				return refute([]spec.VM{v}, "%s sleeps on %s, which must then stay online", p.VMName(v), p.NodeName(n))
-			case t.Runs():
-				trip, _ := a.trip(v) // transitions has refuted those that fail
-				empty = max(empty, trip.end)
-			default:
-				empty = max(empty, int(t.Duration))
-			}
-		}
-		a.Floor[p.Objective.Ends] += int64(empty) + int64(power.Duration)
-	}
-	for _, fee := range p.Objective.Fees {
-		if a.certain(fee.Lit) {
-			a.Floor[fee.Rank] += fee.Weight
-		}
-	}
-	a.priceOnlineNodes()
-	return nil
-}
-
-// certain reports whether a literal holds in every plan, as far as is known.
-func (a *analysis) certain(l spec.Lit) bool {
-	switch atom := &a.p.Atoms[l.Atom()]; atom.Kind {
-	case spec.Online:
-		power := &a.p.Nodes[atom.Node]
-		return !power.Free() && power.MayBeOn != l.Negated()
-	case spec.Moves:
-		return a.forced[atom.VM] && !l.Negated()
-	default:
-		return false
-	}
 }
 
 // totals spares a search that more load than room would make long and vain.
 func (a *analysis) totals() *spec.Refutation {
-	for i, d := range a.p.Dimensions {
+	p := a.p
+	for i, d := range p.Dimensions {
 		var left int64
-		for _, n := range a.p.AllNodes {
-			if a.p.Nodes[n].MayBeOn {
-				left = min(spec.Unlimited, left+a.p.HomeRoom[a.p.Slot(n)+i])
+		for _, n := range p.AllNodes {
+			if p.Nodes[n].MayBeOn {
+				left = min(spec.Unlimited, left+p.HomeRoom[p.Slot(n)+i])
 			} else {
-				left -= a.p.HomeLoad(n, i)
+				left -= p.HomeLoad(n, i)
 			}
 		}
-		for _, v := range a.p.Changing {
-			if a.p.VMs[v].Runs() {
+		for _, v := range p.Changing {
+			if p.VMs[v].Runs() {
 				left -= d.After[v]
 			}
 		}
 		if left < 0 {
-			return Count(a.p)
+			load, room := totalLoad(p, d), totalRoom(p, d, p.AllNodes)
+			return spec.Refute(nil, "the VMs need %d of %s", load, d.Name).Against(room)
 		}
 	}
 	return nil
 }
 
-func (a *analysis) sums() *spec.Refutation {
-	for i := range a.p.Sums {
-		sum := &a.p.Sums[i]
-		var least int64
-		for _, w := range sum.Lits {
-			if a.certain(w.Lit) {
-				least += w.Weight
-			}
+// otherMoves prices the moves that some VMs must make, though no one of them has to.
+func (a *analysis) otherMoves() *spec.Refutation {
+	sure, ideal, refutation := a.repairCosts()
+	if refutation != nil {
+		return refutation
+	}
+	o := &a.p.Objective
+	a.Cost = a.Floor
+	for _, rank := range []spec.Rank{o.Ends, o.MoveTime} {
+		if rank == 0 {
+			continue
 		}
-		if least > sum.Limit && sum.Guard == spec.True {
-			return &spec.Refutation{Subject: sum.Owner, Claim: fmt.Sprintf("is exceeded by at least %d", least-sum.Limit)}
+		a.Floor[rank] += sure
+		if slices.ContainsFunc(o.Excesses, func(e spec.Excess) bool { return e.Rank >= rank }) {
+			a.Cost[rank] += sure
+		} else {
+			a.Cost[rank] += ideal
 		}
 	}
 	return nil
-}
-
-// priceOnlineNodes charges for the fewest nodes that can hold the load, at the lowest fees.
-func (a *analysis) priceOnlineNodes() {
-	p := a.p
-	var fees [spec.Ranks][]int64
-	charged := make([]bool, len(p.Nodes))
-	for _, fee := range p.Objective.Fees {
-		atom := &p.Atoms[fee.Lit.Atom()]
-		if atom.Kind == spec.Online && !fee.Lit.Negated() && p.Nodes[atom.Node].Free() && !charged[atom.Node] {
-			fees[fee.Rank], charged[atom.Node] = append(fees[fee.Rank], fee.Weight), true
-		}
-	}
-	if !slices.Contains(charged, true) {
-		return
-	}
-	var needed, paying int
-	for _, d := range p.Dimensions {
-		load, rooms := totalLoad(p, d), []int64(nil)
-		for n := range p.Nodes {
-			if charged[n] {
-				rooms = append(rooms, d.Final[n])
-			} else if p.Nodes[n].MayBeOn {
-				load = max(0, load-d.Final[n])
-			}
-		}
-		slices.Sort(rooms)
-		count := 0
-		for ; load > 0 && count < len(rooms); count++ {
-			load -= rooms[len(rooms)-1-count]
-		}
-		needed = max(needed, count)
-	}
-	for _, weights := range fees {
-		paying += len(weights)
-	}
-	for rank, weights := range fees {
-		slices.Sort(weights)
-		// The nodes that pay on other ranks may be the ones that are online.
-		for _, weight := range weights[:max(0, needed-(paying-len(weights)))] {
-			a.Floor[rank] += weight
-		}
-	}
 }
 
 func totalLoad(p *spec.Problem, d *spec.Dimension) (load int64) {
@@ -217,3 +154,15 @@ func totalLoad(p *spec.Problem, d *spec.Dimension) (load int64) {
 	}
 	return load
 }
+
+// totalRoom returns what some nodes may hold at the end, up to Unlimited.
+func totalRoom(p *spec.Problem, d *spec.Dimension, nodes []spec.Node) (room int64) {
+	for _, n := range nodes {
+		if p.Nodes[n].MayBeOn {
+			room = min(spec.Unlimited, room+d.Final[n])
+		}
+	}
+	return room
+}
+
+func divideUp(a, b int64) int64 { return (a + b - 1) / b }

@@ -1,48 +1,49 @@
 package bound
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
-	"math/big"
-	"math/bits"
 	"slices"
 
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
 
-// Count refutes by the pigeonhole arguments on which SAT takes exponential time.
-// It costs more than Compute, and so waits until a first search has failed.
-func Count(p *spec.Problem) *spec.Refutation {
-	var running []spec.VM
-	confined := map[int32][]spec.VM{}
-	for v := range p.VMs {
-		if t := &p.VMs[v]; t.Runs() {
-			if running = append(running, spec.VM(v)); p.Domains[t.Domain].Limited {
-				confined[t.Domain] = append(confined[t.Domain], spec.VM(v))
-			}
-		}
-	}
-	for i := range p.Aparts {
-		if refutation := countZones(p, &p.Aparts[i]); refutation != nil {
+// Count refutes by the pigeonhole arguments on which SAT takes exponential time,
+// stop-overs or not. It costs more than Compute, and so waits until a first search
+// has failed. It gives up once stop returns true.
+func Count(p *spec.Problem, stop func() bool) *spec.Refutation {
+	c := &counter{p, stop}
+	for _, count := range []func() *spec.Refutation{
+		c.countAparts, c.countRoom, c.countPools, c.countTogether, c.countOnline, c.countMoves, c.countTime,
+	} {
+		if refutation := count(); refutation != nil {
 			return refutation
 		}
 	}
-	for d := range p.Dimensions {
-		if refutation := countRoom(p, d, running, p.AllNodes); refutation != nil {
-			refutation.VMs = nil
-			return refutation
-		}
-		for _, domain := range slices.Sorted(maps.Keys(confined)) {
-			if vms := confined[domain]; len(vms) > 1 {
-				if refutation := countRoom(p, d, vms, p.Domains[domain].Only.Elements()); refutation != nil {
-					return refutation
-				}
-			}
-		}
+	return nil
+}
+
+type counter struct {
+	p    *spec.Problem
+	stop func() bool
+}
+
+// countTime tries more routes for the queues than Compute can afford.
+func (c *counter) countTime() *spec.Refutation {
+	if !c.p.HasDeadlines() || c.stop() {
+		return nil
 	}
-	for _, count := range []func(*spec.Problem) *spec.Refutation{countPools, countTogether, countOnline} {
-		if refutation := count(p); refutation != nil {
+	a := newAnalysis(c.p, c.p.StopOvers)
+	a.routes, a.persistent = 8*a.routes, true
+	if refutation := a.transitions(); refutation != nil {
+		return refutation
+	}
+	return a.timing()
+}
+
+func (c *counter) countAparts() *spec.Refutation {
+	for i := 0; i < len(c.p.Aparts) && !c.stop(); i++ {
+		if refutation := countZones(c.p, &c.p.Aparts[i]); refutation != nil {
 			return refutation
 		}
 	}
@@ -58,7 +59,8 @@ func countZones(p *spec.Problem, a *spec.Apart) *spec.Refutation {
 	classes, last := 0, spec.Outsiders
 	for _, m := range a.Members {
 		if p.VMs[m.VM].Runs() {
-			if vms = append(vms, m.VM); m.Class != last {
+			vms = append(vms, m.VM)
+			if m.Class != last {
 				classes, last = classes+1, m.Class
 			}
 		}
@@ -78,7 +80,8 @@ func countZones(p *spec.Problem, a *spec.Apart) *spec.Refutation {
 					continue
 				}
 				zone := a.Zones.Zone(n)
-				if zones[zone] = true; zone == spec.NoZone || len(zones)*int(a.Max) >= classes {
+				zones[zone] = true
+				if zone == spec.NoZone || len(zones)*int(a.Max) >= classes {
 					return nil
 				}
 			}
@@ -92,141 +95,12 @@ func countZones(p *spec.Problem, a *spec.Apart) *spec.Refutation {
 		unit = "groups of nodes"
 	}
 	needed := (classes + int(a.Max) - 1) / int(a.Max)
-	return &spec.Refutation{Subject: a.Owner, Claim: fmt.Sprint("needs ", needed, " ", unit), Supply: fmt.Sprint(len(zones)), VMs: vms}
-}
-
-// A pile is so many equal amounts.
-type pile struct{ amount, count int64 }
-
-// piles groups amounts, the largest first.
-func piles[T any](elements []T, amount func(T) int64) []pile {
-	counts := map[int64]int64{}
-	for _, e := range elements {
-		counts[amount(e)]++
-	}
-	var piles []pile
-	for amount, count := range counts {
-		if amount > 0 {
-			piles = append(piles, pile{amount, count})
-		}
-	}
-	slices.SortFunc(piles, func(a, b pile) int { return cmp.Compare(b.amount, a.amount) })
-	return piles
-}
-
-// total sums a function of the amounts, and stops at Unlimited.
-func total(piles []pile, of func(int64) int64) (sum int64) {
-	for _, p := range piles {
-		amount := of(p.amount)
-		if amount >= (spec.Unlimited-sum)/p.count {
-			return spec.Unlimited
-		}
-		sum += amount * p.count
-	}
-	return sum
-}
-
-func identity(amount int64) int64 { return amount }
-
-// The limits on the arguments that take a pass for each distinct size, and a bit for each amount.
-const (
-	sizesTried = 128
-	widestRoom = 1 << 18
-)
-
-func countRoom(p *spec.Problem, dimension int, vms []spec.VM, nodes []spec.Node) *spec.Refutation {
-	d := p.Dimensions[dimension]
-	sizes := piles(vms, func(v spec.VM) int64 { return d.After[v] })
-	rooms := piles(nodes, func(n spec.Node) int64 {
-		if !p.Nodes[n].MayBeOn {
-			return 0
-		}
-		return d.Final[n]
-	})
-	short := func(what string, need int64, supply string) *spec.Refutation {
-		return &spec.Refutation{Subject: spec.NoOwner, Claim: fmt.Sprintf("%s need %d of %s", what, need, d.Name), Supply: supply, VMs: vms}
-	}
-	load := total(sizes, identity)
-	if room := total(rooms, identity); load > room {
-		return short("the VMs", load, fmt.Sprint(room))
-	}
-	if len(sizes) == 0 || rooms[0].amount == spec.Unlimited {
-		return nil
-	}
-	// Each room is rounded down to what the VMs of at least some size can fill.
-	unit := int64(0)
-	for _, size := range sizes {
-		unit = gcd(unit, size.amount)
-	}
-	if widest := rooms[0].amount / unit; widest <= widestRoom {
-		fills := newFills(widest)
-		for i, size := range sizes[:min(len(sizes), sizesTried)] {
-			fills.add(size.amount/unit, size.count)
-			need := total(sizes[:i+1], identity)
-			if room := total(rooms, func(room int64) int64 { return unit * fills.atMost(room/unit) }); need > room {
-				what := "the VMs"
-				if i+1 < len(sizes) {
-					what = fmt.Sprint("the VMs of size ", size.amount, " or more")
-				}
-				return short(what, need, fmt.Sprint("only ", room, " that VMs of their sizes can fill"))
-			}
-		}
-	}
-	// Or sizes and rooms are both counted in whole blocks.
-	for _, block := range append(sizes[:min(len(sizes), sizesTried):min(len(sizes), sizesTried)], pile{amount: unit}) {
-		blocks := func(amount int64) int64 { return amount / block.amount }
-		if need, room := total(sizes, blocks), total(rooms, blocks); need > room {
-			claim := fmt.Sprintf("the VMs need %d blocks of %d %s", need, block.amount, d.Name)
-			return &spec.Refutation{Subject: spec.NoOwner, Claim: claim, Supply: fmt.Sprint(room), VMs: vms}
-		}
-	}
-	return nil
-}
-
-func gcd(a, b int64) int64 {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
-}
-
-// fills has a bit for each total, up to a limit, that some of the VMs add up to.
-type fills struct {
-	bits, mask, shifted big.Int
-	limit               int64
-}
-
-func newFills(limit int64) *fills {
-	f := &fills{limit: limit}
-	f.bits.SetInt64(1)
-	f.mask.Sub(f.mask.Lsh(&f.bits, uint(limit+1)), &f.bits)
-	return f
-}
-
-func (f *fills) add(size, count int64) {
-	count = min(count, f.limit/size)
-	for batch := int64(1); count > 0; batch *= 2 {
-		batch = min(batch, count)
-		count -= batch
-		f.bits.Or(&f.bits, f.shifted.And(f.shifted.Lsh(&f.bits, uint(batch*size)), &f.mask))
-	}
-}
-
-func (f *fills) atMost(room int64) int64 {
-	words := f.bits.Bits()
-	i := min(int(room/bits.UintSize), len(words)-1)
-	word := uint(words[i])
-	if i == int(room/bits.UintSize) {
-		word &= 1<<(room%bits.UintSize+1) - 1
-	}
-	for ; word == 0; word = uint(words[i]) {
-		i-- // bit 0 is always set
-	}
-	return int64(i*bits.UintSize + bits.Len(word) - 1)
+	return p.RefuteGroup(a.Owner, vms, "needs %d %s", needed, unit).Against(len(zones))
 }
 
 // countPools compares the load with the room that disjoint pools leave.
-func countPools(p *spec.Problem) *spec.Refutation {
+func (c *counter) countPools() *spec.Refutation {
+	p := c.p
 	for i, d := range p.Dimensions {
 		pooled := make([]bool, len(p.Nodes))
 		roomOf := func(nodes []spec.Node) (room int64) {
@@ -245,7 +119,7 @@ func countPools(p *spec.Problem) *spec.Refutation {
 			}
 		}
 		if load, room := totalLoad(p, d), room+roomOf(p.AllNodes); load > room {
-			return &spec.Refutation{Subject: spec.NoOwner, Claim: fmt.Sprintf("the VMs need %d of %s", load, d.Name), Supply: fmt.Sprint(room)}
+			return spec.Refute(nil, "the VMs need %d of %s", load, d.Name).Against(room)
 		}
 	}
 	return nil
@@ -261,7 +135,8 @@ func largest(amounts []int64, count int64) (sum int64) {
 }
 
 // countTogether compares the load of each Together with its roomiest zones.
-func countTogether(p *spec.Problem) *spec.Refutation {
+func (c *counter) countTogether() *spec.Refutation {
+	p := c.p
 	type choice struct {
 		zones *spec.Zones
 		count int32
@@ -270,6 +145,9 @@ func countTogether(p *spec.Problem) *spec.Refutation {
 		most := map[choice]int64{}
 		for i := range p.Togethers {
 			t := &p.Togethers[i]
+			if c.stop() {
+				return nil
+			}
 			room, known := most[choice{t.Zones, t.Max}]
 			if !known {
 				rooms := map[spec.Zone]int64{}
@@ -286,7 +164,7 @@ func countTogether(p *spec.Problem) *spec.Refutation {
 				load += d.After[v]
 			}
 			if load > room && t.Guard == spec.True {
-				return &spec.Refutation{Subject: t.Owner, Claim: fmt.Sprintf("needs %d of %s in one place", load, d.Name), Supply: fmt.Sprint(room), VMs: t.VMs}
+				return p.RefuteGroup(t.Owner, t.VMs, "needs %d of %s in one place", load, d.Name).Against(fmt.Sprint("at most ", room))
 			}
 		}
 	}
@@ -294,7 +172,8 @@ func countTogether(p *spec.Problem) *spec.Refutation {
 }
 
 // countOnline compares the load with the roomiest nodes that a Sum lets be online.
-func countOnline(p *spec.Problem) *spec.Refutation {
+func (c *counter) countOnline() *spec.Refutation {
+	p := c.p
 	for i := range p.Sums {
 		sum := &p.Sums[i]
 		limited := map[spec.Node]bool{}
@@ -303,7 +182,7 @@ func countOnline(p *spec.Problem) *spec.Refutation {
 				limited[atom.Node] = true
 			}
 		}
-		if int64(len(limited)) <= sum.Limit || sum.Guard != spec.True {
+		if int64(len(limited)) <= sum.Limit || sum.Guard != spec.True || c.stop() {
 			continue
 		}
 		for _, d := range p.Dimensions {
@@ -317,7 +196,7 @@ func countOnline(p *spec.Problem) *spec.Refutation {
 				}
 			}
 			if load, room := totalLoad(p, d), others+largest(rooms, sum.Limit); load > room {
-				return &spec.Refutation{Subject: spec.NoOwner, Claim: fmt.Sprintf("the VMs need %d of %s", load, d.Name), Supply: fmt.Sprint(room)}
+				return spec.Refute(nil, "the VMs need %d of %s", load, d.Name).Against(room)
 			}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"log/slog"
 
 	"github.com/reseat-go/reseat/solver/internal/bound"
+	"github.com/reseat-go/reseat/solver/internal/presolve"
 	"github.com/reseat-go/reseat/solver/internal/search"
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
@@ -110,6 +111,12 @@ type run struct {
 
 func newRun(p *spec.Problem, config Config, stop func() bool) *run {
 	r := &run{Config: config, asked: p, p: p, stop: stop}
+	tightened, refutation := presolve.Propagate(p)
+	if refutation != nil {
+		r.Refutation = refutation
+		return r
+	}
+	r.p = tightened
 	b, refutation := bound.Compute(r.p, false)
 	stopOvers := refutation != nil && r.p.StopOvers
 	if stopOvers {

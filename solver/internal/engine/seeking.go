@@ -125,7 +125,7 @@ type counting struct {
 
 func (c *counting) Step(int) finding {
 	if !c.done {
-		c.done, c.refutation = true, bound.Count(c.p)
+		c.done, c.refutation = true, bound.Count(c.p, c.stop)
 	}
 	return finding{refutation: c.refutation}
 }

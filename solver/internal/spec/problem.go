@@ -124,26 +124,6 @@ func (p *Power) Free() bool { return p.MayBeOn && p.MayBeOff }
 // Default returns the final state of a node that switches only if it must.
 func (p *Power) Default() bool { return p.MayBeOn && (p.Online || !p.MayBeOff) }
 
-// Domain is the nodes that a VM may arrive on or end on.
-type Domain struct {
-	Limited bool // to Only
-	Only    NodeSet
-	Except  []NodeSet
-}
-
-// Contains reports whether the domain has the node.
-func (d *Domain) Contains(n Node) bool {
-	if d.Limited {
-		return d.Only.Contains(n)
-	}
-	for _, set := range d.Except {
-		if set.Contains(n) {
-			return false
-		}
-	}
-	return true
-}
-
 // Allows reports whether v may end on n, whatever the other VMs do.
 func (p *Problem) Allows(v VM, n Node) bool {
 	if !p.Nodes[n].MayBeOn {
@@ -183,14 +163,3 @@ type Owner int32
 
 // NoOwner posts the terms of views and objectives.
 const NoOwner Owner = -1
-
-// Refutation is a proof that a problem has no plan.
-type Refutation struct {
-	// Subject is the constraint that Claim is about. With NoOwner, Claim is a
-	// clause of its own. A refutation with no Claim has no short argument.
-	Subject Owner
-	Claim   string // such as "needs 3 nodes"
-	Supply  string // what there is instead, such as "2"; may be empty
-	// VMs are those that the proof is about; nil if it may be about any.
-	VMs []VM
-}

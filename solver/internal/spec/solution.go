@@ -87,7 +87,9 @@ func (p *Problem) Vacates(t *Task) Node {
 // Load is what a migration holds of a channel. Channels are numbered across carriers.
 type Load struct {
 	Channel int32
-	Amount  int64
+	// AtSource tells that every migration from the same node has this load.
+	AtSource bool
+	Amount   int64
 }
 
 // Channel is one of a Carrier's.
@@ -143,11 +145,11 @@ func (w *Ways) Migration(v VM, from, to Node) (Way, error) {
 		if passage.Duration > 0 {
 			way.Length, w.Timed = passage.Duration, true
 		}
-		for _, channel := range passage.Channels {
+		for k, channel := range passage.Channels {
 			if passage.Amount > c.Limits[channel] && c.Guard == True {
 				return Way{}, errNarrow
 			}
-			w.Loads = append(w.Loads, Load{first + channel, passage.Amount})
+			w.Loads = append(w.Loads, Load{first + channel, k < passage.AtSource, passage.Amount})
 		}
 		first += int32(len(c.Limits))
 	}

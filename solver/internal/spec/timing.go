@@ -56,6 +56,8 @@ type Passage struct {
 	// The migration holds Amount of each of Channels from its start to its end.
 	Amount   int64
 	Channels []int32
+	// AtSource is how many of the first Channels every migration from this node holds, with this Amount.
+	AtSource int
 }
 
 // Route returns the passage of a migration, or why there is none. Channels is

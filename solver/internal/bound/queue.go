@@ -1,0 +1,125 @@
+package bound
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/reseat-go/reseat/solver/internal/spec"
+)
+
+// An entry is a job in the queue of one channel.
+type entry struct {
+	*job
+	hold
+	index int // of the job
+}
+
+// queues returns the entries of each channel.
+func (t *traffic) queues(jobs []job) spec.Lists[int32, entry] {
+	return spec.ListsOf(len(t.limits), func(add func(int32, entry)) {
+		for i := range jobs {
+			for _, h := range jobs[i].holds {
+				if t.limits[h.channel] > 0 {
+					add(h.channel, entry{&jobs[i], h, i})
+				}
+			}
+		}
+	})
+}
+
+// A backlog sums up the entries of a queue.
+type backlog struct {
+	count, area, length int64
+	// The least of any entry.
+	amount, shortest int64
+}
+
+func (b *backlog) add(e entry) {
+	if b.count == 0 {
+		b.amount, b.shortest = e.amount, int64(e.length)
+	}
+	b.count, b.length = b.count+1, b.length+int64(e.length)
+	b.area = min(b.area+e.area, spec.Unlimited)
+	b.amount, b.shortest = min(b.amount, e.amount), min(b.shortest, int64(e.length))
+}
+
+// lanes returns how many of the entries a channel can take at once.
+func (b *backlog) lanes(limit int64) int64 { return max(1, limit/b.amount) }
+
+// duration returns the least time in which a channel takes the whole backlog.
+func (b *backlog) duration(limit int64) int64 {
+	lanes := b.lanes(limit)
+	return max(divideUp(b.area, limit), divideUp(b.length, lanes), divideUp(b.count, lanes)*b.shortest)
+}
+
+// totalWait returns the least by which queueing delays the ends of the jobs, in
+// sum. Each job counts in one queue only: those that delay theirs most choose first.
+func (t *traffic) totalWait(jobs []job) (total int64) {
+	type delay struct {
+		channel int32
+		each    float64
+	}
+	var delays []delay
+	queues := t.queues(jobs)
+	for c := range int32(len(t.limits)) {
+		if wait := queueWait(queues.Of(c), t.limits[c]); wait > 0 {
+			delays = append(delays, delay{c, float64(wait) / float64(len(queues.Of(c)))})
+		}
+	}
+	slices.SortStableFunc(delays, func(a, b delay) int { return cmp.Compare(b.each, a.each) })
+	counted := make([]bool, len(jobs))
+	for _, d := range delays {
+		queue := slices.DeleteFunc(queues.Of(d.channel), func(e entry) bool { return counted[e.index] })
+		wait := queueWait(queue, t.limits[d.channel])
+		for _, e := range queue {
+			counted[e.index] = wait > 0
+		}
+		total += wait
+	}
+	return total
+}
+
+// queueWait returns the least total delay in one queue, which it reorders.
+func queueWait(queue []entry, limit int64) int64 {
+	if len(queue) < 2 {
+		return 0
+	}
+	var alone int64
+	ends := make([]int64, len(queue))
+	for i, e := range queue {
+		ends[i] = int64(e.end)
+		alone += ends[i]
+	}
+	slices.Sort(ends)
+	return max(endsByArea(queue, limit, ends), endsByLanes(queue, limit)) - alone
+}
+
+// endsByArea bounds the sum of the ends by letting the channel serve one job at a
+// time with its whole width, the smallest first. Alone has their ends with no queue, in order.
+func endsByArea(queue []entry, limit int64, alone []int64) int64 {
+	slices.SortFunc(queue, func(a, b entry) int { return cmp.Compare(a.area, b.area) })
+	var served, byRank, byMiddle, fractions int64
+	for i, e := range queue {
+		served = min(served+e.area, spec.Unlimited/2)
+		// The job that ends i-th can do so no sooner than this.
+		byRank += max(divideUp(served, limit), alone[i])
+		// Nor can the middles of the jobs come sooner, in sum, than they do here
+		// (Eastman, Even and Isaacs, 1964). An end is half a length later.
+		end := 2*served - e.area + int64(e.length)*limit
+		byMiddle, fractions = byMiddle+end/(2*limit), fractions+end%(2*limit)
+	}
+	return max(byRank, byMiddle+divideUp(fractions, 2*limit))
+}
+
+// endsByLanes bounds the sum of the ends by that on parallel machines, where shortest first is best.
+func endsByLanes(queue []entry, limit int64) (sum int64) {
+	var b backlog
+	for _, e := range queue {
+		b.add(e)
+	}
+	slices.SortFunc(queue, func(a, b entry) int { return cmp.Compare(b.length, a.length) })
+	for i, e := range queue {
+		sum += int64(e.length) * (1 + int64(i)/b.lanes(limit))
+	}
+	return sum
+}
