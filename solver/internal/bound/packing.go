@@ -85,8 +85,9 @@ func (k packing) of(vms []spec.VM, domain *spec.Domain) *packing {
 	for _, v := range vms {
 		sources[p.VMs[v].Source] = true
 	}
+	least := leastShape(p, vms)
 	k.nodes = slices.DeleteFunc(slices.Clone(k.nodes), func(n spec.Node) bool {
-		return !p.Nodes[n].MayBeOn || !domain.Contains(n) || p.Nodes[n].Closed && !sources[n]
+		return !p.Nodes[n].MayBeOn || !domain.Contains(n) || p.Nodes[n].Closed && !sources[n] || k.slots(n, least) == 0
 	})
 	return &k
 }
@@ -151,7 +152,7 @@ func (k *packing) countSizes(dimension int) *spec.Refutation {
 }
 
 // countShapes argues from all dimensions at once, since each node may run out of
-// another. It tries the least size in each, and then the commonest shapes.
+// another. It tries the least shape, and then the commonest.
 func (k *packing) countShapes(stop func() bool) *spec.Refutation {
 	p := k.p
 	if len(p.Dimensions) < 2 {
@@ -198,15 +199,20 @@ func (k *packing) shapes() [][]int64 {
 		alike[len(alike)-1] = append(alike[len(alike)-1], v)
 	}
 	slices.SortStableFunc(alike, func(a, b []spec.VM) int { return len(b) - len(a) })
-	var shapes [][]int64
-	for _, vms := range slices.Concat([][]spec.VM{k.vms}, alike[:min(len(alike), shapesTried)]) {
-		shape := slices.Repeat([]int64{spec.Unlimited}, len(dimensions))
-		for i, d := range dimensions {
-			for _, v := range vms {
-				shape[i] = min(shape[i], d.After[v])
-			}
-		}
-		shapes = append(shapes, shape)
+	shapes := [][]int64{leastShape(k.p, k.vms)}
+	for _, vms := range alike[:min(len(alike), shapesTried)] {
+		shapes = append(shapes, leastShape(k.p, vms[:1]))
 	}
 	return shapes
+}
+
+// leastShape returns the least size of some VMs in each dimension.
+func leastShape(p *spec.Problem, vms []spec.VM) []int64 {
+	shape := slices.Repeat([]int64{spec.Unlimited}, len(p.Dimensions))
+	for i, d := range p.Dimensions {
+		for _, v := range vms {
+			shape[i] = min(shape[i], d.After[v])
+		}
+	}
+	return shape
 }

@@ -1,6 +1,6 @@
 // Package planted makes test instances around a plan that is known to be valid,
 // with every kind of constraint. They are too large for a brute force, and large
-// enough for neighbourhoods, chains and tallies.
+// enough for neighbourhoods, chains and sums. A Cluster is laid out by hand instead.
 package planted
 
 import (
@@ -13,7 +13,7 @@ import (
 	"github.com/reseat-go/reseat/view"
 )
 
-type garden struct {
+type generator struct {
 	*rand.Rand
 	inst  constraint.Instance
 	plan  *plan.Plan
@@ -23,8 +23,8 @@ type garden struct {
 
 // Instance returns an instance and a valid plan for it. It then adds that many
 // constraints that the plan may break.
-func Instance(seed uint64, nodes, wild int) (constraint.Instance, *plan.Plan) {
-	g := &garden{Rand: rand.New(rand.NewPCG(seed, 1))}
+func Instance(seed uint64, nodes, arbitrary int) (constraint.Instance, *plan.Plan) {
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 1))}
 	g.populate(nodes)
 	g.inst.StopOvers = g.IntN(4) == 0
 	g.inst.Objective = pick(g, []constraint.Objective{
@@ -49,22 +49,22 @@ func Instance(seed uint64, nodes, wild int) (constraint.Instance, *plan.Plan) {
 			g.keepIfValid(c)
 		}
 	}
-	for range wild {
+	for range arbitrary {
 		g.inst.Constraints = append(g.inst.Constraints, g.rule())
 	}
 	return g.inst, g.plan
 }
 
-func pick[T any](g *garden, items []T) T { return items[g.IntN(len(items))] }
+func pick[T any](g *generator, items []T) T { return items[g.IntN(len(items))] }
 
 // some returns from one to most of the items.
-func some[T any](g *garden, items []T, most int) []T {
+func some[T any](g *generator, items []T, most int) []T {
 	items = slices.Clone(items)
 	g.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
 	return items[:1+g.IntN(max(1, min(most, len(items))))]
 }
 
-func (g *garden) populate(nodes int) {
+func (g *generator) populate(nodes int) {
 	m := model.New()
 	resources := []*view.Resource{view.NewResource("cpu", 0, 0), view.NewResource("mem", 0, 0)}
 	for i := range nodes {
@@ -95,7 +95,7 @@ func (g *garden) populate(nodes int) {
 }
 
 // act gives a VM an action, and a constraint that calls for one.
-func (g *garden) act(vm model.VM) {
+func (g *generator) act(vm model.VM) {
 	m, to := g.inst.Model, pick(g, g.nodes)
 	from := m.Host(vm)
 	g.try(plan.Action{Kind: plan.BootNode, Node: to}, 1, constraint.Online(to))
@@ -108,13 +108,13 @@ func (g *garden) act(vm model.VM) {
 	case g.IntN(6) == 0:
 		g.try(plan.Action{Kind: plan.ShutdownVM, VM: vm, Node: from}, 1, constraint.Ready(vm))
 	default:
-		urge := pick(g, []constraint.Constraint{constraint.Ban(vm, from), constraint.Fence(vm, to), constraint.Fence(vm, to, pick(g, g.nodes))})
-		g.try(plan.Action{Kind: plan.MigrateVM, VM: vm, From: from, To: to}, migration, urge)
+		reason := pick(g, []constraint.Constraint{constraint.Ban(vm, from), constraint.Fence(vm, to), constraint.Fence(vm, to, pick(g, g.nodes))})
+		g.try(plan.Action{Kind: plan.MigrateVM, VM: vm, From: from, To: to}, migration, reason)
 	}
 }
 
 // try adds an action, at the start or else at the end, if the plan stays valid.
-func (g *garden) try(a plan.Action, seconds int, reason constraint.Constraint) {
+func (g *generator) try(a plan.Action, seconds int, reason constraint.Constraint) {
 	before := g.plan.Actions
 	for _, start := range []int{0, g.plan.Length()} {
 		a.Start, a.End = start, start+seconds
@@ -125,7 +125,7 @@ func (g *garden) try(a plan.Action, seconds int, reason constraint.Constraint) {
 	g.plan.Actions = before
 }
 
-func (g *garden) keepIfValid(c constraint.Constraint) bool {
+func (g *generator) keepIfValid(c constraint.Constraint) bool {
 	inst := g.inst
 	inst.Constraints = append(slices.Clip(inst.Constraints), c)
 	if constraint.Verify(inst, g.plan) != nil {
@@ -136,7 +136,7 @@ func (g *garden) keepIfValid(c constraint.Constraint) bool {
 }
 
 // rule returns any constraint that leaves the VMs' states and sizes alone.
-func (g *garden) rule() constraint.Constraint {
+func (g *generator) rule() constraint.Constraint {
 	vms, nodes := some(g, g.vms, pick(g, []int{2, 4, 4, 40})), some(g, g.nodes, len(g.nodes))
 	vm, mode := vms[0], constraint.Mode{Continuous: g.IntN(2) == 0}
 	vmSet, nodeSet := model.SetOf(vms...), model.SetOf(nodes...)
