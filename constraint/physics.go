@@ -99,9 +99,14 @@ func checkNetwork(t *plan.Timeline) (traffic, error) {
 	}
 	router := network.Router()
 	limits := router.Limits()
-	const usualChanges = 2 * 3 // a rise and a fall on two links and a switch
-	levels := plan.MakeLevels(len(limits), usualChanges*len(t.AllMoves()))
+	// Routes can be thousands of channels long, so the changes are counted before they are stored.
 	var channels []int32
+	var changes int
+	for _, move := range t.AllMoves() {
+		channels, _, _ = router.Route(move.From, move.To, channels)
+		changes += 2 * len(channels)
+	}
+	levels := plan.MakeLevels(len(limits), changes)
 	for _, move := range t.AllMoves() {
 		if move.Forge != plan.NoAction {
 			continue

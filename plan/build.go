@@ -48,6 +48,13 @@ func (t *Timeline) readOrigin() {
 	for r, resource := range t.resources {
 		t.resources[r], _ = resource.Clone().(*view.Resource)
 	}
+	// A few names are quicker to compare than to hash.
+	if len(t.resources) > 8 {
+		t.byName = make(map[string]int, len(t.resources))
+		for r, resource := range t.resources {
+			t.byName[resource.Name()] = r
+		}
+	}
 	t.siteOf = model.NodeTable[int32](m)
 	t.sites = append(make([]site, 0, m.NodeCount()+1), site{action: NoAction})
 	for n, online := range m.Nodes() {

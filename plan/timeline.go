@@ -64,6 +64,7 @@ type Timeline struct {
 	actions   []Action
 	notes     []note // by action
 	resources []*view.Resource
+	byName    map[string]int // the resources, if they are many
 
 	trackOf model.Table[model.VM, int32] // index in tracks, from 1
 	tracks  []track                      // the VMs that have actions
@@ -231,6 +232,9 @@ func (t *Timeline) Power(n model.Node) (Span, bool) {
 }
 
 func (t *Timeline) resourceIndex(name string) int {
+	if r, known := t.byName[name]; known {
+		return r
+	}
 	for r, resource := range t.resources {
 		if resource.Name() == name {
 			return r

@@ -163,6 +163,30 @@ func compareRoutes(a, b Route) int {
 	return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To))
 }
 
+// Racks returns the nodes by the switch of their first link. A migration within
+// one of these groups seldom crosses another switch.
+func (n *Network) Racks() [][]model.Node {
+	var (
+		racks  [][]model.Node
+		rackOf model.Table[SwitchID, int]
+		linked model.Table[model.Node, bool]
+	)
+	for _, l := range n.links {
+		node := model.Node(l.Peer.ID)
+		if l.Peer.IsSwitch || linked.At(node) {
+			continue
+		}
+		linked.Set(node, true)
+		i, known := rackOf.Get(l.Switch)
+		if !known {
+			i, racks = len(racks), append(racks, nil)
+			rackOf.Set(l.Switch, i)
+		}
+		racks[i] = append(racks[i], node)
+	}
+	return racks
+}
+
 // Clone returns an independent copy.
 func (n *Network) Clone() model.View {
 	c := *n

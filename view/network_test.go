@@ -171,3 +171,14 @@ func BenchmarkRouter(b *testing.B) {
 		})
 	}
 }
+
+func TestRacksFollowTheFirstLinkOfEachNode(t *testing.T) {
+	n := view.NewNetwork()
+	a, b := n.AddSwitch(view.Unlimited), n.AddSwitch(view.Unlimited)
+	n.Bridge(a, b, 1000)
+	for node, s := range []view.SwitchID{b, a, b} {
+		n.Connect(s, model.Node(node), 1000)
+	}
+	n.Connect(a, 0, 1000)
+	assert.Equal(t, [][]model.Node{{0, 2}, {1}}, n.Racks())
+}

@@ -110,8 +110,8 @@ type amounts[E model.Element] struct {
 	fallback int64
 	// offsets holds differences from the fallback, so that a read needs no test.
 	offsets model.Table[E, int64]
-	// suspect is set once an entry has been out of range: until then, validate reads none.
-	suspect bool
+	// outOfRange is set once an entry has been out of range: until then, validate reads none.
+	outOfRange bool
 }
 
 func (a *amounts[E]) set(e E, amount int64) {
@@ -120,7 +120,7 @@ func (a *amounts[E]) set(e E, amount int64) {
 		return
 	}
 	a.offsets.Set(e, amount-a.fallback)
-	a.suspect = a.suspect || !inRange(amount)
+	a.outOfRange = a.outOfRange || !inRange(amount)
 }
 
 func (a *amounts[E]) all(yield func(E, int64) bool) {
@@ -131,7 +131,9 @@ func (a *amounts[E]) all(yield func(E, int64) bool) {
 	}
 }
 
-func (a *amounts[E]) clone() amounts[E] { return amounts[E]{a.fallback, a.offsets.Clone(), a.suspect} }
+func (a *amounts[E]) clone() amounts[E] {
+	return amounts[E]{a.fallback, a.offsets.Clone(), a.outOfRange}
+}
 
 func (a *amounts[E]) equal(other *amounts[E]) bool {
 	return a.fallback == other.fallback && a.offsets.EqualFunc(&other.offsets, func(x, y int64) bool { return x == y })
@@ -141,7 +143,7 @@ func (a *amounts[E]) validate(what string, name func(E) string) error {
 	if err := CheckAmount(a.fallback); err != nil {
 		return fmt.Errorf("default %s: %w", what, err)
 	}
-	if !a.suspect {
+	if !a.outOfRange {
 		return nil
 	}
 	for e, amount := range a.all {

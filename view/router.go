@@ -36,22 +36,15 @@ type wire struct {
 	sibling   int32 // the node's next wire, or none
 }
 
-// search is a whole depth-first search from one switch. The order in which it
-// goes does not depend on the goal, so it holds the route to every node.
-type search struct {
-	gaps  []visit
-	steps []step // by wire to a switch, in the order taken
+// channel returns that of one direction, or none.
+func (w *wire) channel(inbound bool) int32 {
+	if inbound && w.outbound != none {
+		return w.outbound + 1
+	}
+	return w.outbound
 }
 
-type visit struct {
-	order int32 // from 1; 0 if the gap is out of reach
-	step  int32 // the one that led there, or none
-}
-
-type step struct {
-	wire, previous int32
-	inbound        bool
-}
+func (w *wire) otherEnd(s int32) int32 { return w.near + w.far - s }
 
 // Router returns a router for the network. Links that Validate would refuse carry nothing.
 func (n *Network) Router() *Router {
@@ -159,105 +152,36 @@ func (r *Router) ChannelName(m *model.Model, channel int) string {
 // Unlimited. It reports false if there is no route.
 func (r *Router) Route(from, to model.Node, buf []int32) (channels []int32, bandwidth int64, ok bool) {
 	if r.network.static {
-		channels, ok = r.staticRoute(from, to, buf[:0])
-	} else {
-		channels, ok = r.defaultRoute(from, to, buf[:0])
+		return r.staticRoute(from, to, buf[:0])
 	}
-	if !ok {
-		return channels[:0], 0, false
-	}
-	bandwidth = Unlimited
+	return r.defaultRoute(from, to, buf[:0])
+}
+
+func (r *Router) bandwidth(channels []int32) int64 {
+	bandwidth := int64(Unlimited)
 	for _, c := range channels {
 		bandwidth = min(bandwidth, r.limits[c])
 	}
-	return channels, bandwidth, true
+	return bandwidth
 }
 
-func (r *Router) staticRoute(from, to model.Node, channels []int32) ([]int32, bool) {
+func (r *Router) staticRoute(from, to model.Node, channels []int32) (_ []int32, bandwidth int64, ok bool) {
 	hops := r.network.routes[[2]model.Node{from, to}]
+	if len(hops) == 0 {
+		return channels, 0, false
+	}
 	for _, hop := range hops {
-		i, ok := r.linkIndex.Get(hop.Link)
-		if !ok {
-			return channels, false
+		i, known := r.linkIndex.Get(hop.Link)
+		if !known {
+			return channels[:0], 0, false
 		}
-		channels = r.cross(channels, i, hop.Inbound)
-	}
-	return channels, len(hops) > 0
-}
-
-func (r *Router) defaultRoute(from, to model.Node, channels []int32) ([]int32, bool) {
-	first, leaves := r.firstWire.Get(from)
-	entry, arrives := r.firstWire.Get(to)
-	if !leaves || !arrives || from == to {
-		return channels, false
-	}
-	s := r.searchFrom(r.wires[first].near)
-	last, best := int32(none), visit{}
-	for ; entry != none; entry = r.wires[entry].sibling {
-		v := s.gaps[r.wires[entry].gap]
-		if v.order > 0 && (last == none || v.order < best.order || v.order == best.order && entry < last) {
-			last, best = entry, v
+		w := &r.wires[i]
+		channels = appendChannels(channels, w.channel(hop.Inbound), r.switchChannel[w.near])
+		if w.far != none {
+			channels = appendChannels(channels, r.switchChannel[w.far])
 		}
 	}
-	if last == none {
-		return channels, false
-	}
-	channels = r.cross(r.cross(channels, first, true), last, false)
-	for i := best.step; i != none; i = s.steps[i].previous {
-		channels = r.cross(channels, s.steps[i].wire, s.steps[i].inbound)
-	}
-	return channels, true
-}
-
-// cross adds the channels of a wire and of the switches at its ends.
-func (r *Router) cross(channels []int32, i int32, inbound bool) []int32 {
-	w := &r.wires[i]
-	crossed := [...]int32{w.outbound, r.switchChannel[w.near], none}
-	if inbound && w.outbound != none {
-		crossed[0]++
-	}
-	if w.far != none {
-		crossed[2] = r.switchChannel[w.far]
-	}
-	for _, c := range crossed {
-		if c != none && !slices.Contains(channels, c) {
-			channels = append(channels, c)
-		}
-	}
-	return channels
-}
-
-// searchFrom takes each trunk at most once. A trunk that once failed to lead to
-// a node cannot be on the first route to it, so this finds what backtracking
-// would, in linear time.
-func (r *Router) searchFrom(start int32) *search {
-	if s := r.searches[start]; s != nil {
-		return s
-	}
-	s := &search{gaps: make([]visit, len(r.trunks)+len(r.searches)), steps: make([]step, 0, len(r.trunks)/2)}
-	next := slices.Clone(r.firstTrunk)
-	at, via := start, int32(none)
-	for order := int32(1); ; order++ {
-		if gap := &s.gaps[next[at]+at]; gap.order == 0 {
-			*gap = visit{order, via}
-		}
-		var crossing int32
-		switch {
-		case next[at] < r.firstTrunk[at+1]:
-			crossing = r.trunks[next[at]]
-			next[at]++
-			if r.takenBy[crossing] == s {
-				continue
-			}
-			r.takenBy[crossing] = s
-			s.steps = append(s.steps, step{crossing, via, at == r.wires[crossing].far})
-			via = int32(len(s.steps) - 1)
-		case via != none:
-			crossing, via = s.steps[via].wire, s.steps[via].previous
-		default:
-			r.searches[start] = s
-			return s
-		}
-		at = r.wires[crossing].near + r.wires[crossing].far - at // the other end
-	}
+	slices.Sort(channels)
+	channels = slices.Compact(channels)
+	return channels, r.bandwidth(channels), true
 }

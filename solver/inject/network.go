@@ -26,6 +26,11 @@ func (n *network) Inject(p *problem.Problem) error {
 	p.Carry(n.router.Limits(), func() problem.Route {
 		return (&transfers{model: m, router: n.view.Router()}).route
 	})
+	var racks []model.NodeSet
+	for _, rack := range n.view.Racks() {
+		racks = append(racks, model.SetOf(rack...))
+	}
+	p.Nearby(p.Zones(model.GroupsOf(racks...)))
 	return nil
 }
 

@@ -113,6 +113,10 @@ func (p *Problem) Carry(limits []int64, newRoute func() Route) {
 	p.out.Carriers = append(p.out.Carriers, spec.Carrier{Term: p.term("channels"), Limits: limits, NewRoute: checked})
 }
 
+// Nearby hints that a migration within one of the zones holds few channels, so
+// that the search may try those first. It rules out no plan. The last call counts.
+func (p *Problem) Nearby(zones Zones) { p.out.Nearby = zones.zones }
+
 func inRange(passage *Passage, channels int) bool {
 	return passage.Duration >= 0 && passage.Duration <= plan.MaxDuration && passage.Amount >= 0 &&
 		!slices.ContainsFunc(passage.Channels, func(c int32) bool { return uint(c) >= uint(channels) })

@@ -51,6 +51,8 @@ type Problem struct {
 	Syncs       []Sync
 	Cumulatives []Cumulative
 	Carriers    []Carrier
+	// Nearby, unless nil, has the zones within which migrations hold few channels.
+	Nearby *Zones
 
 	MaxEnd    int // Never, if the plan may take any time
 	StopOvers bool
@@ -150,6 +152,14 @@ func (p *Problem) Candidates(v VM) []Node {
 		return d.Only.Elements()
 	}
 	return p.AllNodes
+}
+
+// NearbyNodes returns the nodes that v likely migrates to over the fewest channels, if any are known.
+func (p *Problem) NearbyNodes(v VM) []Node {
+	if t := &p.VMs[v]; p.Nearby != nil && t.Keeps() && p.Nearby.Of[t.Source] != NoZone {
+		return p.Nearby.Groups[p.Nearby.Of[t.Source]].Elements()
+	}
+	return nil
 }
 
 // VMName returns the user's name for v.
