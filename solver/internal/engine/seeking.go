@@ -182,7 +182,7 @@ func (u *unlimited) Step(int) finding {
 		return finding{}
 	}
 	u.tried = solution
-	if !schedule.New(r.p, r.p.NewWays()).Holds(solution.Tasks, solution.Truth) {
+	if !schedule.New(r.p, r.p.NewWays(), r.stop).Holds(solution.Tasks, solution.Truth) {
 		return finding{}
 	}
 	return finding{solution: r.search.Realize(solution)}

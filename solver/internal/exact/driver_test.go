@@ -32,7 +32,7 @@ func newDriver(t require.TestingT, inst constraint.Instance) *driver {
 	built, err := build.Problem(context.Background(), inst, build.Options{})
 	require.NoError(t, err)
 	p := built.Spec
-	return &driver{t, inst, built, p, schedule.New(p, p.NewWays()), newEncoder(p)}
+	return &driver{t, inst, built, p, schedule.New(p, p.NewWays(), never), newEncoder(p)}
 }
 
 // find starts from the cluster as it is. It fails the test unless the Finder answers within that much work.

@@ -16,7 +16,7 @@ func (s *Scheduler) Compact(tasks []spec.Task, truth []bool) {
 	s.begin(tasks, truth)
 	s.bundle()
 	bundles := make([][]int32, len(tasks))
-	for i, st := range s.states {
+	for i, st := range s.plans {
 		bundles[st.leader] = append(bundles[st.leader], int32(i))
 	}
 	bundles = slices.DeleteFunc(bundles, func(b []int32) bool { return b == nil })
@@ -25,8 +25,9 @@ func (s *Scheduler) Compact(tasks []spec.Task, truth []bool) {
 		moved = false
 		slices.SortStableFunc(bundles, func(a, b []int32) int { return cmp.Compare(tasks[a[0]].Start, tasks[b[0]].Start) })
 		for _, bundle := range bundles {
+			s.spend(len(bundle) * len(tasks))
 			for _, shift := range shifts(tasks, bundle) {
-				if s.Work > limit {
+				if s.Work > limit || s.stopped {
 					return
 				}
 				advance(tasks, bundle, shift)

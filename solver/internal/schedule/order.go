@@ -1,10 +1,6 @@
 package schedule
 
-import (
-	"slices"
-
-	"github.com/reseat-go/reseat/solver/internal/spec"
-)
+import "github.com/reseat-go/reseat/solver/internal/spec"
 
 // An edge has a bundle start at least lag after another.
 type edge struct {
@@ -18,12 +14,31 @@ type mark struct {
 	delay int   // from the task's start
 }
 
+// indexTasks fills taskOf.
+func (s *Scheduler) indexTasks() {
+	if len(s.p.Orders) == 0 && len(s.p.Syncs) == 0 {
+		return
+	}
+	if s.taskOf == nil {
+		s.taskOf = make([]int32, len(s.p.VMs)+len(s.p.Nodes))
+	}
+	for _, actor := range s.actors {
+		s.taskOf[actor] = 0
+	}
+	s.actors = s.actors[:0]
+	for i := range s.tasks {
+		if actor := s.actorIndex(s.tasks[i].Actor); s.tasks[i].Leg != spec.FromStop {
+			s.taskOf[actor], s.actors = int32(i+1), append(s.actors, actor)
+		}
+	}
+}
+
 // mark finds an instant. Of a stop-over, the start is the first leg's unless lastLeg is set.
 func (s *Scheduler) mark(i spec.Instant, lastLeg bool) (m mark, happens bool) {
 	if i.Actor == spec.Origin() {
 		return mark{task: none}, true
 	}
-	if m.task, happens = s.taskOf[i.Actor]; !happens {
+	if m.task = s.taskOf[s.actorIndex(i.Actor)] - 1; m.task == none {
 		return m, false
 	}
 	if s.tasks[m.task].Leg == spec.ToStop && (lastLeg || i.End) {
@@ -36,6 +51,7 @@ func (s *Scheduler) mark(i spec.Instant, lastLeg bool) (m mark, happens bool) {
 }
 
 func (s *Scheduler) eachOrder(visit func(earlier, later mark, gap int)) {
+	s.spend(len(s.p.Orders) / 2)
 	for i := range s.p.Orders {
 		o := &s.p.Orders[i]
 		earlier, first := s.mark(o.Earlier, false)
@@ -53,6 +69,7 @@ func (s *Scheduler) eachSync(visit func(a, b mark)) {
 		if !sync.Guard.Holds(s.truth) {
 			continue
 		}
+		s.spend(len(sync.Instants) / 2)
 		var first mark
 		found := false
 		for _, instant := range sync.Instants {
@@ -69,19 +86,19 @@ func (s *Scheduler) eachSync(visit func(a, b mark)) {
 // when its first task starts: that is safe, though it may miss a schedule.
 func (s *Scheduler) bundle() {
 	s.eachSync(func(a, b mark) {
-		if a.task == none || b.task == none || s.states[a.task].leader == s.states[b.task].leader {
+		if a.task == none || b.task == none || s.plans[a.task].leader == s.plans[b.task].leader {
 			return
 		}
 		if s.inBundle(a) < s.inBundle(b) {
 			a, b = b, a // the bundle that starts first leads
 		}
-		leader, follower, shift := s.states[a.task].leader, s.states[b.task].leader, s.inBundle(a)-s.inBundle(b)
+		leader, follower, shift := s.plans[a.task].leader, s.plans[b.task].leader, s.inBundle(a)-s.inBundle(b)
 		last := follower
-		for task := follower; task != none; task = s.states[task].nextInBundle {
-			s.states[task].leader, last = leader, task
-			s.states[task].offset += shift
+		for task := follower; task != none; task = s.plans[task].nextInBundle {
+			s.plans[task].leader, last = leader, task
+			s.plans[task].offset += shift
 		}
-		s.states[last].nextInBundle, s.states[leader].nextInBundle = s.states[leader].nextInBundle, follower
+		s.plans[last].nextInBundle, s.plans[leader].nextInBundle = s.plans[leader].nextInBundle, follower
 	})
 }
 
@@ -90,7 +107,7 @@ func (s *Scheduler) inBundle(m mark) int {
 	if m.task == none {
 		return 0
 	}
-	return s.states[m.task].offset + m.delay
+	return s.plans[m.task].offset + m.delay
 }
 
 // link turns orders into edges, releases and latest starts.
@@ -103,18 +120,6 @@ func (s *Scheduler) link() {
 		}
 	}
 	s.eachOrder(s.order)
-	// What an urgent task waits for is as urgent.
-	for changed, passes := true, 0; changed && len(s.edges) > 0 && passes < 16; passes++ {
-		changed = false
-		for i := range slices.Backward(s.states) {
-			st := &s.states[i]
-			for e := st.firstEdge; e != none; e = s.edges[e].next {
-				if due := s.states[s.edges[e].to].due; due != spec.Never && due-s.edges[e].lag < st.due {
-					st.due, changed = due-s.edges[e].lag, true
-				}
-			}
-		}
-	}
 }
 
 func (s *Scheduler) order(earlier, later mark, gap int) {
@@ -122,15 +127,18 @@ func (s *Scheduler) order(earlier, later mark, gap int) {
 	switch {
 	case earlier.task == none && later.task == none:
 	case earlier.task == none:
-		to := &s.states[s.states[later.task].leader]
-		to.release = max(to.release, lag)
+		to := &s.plans[s.plans[later.task].leader]
+		to.earliest = max(to.earliest, lag)
 	case later.task == none:
-		from := &s.states[s.states[earlier.task].leader]
+		from := &s.plans[s.plans[earlier.task].leader]
 		from.due = min(from.due, -lag)
-	case s.states[earlier.task].leader != s.states[later.task].leader:
-		from, to := &s.states[s.states[earlier.task].leader], s.states[later.task].leader
-		s.edges = append(s.edges, edge{to, from.firstEdge, lag})
-		from.firstEdge = int32(len(s.edges) - 1)
-		s.states[to].predecessors++
+	case s.plans[earlier.task].leader != s.plans[later.task].leader:
+		s.addEdge(s.plans[earlier.task].leader, s.plans[later.task].leader, lag)
 	}
+}
+
+func (s *Scheduler) addEdge(from, to int32, lag int) {
+	s.edges = append(s.edges, edge{to, s.plans[from].firstEdge, lag})
+	s.plans[from].firstEdge = int32(len(s.edges) - 1)
+	s.plans[to].predecessors++
 }

@@ -17,6 +17,10 @@ type Outcome struct {
 // Valid reports whether the schedule respects every term.
 func (o Outcome) Valid() bool { return o == Outcome{} }
 
+func (o Outcome) less(other Outcome) bool {
+	return o.Stuck < other.Stuck || o.Stuck == other.Stuck && o.Lateness < other.Lateness
+}
+
 // Faulty returns the indexes of the tasks that the last schedule left stuck or
 // late, in order. The next schedule overwrites them.
 func (s *Scheduler) Faulty() []int32 { return s.faulty }
@@ -24,17 +28,20 @@ func (s *Scheduler) Faulty() []int32 { return s.faulty }
 // Cause returns the task whose end let a task of the last schedule start or, if
 // it is stuck, one that holds what it waits for. It returns -1 if there is none.
 // The causes of stuck tasks may form a cycle.
-func (s *Scheduler) Cause(task int32) int32 { return s.states[s.states[task].leader].cause }
+func (s *Scheduler) Cause(task int32) int32 { return s.states[s.plans[task].leader].cause }
 
-// judge measures the times that a run gave, and lists the faulty tasks.
+// judge gives the tasks the times of the last pass, measures them, and lists the faulty tasks.
 func (s *Scheduler) judge() (o Outcome) {
+	for i := range s.tasks {
+		s.tasks[i].Start = s.states[i].start
+	}
 	require := func(earlier, later mark, gap int) {
 		a, first := s.time(earlier)
 		b, second := s.time(later)
 		if miss := a + gap - b; first && second && miss > 0 {
 			o.Lateness += miss
-			s.miss(earlier.task, miss)
-			s.miss(later.task, miss)
+			s.markLate(earlier.task)
+			s.markLate(later.task)
 		}
 	}
 	s.eachOrder(require)
@@ -49,21 +56,18 @@ func (s *Scheduler) judge() (o Outcome) {
 			o.Stuck++
 		} else if miss := t.End() - s.p.MaxEnd; miss > 0 {
 			o.Lateness += miss
-			s.miss(int32(i), miss)
+			s.markLate(int32(i))
 		}
-		if t.Start == spec.Unscheduled || s.states[i].lateness > 0 {
+		if t.Start == spec.Unscheduled || s.states[i].late {
 			s.faulty = append(s.faulty, int32(i))
 		}
-	}
-	if o.Stuck > 0 {
-		s.explainStuck()
 	}
 	return o
 }
 
-func (s *Scheduler) miss(task int32, lateness int) {
+func (s *Scheduler) markLate(task int32) {
 	if task != none {
-		s.states[task].lateness = max(s.states[task].lateness, lateness)
+		s.states[task].late = true
 	}
 }
 
@@ -77,7 +81,10 @@ func (s *Scheduler) time(m mark) (time int, scheduled bool) {
 
 // explainStuck gives each stuck bundle its cause: a stuck task that it must follow
 // or that would make room for it, or else one that took the room for good.
-func (s *Scheduler) explainStuck() {
+func (s *Scheduler) explainStuck(o Outcome) {
+	if o.Stuck == 0 {
+		return
+	}
 	for i := range s.resources {
 		s.resources[i].holder = none
 	}
@@ -88,16 +95,14 @@ func (s *Scheduler) explainStuck() {
 				r.holder = int32(i)
 			}
 		}
-		if st := &s.states[i]; stuck && st.predecessors > 0 {
-			st.cause = none
-		}
 	}
+	s.spend(len(s.tasks) + (len(s.resources)+len(s.claims))/claimsPerWork)
 	for _, i := range s.faulty {
 		if st := &s.states[i]; s.tasks[i].Start == spec.Unscheduled {
 			if st.predecessors == 0 {
-				st.cause = s.resources[st.wokenBy].holder
+				st.cause = s.resources[st.blocker].holder
 			}
-			for e := st.firstEdge; e != none; e = s.edges[e].next {
+			for e := s.plans[i].firstEdge; e != none; e = s.edges[e].next {
 				s.states[s.edges[e].to].cause = i
 			}
 		}

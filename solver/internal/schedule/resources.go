@@ -6,11 +6,11 @@ import (
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
 
-// A resource is anything that tasks fill and drain over time: a node's room, a
-// link, the VMs of a class in a zone, a node that is not ready yet.
+// A resource is anything cumulative that tasks fill and drain over time: a node's
+// room, a link, the VMs of a class in a zone, a node that is not ready yet.
 type resource struct {
-	load, limit int64
-	// demand is all that tasks take of it, and so tells whether it can block any.
+	initial, load, limit int64
+	// demand is all that tasks take of it.
 	demand         int64
 	takers, givers int32
 	// leastTake is the least that a waiter needs left, to be worth waking.
@@ -18,7 +18,13 @@ type resource struct {
 	waiting   queue
 	// holder is the task that gave some back last, or, once a run has ended, one that never did.
 	holder int32
+	// Between passes: a stuck task that waits for it, and the earliest due date of the urgent ones that did.
+	waiter int32
+	due    int
 }
+
+// scarce reports whether the resource can ever block a task.
+func (r *resource) scarce() bool { return r.initial+r.demand > r.limit }
 
 // A claim is what a task does to a resource.
 type claim struct {
@@ -29,17 +35,12 @@ type claim struct {
 	take, give int64 // at the start, and at the end
 	// checks has the task wait until the resource, with its take, is within the limit.
 	checks bool
+	// waited tells that the task has had to, in some pass.
+	waited bool
 }
 
-// zoneKey identifies the resources that are too many to number in advance.
-type zoneKey struct {
-	term  int32
-	zone  spec.Zone
-	class int32
-}
-
-// allClasses is the class of the resource that counts every VM of an Apart term.
-const allClasses int32 = -2
+// claimsPerWork is how many claims are looked at in a step of Work.
+const claimsPerWork = 8
 
 // numbered holds the resources of one kind that a run has made, by index.
 type numbered struct {
@@ -54,22 +55,22 @@ func (n *numbered) reset() {
 	n.used = n.used[:0]
 }
 
-func (s *Scheduler) newResource(load, limit int64) int32 {
+func (s *Scheduler) newResource(initial, limit int64) int32 {
 	var waiting queue
 	if i := len(s.resources); i < cap(s.resources) {
 		waiting = s.resources[:i+1][i].waiting[:0]
 	}
-	s.resources = append(s.resources, resource{load: load, limit: limit, leastTake: spec.Unlimited, waiting: waiting, holder: none})
+	s.resources = append(s.resources, resource{initial: initial, limit: limit, leastTake: spec.Unlimited, waiting: waiting})
 	return int32(len(s.resources) - 1)
 }
 
 // resourceOf returns resource i of a kind that has size of them. It makes it if need be.
-func (s *Scheduler) resourceOf(kind *numbered, size, i int, load, limit int64) int32 {
+func (s *Scheduler) resourceOf(kind *numbered, size, i int, initial, limit int64) int32 {
 	if kind.resources == nil {
 		kind.resources = make([]int32, size)
 	}
 	if kind.resources[i] == 0 {
-		kind.resources[i] = s.newResource(load, limit)
+		kind.resources[i] = s.newResource(initial, limit)
 		kind.used = append(kind.used, int32(i))
 	}
 	return kind.resources[i]
@@ -82,24 +83,28 @@ func (n *numbered) find(i int) int32 {
 	return n.resources[i]
 }
 
-// collectClaims lists what each task does to each resource. A resource exists only if
-// some task may have to wait for it.
+// collectClaims lists what each task does to each scarce resource.
 func (s *Scheduler) collectClaims() {
-	usual := len(s.tasks) * (1 + len(s.p.Dimensions))
-	s.resources, s.claims = slices.Grow(s.resources[:0], usual), slices.Grow(s.claims[:0], 2*usual)
+	s.resources, s.claims = s.resources[:0], s.claims[:0]
 	s.newResource(0, spec.Unlimited) // so that 0 is no resource
-	for _, kind := range []*numbered{&s.rooms, &s.pools, &s.powers, &s.cumulatives, &s.channels} {
+	for _, kind := range [...]*numbered{&s.pools, &s.powers, &s.cumulatives, &s.channels} {
 		kind.reset()
 	}
 	clear(s.zones)
 	clear(s.exclusive)
 	s.stopsOver = slices.ContainsFunc(s.tasks, func(t spec.Task) bool { return t.Leg != spec.Whole })
+	s.openRooms()
 	for i := range s.tasks {
-		s.openResources(&s.tasks[i])
+		if t := &s.tasks[i]; t.VM == spec.NoVM {
+			s.openPower(t.Node)
+		} else if t.To != spec.NoNode {
+			s.openPools(t.To)
+			s.openZones(t)
+		}
 	}
-	for i := range s.tasks {
-		t := &s.tasks[i]
-		s.states[i].firstClaim = int32(len(s.claims))
+	for i := 0; i < len(s.tasks) && !s.stopped; i++ {
+		t, p := &s.tasks[i], &s.plans[i]
+		p.firstClaim = int32(len(s.claims))
 		if t.VM == spec.NoVM {
 			s.claimPower(t)
 		} else {
@@ -109,93 +114,69 @@ func (s *Scheduler) collectClaims() {
 			s.claimChannels(t)
 		}
 		s.claimCumulatives(t)
-		s.states[i].endClaim = int32(len(s.claims))
+		p.endClaim = int32(len(s.claims))
+		s.spend(int(p.endClaim - p.firstClaim))
 	}
-}
-
-func (s *Scheduler) openResources(t *spec.Task) {
-	p := s.p
-	if t.VM == spec.NoVM {
-		// A booting node is 1 too high until it is up; one that shuts down, until it is empty.
-		g := s.resourceOf(&s.powers, len(p.Nodes), int(t.Node), 0, 0)
-		if !p.Nodes[t.Node].Online {
-			s.resources[g].load = 1
-		}
-	}
-	if t.To == spec.NoNode {
-		return
-	}
-	slot := p.Slot(t.To)
-	for i, d := range p.Dimensions {
-		if d.Capacity[t.To] != spec.Unlimited {
-			s.resourceOf(&s.rooms, len(p.StartRoom), slot+i, 0, p.StartRoom[slot+i])
-		}
-	}
-	for _, i := range p.PoolsAt.Of(t.To) {
-		if pool := &p.Pools[i]; pool.Continuous && pool.Guard.Holds(s.truth) {
-			s.resourceOf(&s.pools, len(p.Pools), int(i), s.poolLoads[i], pool.Limit)
-		}
-	}
-	s.openZones(t)
+	s.dropIdleClaims()
 }
 
 func (s *Scheduler) claim(c claim) {
-	g := &s.resources[c.resource]
-	g.demand += c.take
+	r := &s.resources[c.resource]
+	r.demand += c.take
 	if c.checks {
-		g.takers++
-		g.leastTake = min(g.leastTake, c.take)
+		r.takers++
+		r.leastTake = min(r.leastTake, c.take)
 		if c.own != 0 {
-			g.leastTake = -spec.Unlimited // what is left depends on who asks
+			r.leastTake = -spec.Unlimited // what is left depends on who asks
 		}
 	}
 	if c.give > 0 {
-		g.givers++
+		r.givers++
 	}
 	s.claims = append(s.claims, c)
 }
 
-func (s *Scheduler) claimRoom(t *spec.Task) {
-	p, from := s.p, s.p.Vacates(t)
-	for i, d := range p.Dimensions {
-		frees, takes := p.Sizes(t, d)
-		if frees > 0 {
-			s.eachRoom(from, i, func(g int32) {
-				s.resources[g].load += p.Unshrunk(t, d)
-				s.claim(claim{resource: g, give: frees})
-			})
+// dropIdleClaims forgets the claims on resources that turn out not to be scarce.
+func (s *Scheduler) dropIdleClaims() {
+	kept := s.claims[:0]
+	for i := range s.plans {
+		first := int32(len(kept))
+		for _, c := range s.claimsOf(int32(i)) {
+			if s.resources[c.resource].scarce() {
+				kept = append(kept, c)
+			}
 		}
-		if takes > 0 {
-			s.eachRoom(t.To, i, func(g int32) { s.claim(claim{resource: g, take: takes, checks: true}) })
-		}
+		s.plans[i].firstClaim, s.plans[i].endClaim = first, int32(len(kept))
 	}
+	s.claims = kept
 }
 
-// eachRoom visits the resources that a VM on n fills in a dimension.
-func (s *Scheduler) eachRoom(n spec.Node, dimension int, visit func(int32)) {
-	if g := s.rooms.find(s.p.Slot(n) + dimension); g != 0 {
-		visit(g)
+func (s *Scheduler) claimsOf(task int32) []claim {
+	return s.claims[s.plans[task].firstClaim:s.plans[task].endClaim]
+}
+
+func (s *Scheduler) openPower(n spec.Node) {
+	// A booting node is 1 too high until it is up; one that shuts down, until it is empty.
+	var initial int64
+	if !s.p.Nodes[n].Online {
+		initial = 1
 	}
-	for _, i := range s.p.PoolsAt.Of(n) {
-		if g := s.pools.find(int(i)); g != 0 && s.p.Pools[i].Dimension == dimension {
-			visit(g)
-		}
-	}
+	s.resourceOf(&s.powers, len(s.p.Nodes), int(n), initial, 0)
 }
 
 func (s *Scheduler) claimPower(t *spec.Task) {
-	if g := s.powers.find(int(t.Node)); s.p.Nodes[t.Node].Online {
-		s.claim(claim{resource: g, checks: true})
+	if r := s.powers.find(int(t.Node)); s.p.Nodes[t.Node].Online {
+		s.claim(claim{resource: r, checks: true})
 	} else {
-		s.claim(claim{resource: g, give: 1})
+		s.claim(claim{resource: r, give: 1})
 	}
 }
 
 func (s *Scheduler) claimHosts(t *spec.Task) {
 	if t.From != spec.NoNode && s.p.Nodes[t.From].Online {
-		if g := s.powers.find(int(t.From)); g != 0 {
-			s.resources[g].load++
-			s.claim(claim{resource: g, give: 1})
+		if r := s.powers.find(int(t.From)); r != 0 {
+			s.resources[r].initial++
+			s.claim(claim{resource: r, give: 1})
 		}
 	}
 	if t.To != spec.NoNode && !s.p.Nodes[t.To].Online {
@@ -212,19 +193,28 @@ func (s *Scheduler) claimChannels(t *spec.Task) {
 		s.claim(claim{resource: s.newResource(1, 0), checks: true})
 		return
 	}
+	if needed := len(s.ways.Loads); needed > cap(s.claims)-len(s.claims) {
+		s.claims = slices.Grow(s.claims, len(s.claims)+needed) // append grows a long list too slowly for long routes
+	}
 	for _, load := range s.ways.Loads {
 		if c := s.ways.Channels[load.Channel]; c.Guard.Holds(s.truth) {
-			g := s.resourceOf(&s.channels, len(s.ways.Channels), int(load.Channel), 0, c.Limit)
-			s.claim(claim{resource: g, take: load.Amount, give: load.Amount, checks: true})
+			r := s.resourceOf(&s.channels, len(s.ways.Channels), int(load.Channel), 0, c.Limit)
+			s.claim(claim{resource: r, take: load.Amount, give: load.Amount, checks: true})
 		}
 	}
+}
+
+// A cumulativeUse is what an actor does to one Cumulative.
+type cumulativeUse struct {
+	term         int32
+	raise, lower int64
 }
 
 func (s *Scheduler) claimCumulatives(t *spec.Task) {
 	for _, use := range s.uses.Of(s.actorIndex(t.Actor)) {
 		if c := &s.p.Cumulatives[use.term]; c.Guard.Holds(s.truth) {
-			g := s.resourceOf(&s.cumulatives, len(s.p.Cumulatives), int(use.term), c.Initial, c.Limit)
-			s.claim(claim{resource: g, take: use.raise, give: use.lower, checks: use.raise > 0})
+			r := s.resourceOf(&s.cumulatives, len(s.p.Cumulatives), int(use.term), c.Initial, c.Limit)
+			s.claim(claim{resource: r, take: use.raise, give: use.lower, checks: use.raise > 0})
 		}
 	}
 }

@@ -6,6 +6,16 @@ import (
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
 
+// zoneKey identifies the resources that are too many to number in advance.
+type zoneKey struct {
+	term  int32
+	zone  spec.Zone
+	class int32
+}
+
+// allClasses is the class of the resource that counts every VM of an Apart term.
+const allClasses int32 = -2
+
 // openZones makes a resource for each continuous Apart term that the arrival of a
 // task could break. The final placement respects the term, so that takes a VM
 // that is in the zone only for a while.
@@ -59,7 +69,7 @@ func (s *Scheduler) openZone(term int32, zone spec.Zone) {
 	// The limit is on the VMs of other classes, hence one less than Max.
 	s.zones[key] = s.newResource(int64(len(s.classes)), int64(a.Max)-1)
 	for _, class := range s.classes {
-		s.resources[s.classResource(term, zone, class)].load++
+		s.resources[s.classResource(term, zone, class)].initial++
 	}
 	if a.Exclusive {
 		s.exclusive[spec.Node(zone)] = append(s.exclusive[spec.Node(zone)], term)

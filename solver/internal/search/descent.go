@@ -13,6 +13,8 @@ import (
 func (s *Search) Tidy(solution *spec.Solution) *spec.Solution {
 	const work = 2_000_000
 	limit := s.Work() + work + 100*len(solution.Tasks)
+	defer func(stop func() bool) { s.stop = stop }(s.stop)
+	s.stop = func() bool { return false } // for the scheduler
 	return s.descend(solution, s.economies, func() bool { return s.Work() > limit })
 }
 

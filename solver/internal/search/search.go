@@ -61,7 +61,7 @@ func New(p *spec.Problem, b *bound.Bound, config Config) *Search {
 	}
 	s.a = eval.New(p, s.ways, s.rng)
 	s.bulks, s.tabu = newBulks(p, s.a), newTabu(p, s.a)
-	s.timing = timing{scheduler: schedule.New(p, s.ways), bias: map[spec.VM]float64{}}
+	s.timing = timing{scheduler: schedule.New(p, s.ways, func() bool { return s.stop() }), bias: map[spec.VM]float64{}}
 	for _, v := range slices.Concat(b.Forced, b.Expected) {
 		s.foreseen[v] = true
 	}
