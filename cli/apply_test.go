@@ -13,10 +13,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reseat-go/reseat/balancer"
+	"github.com/reseat-go/reseat/balancer/provider"
 	"github.com/reseat-go/reseat/balancer/service"
 	"github.com/reseat-go/reseat/cli"
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/internal/files"
+	"github.com/reseat-go/reseat/internal/servertest"
 	"github.com/reseat-go/reseat/json"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
@@ -124,4 +126,29 @@ func TestTheManualsDriverMovesAGuestForGood(t *testing.T) {
 	assert.Contains(t, output,
 		"-c qemu+ssh://node#0/system migrate --live --persistent --undefinesource --domain vm#0 --desturi qemu+ssh://node#1/system\n")
 	assert.Contains(t, output, "its outcome is unknown")
+}
+
+func TestApplyStartsNoActionThatTheServerHasNotMadeWayFor(t *testing.T) {
+	servertest.Each(t, func(t *testing.T, format provider.Format) {
+		site := servertest.NewSite()
+		r, reload := startServer(t, format, site)
+		shop := balancer.FrontEnd{Protocol: balancer.HTTP, Domain: "shop.test", Port: 18080}
+		m, v := model.New(), new(service.View)
+		m.Attach(v)
+		for i := range 2 {
+			require.NoError(t, v.SetAddress(m.AddNode(), site.Host(i)))
+		}
+		require.NoError(t, v.Serve(shop, m.AddRunningVM(0)))
+		requests := shopRequest("add", "") + shopRequest("add", site.Host(0).String())
+		code, _, stderr := r.feed(requests, "--bind", site.Bind.String(), "--reload", reload)
+		require.Zero(t, code, stderr)
+
+		code, output := applyIn(t, r.dir, constraint.Instance{Model: m}, []plan.Action{{Kind: plan.MigrateVM, From: 0, To: 1, End: 1}},
+			"--lb-format", string(format), "--lb-output", filepath.Join(r.dir, "lb.conf"), "--lb-bind", site.Bind.String(),
+			"--lb-reload", "true", "--lb-confirm-timeout", "10ms", "--lb-grace", "0", "--", "echo", "migrating")
+		assert.Equal(t, 5, code, output)
+		assert.Contains(t, output, "taking it out of the load balancer: the server is not seen to use")
+		assert.NotContains(t, output, "migrating")
+		assert.NotContains(t, r.file("plan.json.journal"), "started")
+	})
 }

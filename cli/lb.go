@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -31,7 +32,8 @@ func (a *app) lbCommand() *cobra.Command {
 
 A value with host_ip is a back end, and one without is a front end. After each
 window of changes, and when the input ends, the configuration is checked by the
-server, written and reloaded. It starts from what the output holds already.
+server, written and reloaded. An update counts once the running server is seen
+to use it. lb starts from what the output holds already.
 
 A bad request is reported and skipped, and makes the exit code 1.`,
 		Example: `  reseat lb --format haproxy --output lb.cfg < requests.jsonl
@@ -72,10 +74,15 @@ func consumeRequests(cmd *cobra.Command, lb *balancer.LoadBalancer, path string)
 	return nil
 }
 
+// noConfirm is the value of --confirm that turns confirmation off.
+const noConfirm = "none"
+
 // balancerFlags say which load balancer a command drives.
 type balancerFlags struct {
 	prefix                       string
 	format, output, bind, reload string
+	confirm                      string
+	confirmTimeout               time.Duration
 }
 
 func (f *balancerFlags) register(flags *pflag.FlagSet, prefix string) {
@@ -84,6 +91,10 @@ func (f *balancerFlags) register(flags *pflag.FlagSet, prefix string) {
 	flags.StringVar(&f.output, prefix+"output", "", "its configuration `FILE`, which reseat owns")
 	flags.StringVar(&f.bind, prefix+"bind", "", "the IP `ADDRESS` that front ends listen on (default every IPv4 address)")
 	flags.StringVar(&f.reload, prefix+"reload", "", "the shell `COMMAND` that makes the server read the file again")
+	flags.StringVar(&f.confirm, prefix+"confirm", "",
+		"for a server elsewhere, the shell `COMMAND` that fetches $RESEAT_PROBE there; or "+noConfirm+", to trust the reload")
+	flags.DurationVar(&f.confirmTimeout, prefix+"confirm-timeout", 0,
+		fmt.Sprintf("fail an update that the server does not use within `DURATION` (default %v)", provider.DefaultConfirmTimeout))
 }
 
 func (f *balancerFlags) given() bool { return *f != balancerFlags{prefix: f.prefix} }
@@ -93,8 +104,18 @@ func (f *balancerFlags) config() (provider.Config, error) {
 	if f.format == "" || f.output == "" {
 		return config, fmt.Errorf("--%[1]sformat and --%[1]soutput are both needed", f.prefix)
 	}
-	if f.reload != "" {
-		config.Reload = provider.Shell(f.reload)
+	switch {
+	case f.confirmTimeout < 0:
+		return config, fmt.Errorf("--%sconfirm-timeout cannot be negative", f.prefix)
+	case f.reload != "":
+		config.Reload, config.ConfirmTimeout = provider.Shell(f.reload), f.confirmTimeout
+	case f.confirm != "" || f.confirmTimeout != 0:
+		return config, fmt.Errorf("--%[1]sconfirm and --%[1]sconfirm-timeout need --%[1]sreload", f.prefix)
+	}
+	if f.confirm == noConfirm {
+		config.SkipConfirm = true
+	} else if f.confirm != "" {
+		config.Confirm = provider.ShellConfirm(f.confirm)
 	}
 	if f.bind != "" {
 		var err error
@@ -122,9 +143,9 @@ func (f *balancerFlags) with(cmd *cobra.Command, use func(*balancer.LoadBalancer
 	stdout, stderr := cmd.OutOrStdout(), cmd.ErrOrStderr()
 	report := balancer.OnUpdate(func(u balancer.Update) {
 		if u.Err != nil {
-			fmt.Fprintln(stderr, "reseat: the update failed, and the old configuration stays:", printable.Text(u.Err.Error()))
+			fmt.Fprintln(stderr, "reseat: the update failed, and the old configuration stays:", f.describeFailure(u.Err))
 		} else {
-			fmt.Fprint(stdout, describeUpdate(u, f.output))
+			fmt.Fprint(stdout, f.describeUpdate(u))
 		}
 	})
 	lb, err := balancer.Start(ctx, file, append(options, report)...)
@@ -138,7 +159,16 @@ func (f *balancerFlags) with(cmd *cobra.Command, use func(*balancer.LoadBalancer
 	return err
 }
 
-func describeUpdate(u balancer.Update, path string) string {
+func (f *balancerFlags) describeFailure(err error) string {
+	text := printable.Text(err.Error())
+	if errors.Is(err, provider.ErrUnconfirmed) {
+		text += fmt.Sprintf("\nThe server's log says why if it rejected the file. "+
+			"A slow server needs --%[1]sconfirm-timeout, and one on another host or in a container --%[1]sconfirm.", f.prefix)
+	}
+	return text
+}
+
+func (f *balancerFlags) describeUpdate(u balancer.Update) string {
 	var text strings.Builder
 	for _, e := range u.Added {
 		fmt.Fprintln(&text, "+", e)
@@ -147,10 +177,12 @@ func describeUpdate(u balancer.Update, path string) string {
 		fmt.Fprintln(&text, "-", e)
 	}
 	reload := "no reload"
-	if u.Reloaded {
+	if u.Reloaded && f.confirm == noConfirm {
+		reload = "reload not confirmed"
+	} else if u.Reloaded {
 		reload = "reloaded"
 	}
-	fmt.Fprintf(&text, "%s: %d added, %d removed, %s\n", printable.Text(path), len(u.Added), len(u.Removed), reload)
+	fmt.Fprintf(&text, "%s: %d added, %d removed, %s\n", printable.Text(f.output), len(u.Added), len(u.Removed), reload)
 	return text.String()
 }
 

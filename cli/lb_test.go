@@ -55,18 +55,18 @@ func shopRequest(kind, hostIP string) string {
 
 func TestLBReportsUpdatesAndBadLines(t *testing.T) {
 	withEachServer(t, func(t *testing.T, r lbRig) {
-		reload := fmt.Sprintf("--reload=printf x >> '%s/reloads'", r.dir)
-		code, stdout, stderr := r.feed(shopRequest("add", "")+shopRequest("add", "127.0.0")+shopRequest("add", "127.0.0.7"), reload)
+		reload := []string{fmt.Sprintf("--reload=printf x >> '%s/reloads'", r.dir), "--confirm=none"}
+		code, stdout, stderr := r.feed(shopRequest("add", "")+shopRequest("add", "127.0.0")+shopRequest("add", "127.0.0.7"), reload...)
 		assert.Equal(t, 1, code)
-		assert.Equal(t, "+ http://shop.test:18080\n+ http://shop.test:18080 at 127.0.0.7\nlb.conf: 2 added, 0 removed, reloaded\n", stdout)
+		assert.Equal(t, "+ http://shop.test:18080\n+ http://shop.test:18080 at 127.0.0.7\nlb.conf: 2 added, 0 removed, reload not confirmed\n", stdout)
 		assert.Equal(t, "reseat: standard input: line 2: host_ip \"127.0.0\" is not an IPv4 or IPv6 address\nreseat: bad requests skipped: 1\n", stderr)
 
-		code, stdout, _ = r.feed(shopRequest("add", "127.0.0.7"), reload)
+		code, stdout, _ = r.feed(shopRequest("add", "127.0.0.7"), reload...)
 		assert.Equal(t, 0, code)
 		assert.Equal(t, "lb.conf: 0 added, 0 removed, no reload\n", stdout)
 
-		_, stdout, _ = r.feed(shopRequest("remove", "127.0.0.7")+shopRequest("add", "::1"), reload)
-		assert.Equal(t, "+ http://shop.test:18080 at ::1\n- http://shop.test:18080 at 127.0.0.7\nlb.conf: 1 added, 1 removed, reloaded\n", stdout)
+		_, stdout, _ = r.feed(shopRequest("remove", "127.0.0.7")+shopRequest("add", "::1"), reload...)
+		assert.Equal(t, "+ http://shop.test:18080 at ::1\n- http://shop.test:18080 at 127.0.0.7\nlb.conf: 1 added, 1 removed, reload not confirmed\n", stdout)
 		assert.Equal(t, "xx", r.file("reloads"))
 	})
 }
@@ -104,15 +104,60 @@ func TestLBRefusesBadUsage(t *testing.T) {
 	servertest.Require(t, provider.HAProxy)
 	r := lbRig{t, provider.HAProxy, t.TempDir()}
 	for flag, want := range map[string]string{
-		"--output=":          "the value of --output is empty",
-		"--format=apache":    "neither haproxy nor nginx",
-		"--bind=localhost":   `--bind "localhost" is not an IPv4 or IPv6 address`,
-		"--window=-1s":       "cannot be negative",
-		"--window=10":        "missing unit",
-		"no-such-file.jsonl": "no such file",
+		"--output=":             "the value of --output is empty",
+		"--format=apache":       "neither haproxy nor nginx",
+		"--bind=localhost":      `--bind "localhost" is not an IPv4 or IPv6 address`,
+		"--confirm=true":        "need --reload",
+		"--confirm-timeout=-1s": "cannot be negative",
+		"--window=-1s":          "cannot be negative",
+		"--window=10":           "missing unit",
+		"no-such-file.jsonl":    "no such file",
 	} {
 		code, _, stderr := r.feed("", flag)
 		assert.Equal(t, 1, code, flag)
 		assert.Contains(t, stderr, want)
 	}
+}
+
+// startServer starts a real server on a first file, and returns a rig for that file and the reload command.
+func startServer(t *testing.T, format provider.Format, site servertest.Site) (r lbRig, reload string) {
+	server := servertest.New(t, format, site.Bind)
+	r = lbRig{t, format, filepath.Dir(server.Config.Path)}
+	code, _, stderr := r.feed("")
+	require.Zero(t, code, stderr)
+	return r, server.Start(t)
+}
+
+func TestLBSaysReloadedOnlyOfWhatItHasSeen(t *testing.T) {
+	servertest.Each(t, func(t *testing.T, format provider.Format) {
+		site := servertest.NewSite()
+		r, reload := startServer(t, format, site)
+		feed := func(requests string, flags ...string) (int, string, string) {
+			return r.feed(requests, append(flags, "--bind", site.Bind.String())...)
+		}
+		code, stdout, stderr := feed(shopRequest("add", "")+shopRequest("add", "127.0.0.7"), "--reload", reload, "--confirm-timeout", "1m")
+		require.Zero(t, code, stderr)
+		assert.Contains(t, stdout, "2 added, 0 removed, reloaded")
+
+		code, stdout, stderr = feed(shopRequest("remove", "127.0.0.7"), "--reload", "true", "--confirm-timeout", "10ms")
+		assert.Equal(t, 1, code)
+		assert.Empty(t, stdout)
+		assert.Contains(t, stderr, "the server is not seen to use the new configuration after 10ms")
+		assert.Contains(t, stderr, "in a container --confirm")
+		assert.Contains(t, r.file("lb.conf"), "127.0.0.7:18080")
+	})
+}
+
+func TestLBConfirmsThroughTheUsersCommand(t *testing.T) {
+	withEachServer(t, func(t *testing.T, r lbRig) {
+		// The server elsewhere is a copy of the file, which only every second reload makes.
+		reload := fmt.Sprintf(`cd '%s'; if rmdir asked; then cp lb.conf loaded; else mkdir asked; fi`, r.dir)
+		confirm := fmt.Sprintf(`grep -qF "$RESEAT_PROBE" '%s/loaded'`, r.dir)
+		for _, ip := range []string{"127.0.0.7", "127.0.0.8"} {
+			code, stdout, stderr := r.feed(shopRequest("add", "")+shopRequest("add", ip), "--reload", reload, "--confirm", confirm)
+			require.Zero(t, code, stderr)
+			assert.Contains(t, stdout, "removed, reloaded")
+			assert.Contains(t, r.file("loaded"), ip)
+		}
+	})
 }

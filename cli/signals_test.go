@@ -3,6 +3,7 @@
 package cli_test
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"os"
@@ -16,7 +17,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/reseat-go/reseat/balancer/provider"
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/internal/servertest"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
 )
@@ -177,4 +180,24 @@ func TestCommandsRunOnAfterASecondCtrlC(t *testing.T) {
 	r.letActionsEnd()
 	r.await(func() bool { return r.count("ended.*") == underWay })
 	assert.Zero(t, r.journaled(plan.Finished))
+}
+
+func TestLBOutlivesItsOutputAndFlushesOnAHangUp(t *testing.T) {
+	servertest.Require(t, provider.HAProxy)
+	r := lbRig{dir: t.TempDir()}
+	lb := exec.CommandContext(t.Context(), "reseat", "lb", "--format", "haproxy", "--output", "lb.conf", "--window", "1h")
+	lb.Dir = r.dir
+	requests, err := lb.StdinPipe()
+	require.NoError(t, err)
+	stdout, err := lb.StdoutPipe()
+	require.NoError(t, err)
+	stderr, err := lb.StderrPipe()
+	require.NoError(t, err)
+	require.NoError(t, errors.Join(lb.Start(), stdout.Close()))
+
+	fmt.Fprintln(requests, shopRequest("add", "")+"a bad line, whose report shows that the first was read")
+	require.True(t, bufio.NewScanner(stderr).Scan())
+	require.NoError(t, lb.Process.Signal(syscall.SIGHUP))
+	require.EqualError(t, lb.Wait(), "exit status 1")
+	assert.Contains(t, r.file("lb.conf"), "shop.test")
 }

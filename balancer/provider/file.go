@@ -2,22 +2,19 @@
 // nginx, through a configuration file that it owns.
 //
 // An update is checked by the server's own validator, written atomically, and
-// then reloaded. If any of that fails, the old file stays. The file also lists
-// every front end and back end in comments, so that a restart loses none.
+// then reloaded, and counts once the running server is seen to use it. If any of
+// that fails, the old file stays. The file also lists every front end and back
+// end in comments, so that a restart loses none.
 package provider
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/netip"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"time"
 
 	"github.com/gofrs/flock"
 
@@ -25,36 +22,11 @@ import (
 	"github.com/reseat-go/reseat/internal/files"
 )
 
-// Format is the server that a configuration is for.
-type Format string
-
-// The formats.
-const (
-	HAProxy Format = "haproxy"
-	Nginx   Format = "nginx"
-)
-
-// Config says which file a provider writes, and how the server learns of it.
-type Config struct {
-	Format Format
-	// Path is the configuration file. It must be missing, empty, or written by
-	// this package in the same format.
-	Path string
-	// Bind is where front ends listen. The zero Addr is every IPv4 address.
-	Bind netip.Addr
-	// Reload makes the server read the file again. Nil does nothing.
-	Reload func(context.Context) error
-	// Program is the server's executable, which validates updates. By default it
-	// is looked for in PATH, and then in /usr/sbin and /usr/local/sbin.
-	Program string
-	// Timeout limits each validation and each reload. Zero is a minute.
-	Timeout time.Duration
-}
-
 // dialect is what differs between servers.
 type dialect interface {
-	// render writes the directives that make the server do what the listeners say.
-	render(w *bytes.Buffer, listeners []listener)
+	// render writes the directives that make the server do what the listeners
+	// say, and answer the probe if there is one.
+	render(w *bytes.Buffer, listeners []listener, p probe)
 	// checkArguments returns the arguments with which the server validates a
 	// file, which lies alone in a scratch directory.
 	checkArguments(file string) []string
@@ -96,47 +68,8 @@ func Open(ctx context.Context, config Config) (*File, error) {
 	} else if !locked {
 		return nil, fmt.Errorf("%s is in use by another load balancer", config.Path)
 	}
+	f.removeScratch()
 	return f, nil
-}
-
-func (c Config) withDefaults() (_ Config, err error) {
-	c.Timeout = cmp.Or(c.Timeout, time.Minute)
-	c.Bind = cmp.Or(c.Bind, netip.IPv4Unspecified())
-	if c.Bind.Zone() != "" || c.Bind.IsMulticast() {
-		return c, fmt.Errorf("cannot listen on %q: give a plain address of this host", c.Bind)
-	}
-	c.Bind = c.Bind.Unmap()
-
-	if c.Path == "" || c.Path == "-" || filepath.Ext(c.Path) == ".gz" {
-		return c, fmt.Errorf("%q is no path for a configuration: the server needs a plain file", c.Path)
-	}
-	if c.Path, err = filepath.Abs(c.Path); err != nil {
-		return c, err
-	}
-	// The lock and the marker lie beside the real file, whichever link leads to it.
-	if target, err := filepath.EvalSymlinks(c.Path); err == nil {
-		c.Path = target
-	} else if _, err := os.Readlink(c.Path); err == nil {
-		return c, fmt.Errorf("%s is a link to a file that does not exist", c.Path)
-	}
-	if info, err := os.Stat(c.Path); err == nil && !info.Mode().IsRegular() {
-		return c, fmt.Errorf("%s is not a regular file", c.Path)
-	}
-
-	if c.Program == "" {
-		c.Program, err = c.Format.Program()
-	}
-	return c, err
-}
-
-// Program returns the path of the server's executable.
-func (f Format) Program() (string, error) {
-	for _, dir := range []string{"", "/usr/sbin", "/usr/local/sbin"} { // an ordinary user's PATH lacks these
-		if path, err := exec.LookPath(filepath.Join(dir, string(f))); err == nil {
-			return path, nil
-		}
-	}
-	return "", fmt.Errorf("%s is not installed, and it is needed to check each configuration: %w", f, exec.ErrNotFound)
 }
 
 // Close releases the lock. The file stays.
@@ -171,88 +104,66 @@ func (f *File) read() ([]byte, error) {
 	return text, err
 }
 
-// Update writes the configuration of a table. It reloads the server only if the
-// directives differ from those that the server has, so never for a change among
-// unmatched endpoints.
+// content is what one version of the file says.
+type content struct {
+	table     balancer.Table
+	listeners []listener
+	probe     probe
+}
+
+// Update writes the configuration of a table, and reports whether the server has
+// reloaded it. A server that has the same directives already is not reloaded, so
+// none is for a change among unmatched endpoints.
 func (f *File) Update(ctx context.Context, table balancer.Table) (reloaded bool, err error) {
 	old, err := f.read()
 	if err != nil {
 		return false, err
 	}
-	var buf bytes.Buffer
-	if err := writeRecord(&buf, table, f.config.Format); err != nil {
-		return false, err
-	}
-	f.dialect.render(&buf, listenersOf(table, f.config.Bind))
-	text := buf.Bytes()
+	next := content{table, listenersOf(table, f.config.Bind), probeOf(old)}
+	var rendered bytes.Buffer
+	f.dialect.render(&rendered, next.listeners, next.probe)
+	changed := !bytes.Equal(directives(old), rendered.Bytes())
 
-	changed := !bytes.Equal(directives(old), directives(text))
+	// A first file with nothing to serve is for a server that has yet to start.
+	if f.config.Reload != nil && (len(old) > 0 || len(table.Hosts()) > 0) {
+		inUse := f.serverUses(ctx, next.probe)
+		if changed || !inUse {
+			err := f.reload(ctx, table, old, inUse)
+			return err == nil, err
+		}
+	}
 	if changed {
-		if err := f.validate(ctx, text); err != nil {
+		next.probe = probe{} // it stands for the old directives
+		if err := f.validate(ctx, next); err != nil {
 			return false, err
 		}
 	}
-	// A first file with nothing to serve is for a server that has yet to start.
-	changed = changed && (len(old) > 0 || len(table.Hosts()) > 0)
-	if _, err := os.Stat(f.sidecar("reloading")); f.config.Reload != nil && (changed || err == nil) {
-		err := f.writeAndReload(ctx, text, old)
-		return err == nil, err
-	}
-	if bytes.Equal(old, text) {
-		return false, nil
-	}
-	return false, files.WriteBytes(f.config.Path, text)
+	return false, f.write(next, old)
 }
 
-// writeAndReload leaves a marker until a reload has succeeded. After a kill or a
-// failure nobody knows what the server has, and the marker makes the next
-// update reload it, even from another process and with the same table.
-func (f *File) writeAndReload(ctx context.Context, text, old []byte) error {
-	marker := f.sidecar("reloading")
-	if err := files.WriteBytes(marker, nil); err != nil {
-		return err
+// serverUses reports whether the server runs on the file as it is, which has that probe.
+func (f *File) serverUses(ctx context.Context, p probe) bool {
+	if _, err := os.Stat(f.marker()); err == nil {
+		return false
 	}
-	if err := files.WriteBytes(f.config.Path, text); err != nil {
-		return err
-	}
-	ctx, cancel := f.limit(ctx)
-	defer cancel()
-	if err := f.config.Reload(ctx); err != nil {
-		return errors.Join(fmt.Errorf("reloading %s: %w", f.config.Format, err), f.restore(old))
-	}
-	_ = os.Remove(marker) // at worst, one reload too many
-	return nil
+	return f.config.SkipConfirm || p.exists() && f.ask(ctx, p) == nil
 }
 
-func (f *File) restore(old []byte) error {
-	if old == nil {
-		return os.Remove(f.config.Path)
-	}
-	return files.WriteBytes(f.config.Path, old)
-}
-
-func (f *File) validate(ctx context.Context, text []byte) error {
-	dir, err := os.MkdirTemp("", "reseat-check-")
-	if err != nil {
+// write replaces the old text of the file, unless c has the same.
+func (f *File) write(c content, old []byte) error {
+	var text bytes.Buffer
+	if err := writeRecord(&text, c, f.config.Format); err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir) //nolint:errcheck // a leftover does no harm
-	candidate := filepath.Join(dir, "candidate.conf")
-	if err := os.WriteFile(candidate, text, 0o600); err != nil {
-		return err
+	f.dialect.render(&text, c.listeners, c.probe)
+	if bytes.Equal(old, text.Bytes()) {
+		return nil
 	}
-	if _, err := f.runProgram(ctx, f.dialect.checkArguments(candidate)...); err != nil {
-		return fmt.Errorf("%s refuses the new configuration: %w", f.config.Format, err)
-	}
-	return nil
+	return files.WriteBytes(f.config.Path, text.Bytes())
 }
 
 func (f *File) runProgram(ctx context.Context, arguments ...string) (output string, err error) {
-	ctx, cancel := f.limit(ctx)
+	ctx, cancel := limit(ctx, f.config.Timeout)
 	defer cancel()
-	return run(ctx, f.config.Program, arguments...)
-}
-
-func (f *File) limit(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, f.config.Timeout, fmt.Errorf("no end after %v", f.config.Timeout))
+	return run(ctx, nil, f.config.Program, arguments...)
 }

@@ -27,11 +27,12 @@ type fixture struct {
 func newFixture(t testing.TB) *fixture {
 	f := &fixture{}
 	f.Config = provider.Config{
-		Format:  provider.HAProxy,
-		Program: "true",
-		Path:    filepath.Join(t.TempDir(), "lb.cfg"),
-		Bind:    netip.MustParseAddr("127.0.0.1"),
-		Reload:  func(context.Context) error { f.reloads++; return nil },
+		Format:      provider.HAProxy,
+		Program:     "true",
+		Path:        filepath.Join(t.TempDir(), "lb.cfg"),
+		Bind:        netip.MustParseAddr("127.0.0.1"),
+		Reload:      func(context.Context) error { f.reloads++; return nil },
+		SkipConfirm: true,
 	}
 	return f
 }
@@ -214,5 +215,25 @@ func BenchmarkFile(b *testing.B) {
 			})
 			require.NoError(b, file.Close())
 		}
+	}
+}
+
+func TestOpenRemovesTheScratchDirectoryOfAKilledRun(t *testing.T) {
+	f, other := newFixture(t), newFixture(t)
+	f.Program = filepath.Join(t.TempDir(), "server")
+	scratch := t.TempDir()
+	t.Setenv("TMPDIR", scratch)
+	// The validator keeps a copy of its directory, as a kill would have.
+	require.NoError(t, os.WriteFile(f.Program, []byte("#!/bin/sh\ncp -R \"${3%/*}\" \"${3%/*}0\"\n"), 0o700))
+	require.NoError(t, f.update(t, shopTable(t, 1)))
+
+	for _, opened := range []struct {
+		*fixture
+		left int
+	}{{other, 1}, {f, 0}} {
+		opened.discover(t)
+		entries, err := os.ReadDir(scratch)
+		require.NoError(t, err)
+		assert.Len(t, entries, opened.left)
 	}
 }

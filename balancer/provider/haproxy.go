@@ -30,9 +30,13 @@ defaults
 
 // The pool is looked up by a name made from the Host header, so a request costs
 // the same however many domains share the port. No such pool gives 503.
+//
+// It must not have idle-close-on-response, with which a kept-alive client would
+// send one more request through the old configuration.
 const haproxyHTTP = `    option forwardfor
-    option idle-close-on-response
-    timeout http-request 10s
+    option http-ignore-probes
+    timeout http-request ` + headerTimeout + `
+    timeout http-keep-alive 10s
     use_backend %s
 `
 
@@ -43,9 +47,18 @@ frontend reseat_idle
     tcp-request connection reject
 `
 
-func (h haproxy) render(w *bytes.Buffer, listeners []listener) {
+const haproxyProbe = `
+frontend reseat_probe
+    mode http
+    bind %s
+    monitor-uri %s
+`
+
+func (h haproxy) render(w *bytes.Buffer, listeners []listener, probe probe) {
 	w.WriteString(haproxyDefaults)
-	if len(listeners) == 0 {
+	if probe.exists() {
+		fmt.Fprintf(w, haproxyProbe, haproxyAddress(probe.address), probe.path)
+	} else if len(listeners) == 0 {
 		fmt.Fprintf(w, haproxyIdle, sha256.Sum256([]byte(h.path)))
 	}
 	for _, l := range listeners {

@@ -9,12 +9,19 @@ import (
 	"github.com/reseat-go/reseat/balancer"
 )
 
+// headerTimeout is how long a client has to send the headers of a request. A
+// client that connected before a reload is served by the old configuration, so
+// this bounds how late a request can reach a back end that has been removed. It
+// must stay below service.DefaultGrace.
+const headerTimeout = "4s"
+
 // listener is a port and the front ends on it: a table as both servers want it,
 // grouped by front end and no longer by host.
 type listener struct {
 	protocol balancer.Protocol
-	address  netip.AddrPort
-	pools    []pool // one only, for TCP
+	port     balancer.Port
+	address  netip.AddrPort // on that port, except in a validation
+	pools    []pool         // one only, for TCP
 }
 
 // pool is the servers of one front end.
@@ -24,7 +31,7 @@ type pool struct {
 }
 
 // name is unique among a configuration's listeners.
-func (l listener) name() string { return fmt.Sprintf("%s_%d", l.protocol, l.address.Port()) }
+func (l listener) name() string { return fmt.Sprintf("%s_%d", l.protocol, l.port) }
 
 // poolName is unique among a configuration's pools, since no domain has an underscore.
 func (l listener) poolName(domain string) string { return l.name() + "_" + domain }
@@ -44,7 +51,7 @@ func listenersOf(table balancer.Table, bind netip.Addr) []listener {
 		if !known {
 			i = len(listeners)
 			indexOf[f.Port] = i
-			listeners = append(listeners, listener{protocol: f.Protocol, address: netip.AddrPortFrom(bind, uint16(f.Port))})
+			listeners = append(listeners, listener{protocol: f.Protocol, port: f.Port, address: netip.AddrPortFrom(bind, uint16(f.Port))})
 		}
 		// A host that matches both by its port and by default is still one server.
 		listeners[i].pools = append(listeners[i].pools, pool{f.Domain, slices.Compact(servers[f])})

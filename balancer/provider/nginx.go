@@ -54,6 +54,7 @@ http {
     access_log off;
     server_names_hash_bucket_size 512;
     server_names_hash_max_size %d;
+    client_header_timeout ` + headerTimeout + `;
     client_max_body_size 0;
     client_body_temp_path reseat-temp;
     proxy_temp_path reseat-temp;
@@ -72,6 +73,18 @@ http {
     map $http_upgrade $reseat_connection {
         default upgrade;
         "" close;
+    }
+`
+
+const nginxProbe = `
+    server {
+        listen %s;
+        location = %s {
+            return 200;
+        }
+        location / {
+            return 404;
+        }
     }
 `
 
@@ -105,7 +118,7 @@ const nginxStreamServer = `
     }
 `
 
-func (n nginx) render(w *bytes.Buffer, listeners []listener) {
+func (n nginx) render(w *bytes.Buffer, listeners []listener, probe probe) {
 	speaking := func(p balancer.Protocol) []listener {
 		return slices.DeleteFunc(slices.Clone(listeners), func(l listener) bool { return l.protocol != p })
 	}
@@ -114,20 +127,23 @@ func (n nginx) render(w *bytes.Buffer, listeners []listener) {
 		fmt.Fprintf(w, "\nload_module %q;\n", n.streamModule)
 	}
 	w.WriteString(nginxMain)
-	if len(http) > 0 {
-		renderNginxHTTP(w, http)
+	if len(http) > 0 || probe.exists() {
+		renderNginxHTTP(w, http, probe)
 	}
 	if len(tcp) > 0 {
 		renderNginxStream(w, tcp)
 	}
 }
 
-func renderNginxHTTP(w *bytes.Buffer, listeners []listener) {
+func renderNginxHTTP(w *bytes.Buffer, listeners []listener, probe probe) {
 	hashSize := 512
 	for _, l := range listeners {
 		hashSize = max(hashSize, 4*len(l.pools))
 	}
 	fmt.Fprintf(w, nginxHTTP, hashSize)
+	if probe.exists() {
+		fmt.Fprintf(w, nginxProbe, probe.address, probe.path)
+	}
 	for _, l := range listeners {
 		fmt.Fprintf(w, nginxUnknownHost, l.address)
 		for _, p := range l.pools {

@@ -17,12 +17,16 @@ const (
 	recordVersion = 1
 	recordStart   = "# reseat lb, version %d, for %s\n"
 	recordNotice  = "# This file is rewritten at each update: changes made by hand are lost.\n"
+	recordProbe   = "# Probe: "
 	recordEnd     = "# End of the front ends and back ends."
 )
 
-func writeRecord(w *bytes.Buffer, table balancer.Table, format Format) error {
+func writeRecord(w *bytes.Buffer, c content, format Format) error {
 	fmt.Fprintf(w, recordStart+recordNotice, recordVersion, format)
-	err := errors.Join(writeEndpoints(w, table.FrontEnds()), writeEndpoints(w, table.BackEnds()))
+	if c.probe.exists() {
+		w.WriteString(recordProbe + c.probe.url() + "\n")
+	}
+	err := errors.Join(writeEndpoints(w, c.table.FrontEnds()), writeEndpoints(w, c.table.BackEnds()))
 	w.WriteString(recordEnd + "\n")
 	return err
 }
@@ -41,7 +45,7 @@ func writeEndpoints[E balancer.Endpoint](w *bytes.Buffer, endpoints []E) error {
 
 // directives returns what follows the record of a configuration.
 func directives(text []byte) []byte {
-	_, rest, _ := bytes.Cut(text, []byte(recordEnd))
+	_, rest, _ := bytes.Cut(text, []byte(recordEnd+"\n"))
 	return rest
 }
 

@@ -21,8 +21,8 @@ const DefaultGrace = 5 * time.Second
 type Option func(*Driver)
 
 // Grace sets how long a VM stays untouched after it has left the load balancer.
-// A reload command returns before the server has switched over, and requests
-// under way need time to end.
+// Requests under way need time to end, and with package provider a client that
+// had connected before has 4 s to send its first.
 func Grace(d time.Duration) Option { return func(driver *Driver) { driver.grace = d } }
 
 // Driver is a plan.Driver that keeps a load balancer in step with another

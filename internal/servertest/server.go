@@ -14,7 +14,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -73,6 +72,8 @@ func checkStreamModule(program string) error {
 type Server struct {
 	// Config is that of a provider that controls the server.
 	Config provider.Config
+	// OwnFile, if set, is a user's configuration that HAProxy reads before the provider's.
+	OwnFile string
 
 	dir    string
 	master *exec.Cmd
@@ -90,6 +91,8 @@ func New(t *testing.T, format provider.Format, bind netip.Addr) *Server {
 		Bind:    bind,
 		Reload:  s.reload,
 		Timeout: patience,
+
+		ConfirmTimeout: patience,
 	}
 	t.Cleanup(func() {
 		if s.master == nil {
@@ -105,6 +108,16 @@ func New(t *testing.T, format provider.Format, bind netip.Addr) *Server {
 	return s
 }
 
+// Start starts the server on the file as it is, and returns the manual's reload
+// command for it: a signal, which is sent whether or not the server heeds it.
+func (s *Server) Start(t *testing.T) (reload string) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	require.NoError(t, s.reload(ctx))
+	return s.reloadCommand()
+}
+
 // reload returns once every old worker has finished its requests and gone, and a
 // new one is there. Tests then know what the server does, with no sleep.
 func (s *Server) reload(ctx context.Context) error {
@@ -114,7 +127,7 @@ func (s *Server) reload(ctx context.Context) error {
 		err = s.start()
 	} else {
 		old = s.workers()
-		err = exec.CommandContext(ctx, "sh", "-c", `kill -s "$0" "$1"`, s.reloadSignal(), strconv.Itoa(s.master.Process.Pid)).Run()
+		err = exec.CommandContext(ctx, "sh", "-c", s.reloadCommand()).Run()
 	}
 	if err != nil {
 		return err
@@ -135,15 +148,19 @@ func (s *Server) reload(ctx context.Context) error {
 	}
 }
 
-func (s *Server) reloadSignal() string {
+func (s *Server) reloadCommand() string {
 	if s.Config.Format == provider.HAProxy {
-		return "USR2"
+		return fmt.Sprint("kill -USR2 ", s.master.Process.Pid)
 	}
-	return "HUP"
+	return fmt.Sprint("kill -HUP ", s.master.Process.Pid)
 }
 
 func (s *Server) start() error {
-	arguments := []string{"-W", "-db", "-S", "unix@master.sock", "-n", "200", "-f", s.Config.Path}
+	arguments := []string{"-W", "-db", "-S", "unix@master.sock", "-n", "200"}
+	if s.OwnFile != "" {
+		arguments = append(arguments, "-f", s.OwnFile)
+	}
+	arguments = append(arguments, "-f", s.Config.Path)
 	if s.Config.Format == provider.Nginx {
 		arguments = []string{"-e", "stderr", "-p", s.dir, "-c", s.Config.Path, "-g", "daemon off; pid lb.pid;"}
 	}
