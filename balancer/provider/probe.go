@@ -60,7 +60,7 @@ func newProbe(frontEnds []balancer.FrontEnd) (p probe, err error) {
 	return p, fmt.Errorf("no port from %d to %d is free for a probe: %w", firstProbePort, lastProbePort, err)
 }
 
-// It admits no character that has a meaning in either server's syntax.
+// probeLine admits no character that has a meaning in either server's syntax.
 var probeLine = regexp.MustCompile(`\n` + recordProbe + `http://(127[0-9.:]+)(/[A-Z2-7]+)\r?\n`)
 
 // probeOf returns the probe that a configuration's record names, if any.
@@ -95,6 +95,7 @@ func (p probe) refuses() bool {
 	conn, err := net.DialTimeout("tcp", p.address.String(), probeTimeout)
 	if err == nil {
 		_ = conn.Close() // nothing was sent
+		return false
 	}
-	return errors.Is(err, syscall.ECONNREFUSED)
+	return errors.Is(err, syscall.ECONNREFUSED) || runtime.GOOS == "windows" // which has its own error numbers
 }

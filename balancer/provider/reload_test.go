@@ -55,7 +55,7 @@ func (l *live) start() *live {
 
 // serveFrom leaves the shop, and any more front ends, with one back end.
 func (l *live) serveFrom(host int, more ...balancer.FrontEnd) error {
-	frontEnds := append(more, l.shop)
+	frontEnds := append([]balancer.FrontEnd{l.shop}, more...)
 	var backEnds []balancer.BackEnd
 	for _, f := range frontEnds {
 		backEnds = append(backEnds, f.At(l.site.Host(host)))

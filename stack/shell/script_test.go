@@ -30,6 +30,7 @@ func TestScripts(t *testing.T) {
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("NEWLINE", "\n")
+			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			setup := "config --hardware hardware.txt\nconfig --images images.txt\nconfig --flavors flavors.txt\n"
 			if err := os.WriteFile(filepath.Join(env.WorkDir, "setup.txt"), []byte(setup), 0o666); err != nil {
 				return err
