@@ -23,10 +23,11 @@ func (b *budget) spent() int {
 
 func (b *budget) left() int { return b.limit - b.spent() }
 
-// open closes the formula before, and counts the work of another from now on.
-func (b *budget) open(f *sat.Formula) {
+// newFormula closes the formula before, and returns another whose work it counts.
+func (b *budget) newFormula(stop func() bool) *sat.Formula {
 	b.close()
-	b.f = f
+	b.f = sat.New(stop)
+	return b.f
 }
 
 func (b *budget) close() {

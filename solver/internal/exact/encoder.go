@@ -7,10 +7,10 @@
 //
 // Each kind of term or cost has a file, with its method of the encoder. For each
 // term, that calls addRule or addCost with what the term is about and a function
-// that encodes it. The function reads the plan through encoding.lit, endsOn,
-// finalStays and staysOn, which give constants for whatever a neighbourhood holds.
-// It passes the relaxation literals that it is given to every clause that
-// requires something. It need not know of neighbourhoods, guards or cores.
+// that encodes it. The function reads the plan through the encoding's lit, endsOn,
+// finalStays and staysOn, which give constants for what a neighbourhood holds, and
+// passes its relaxation literals to every clause that requires something. It need
+// not know of neighbourhoods, guards or cores.
 package exact
 
 import (

@@ -47,10 +47,10 @@ type hold struct {
 	variables []variable
 }
 
-// open returns an encoding that has the scope's variables, and no rule yet.
-func (c *encoder) open(s *scope, o options, stop func() bool) *encoding {
+// open returns an encoding, in an empty formula, that has the scope's variables and no rule yet.
+func (c *encoder) open(f *sat.Formula, s *scope, o options) *encoding {
 	e := &encoding{
-		encoder: c, scope: s, options: o, f: sat.New(stop),
+		encoder: c, scope: s, options: o, f: f,
 		transitions: make(map[spec.VM]*transition, len(s.vms)), powers: make(map[spec.Node]*power, len(s.nodes)),
 		atoms: map[int32]sat.Lit{}, visitors: map[spec.Node][]spec.VM{},
 	}

@@ -1,7 +1,6 @@
 package exact
 
 import (
-	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -23,9 +22,6 @@ type faults struct {
 	unplaced  []spec.VM
 }
 
-var LargestFirst = true
-var Batch = 8
-
 func newFaults(c *encoder, trouble Trouble, rng *rand.Rand, b *budget) *faults {
 	f := &faults{encoder: c, rng: rng, budget: b, timed: trouble.Placed}
 	c.base.load(trouble.Base)
@@ -38,26 +34,7 @@ func newFaults(c *encoder, trouble Trouble, rng *rand.Rand, b *budget) *faults {
 	f.unchecked = append(shuffled(rng, c.rules.touchedBy(named, &c.base)), shuffled(rng, upTo[int32](len(c.rules.items)))...)
 	f.unplaced = slices.DeleteFunc(upTo[spec.VM](len(c.p.VMs)), func(v spec.VM) bool { return !c.base.unplaced(v) })
 	shuffled(rng, f.unplaced)
-	if LargestFirst {
-		f.sortBySize(f.unplaced)
-	}
 	return f
-}
-
-// sortBySize puts first the VMs that take the largest share of what the VMs need of any dimension.
-func (f *faults) sortBySize(vms []spec.VM) {
-	shares := make(map[spec.VM]float64, len(vms))
-	for _, d := range f.p.Dimensions {
-		var total float64
-		for _, v := range vms {
-			total += float64(d.After[v])
-		}
-		for _, v := range vms {
-			shares[v] = max(shares[v], float64(d.After[v])/max(1, total))
-		}
-	}
-	f.budget.spend(len(vms) * len(f.p.Dimensions) / 2)
-	slices.SortStableFunc(vms, func(a, b spec.VM) int { return cmp.Compare(shares[b], shares[a]) })
 }
 
 // next returns Unsatisfiable and the variables of a fault, or Satisfiable if there
@@ -98,8 +75,7 @@ func (f *faults) check(r rule, stop func() bool) (reads []variable, broken bool)
 	if r.timed {
 		return nil, false
 	}
-	e := f.open(&scope{}, options{}, stop)
-	f.budget.open(e.f)
+	e := f.open(f.budget.newFormula(stop), &scope{}, options{})
 	defer f.budget.close()
 	e.f.Spend(checkWork)
 	e.enforce(r)

@@ -2,6 +2,7 @@ package exact
 
 import (
 	"math/rand/v2"
+	"slices"
 
 	"github.com/reseat-go/reseat/solver/internal/sat"
 	"github.com/reseat-go/reseat/solver/internal/spec"
@@ -31,14 +32,12 @@ type Finder struct {
 
 	faults *faults // those left in the base; nil if there is no base
 	repair *repair // of one of them, or nil
-	// A repair is given up for another once it has taken repairWork, which then grows.
-	began, repairWork int
+	// A repair is given up for another at its deadline, repairWork after it began. That then grows.
+	deadline, repairWork int
 }
 
-var (
-	firstRepairWork = 1 << 20
-	Growth          = 2
-)
+// firstRepairWork is some 40 ms. A third or three times as much solves about as many tight clusters.
+const firstRepairWork = 1 << 20
 
 // NewFinder returns a Finder, which must be closed.
 func NewFinder(p *spec.Problem, stopOvers bool, seed uint64, stop func() bool) *Finder {
@@ -82,32 +81,48 @@ func (x *Finder) Step(work int, trouble func() Trouble) (*spec.Solution, *spec.R
 			}
 			continue
 		}
-		switch status := x.repair.run(min(x.budget.left(), x.began+x.repairWork-x.budget.spent())); {
-		case status == sat.Unsatisfiable && x.repair.conclusive():
-			vms := x.repair.vms
-			x.Close()
-			return nil, &spec.Refutation{Subject: spec.NoOwner, VMs: vms}
-		case status == sat.Unsatisfiable:
-			x.widen()
-		case x.repair.best != nil && (status == sat.Satisfiable || x.overdue()):
-			candidate = x.repair.best
-			x.Close()
-			x.encoder.base.load(candidate)
-			// The search has gone on since an earlier step, and may know a better base.
+		mended, refutation := x.advance()
+		if refutation != nil {
+			return nil, refutation
+		}
+		if mended != nil {
+			candidate = mended
+			// The search has gone on since an earlier step, and may know a better placement.
 			if !fresh && !x.faults.timed {
 				x.faults = nil
 			}
-		case x.overdue():
-			x.repairWork += x.repairWork / Growth
-			x.giveUp()
 		}
 	}
 	return candidate, nil
 }
 
-func (x *Finder) overdue() bool { return x.budget.spent() >= x.began+x.repairWork }
+// advance works on the repair under way. If that succeeds, its solution becomes the base.
+func (x *Finder) advance() (*spec.Solution, *spec.Refutation) {
+	r := x.repair
+	status := r.run(min(x.budget.left(), x.deadline-x.budget.spent()))
+	switch {
+	case status == sat.Unsatisfiable && r.conclusive():
+		x.Close()
+		return nil, &spec.Refutation{Subject: spec.NoOwner, VMs: slices.Sorted(slices.Values(r.vms))}
+	case status == sat.Unsatisfiable:
+		x.widen()
+	case r.best != nil && (status == sat.Satisfiable || x.overdue()):
+		x.Close()
+		x.encoder.base.load(r.best)
+		return r.best, nil
+	case x.overdue():
+		x.giveUp()
+	}
+	return nil, nil
+}
 
+func (x *Finder) overdue() bool { return x.budget.spent() >= x.deadline }
+
+// giveUp drops the repair and its base.
 func (x *Finder) giveUp() {
+	if x.overdue() {
+		x.repairWork += x.repairWork / 2
+	}
 	x.Close()
 	x.faults = nil
 }

@@ -29,11 +29,12 @@ func (x *Improver) Improve(base *spec.Solution, vms []spec.VM, nodes []spec.Node
 	if x.encoder == nil {
 		x.encoder = newEncoder(x.p)
 	}
-	d := descent{encoder: x.encoder, budget: budget{limit: work}}
-	d.load(base)
-	d.encoding = d.encoder.open(x.neighbourhood(vms, nodes), options{}, func() bool { return d.budget.left() < 0 || stop() })
-	d.budget.open(d.f)
+	x.encoder.base.load(base)
+	d := descent{budget: budget{limit: work}}
+	d.budget.spend(len(base.Tasks) / tasksPerWork)
+	f := d.budget.newFormula(func() bool { return d.budget.left() < 0 || stop() })
 	defer d.budget.close()
+	d.encoding = x.encoder.open(f, x.neighbourhood(vms, nodes), options{})
 	d.encodeRules()
 	exhausted = true
 	last := max(x.p.Objective.Last, x.p.Objective.Ends)
@@ -82,14 +83,8 @@ func (x *Improver) neighbourhood(vms []spec.VM, nodes []spec.Node) *scope {
 // A descent is one call of Improve. The base is always its best placement.
 type descent struct {
 	*encoding
-	encoder *encoder
-	budget  budget
-	best    *spec.Solution
-}
-
-func (d *descent) load(solution *spec.Solution) {
-	d.encoder.base.load(solution)
-	d.budget.spend(len(solution.Tasks) / tasksPerWork)
+	budget budget
+	best   *spec.Solution
 }
 
 // minimize lowers a level until no more than reserve is left of the budget, holds
@@ -107,7 +102,7 @@ func (d *descent) minimize(rank spec.Rank, reserve int) (optimal bool) {
 			break
 		}
 		d.best = d.decode()
-		d.load(d.best)
+		d.base.load(d.best)
 		best = d.price(rank)
 		optimal = best <= total.Floor()
 	}
@@ -117,7 +112,7 @@ func (d *descent) minimize(rank spec.Rank, reserve int) (optimal bool) {
 
 // price returns the scope's part of a level of the base's cost: its encoding with nothing free.
 func (d *descent) price(rank spec.Rank) int64 {
-	e := d.encoder.open(&scope{}, options{}, func() bool { return false })
+	e := d.open(sat.New(func() bool { return false }), &scope{}, options{})
 	price := e.f.Total(e.level(rank, d.scope), 0, 0).Floor()
 	d.budget.spend(e.f.Work())
 	return price

@@ -2,6 +2,7 @@ package exact
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -159,4 +160,41 @@ func BenchmarkImprove(b *testing.B) {
 		total += spent
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(total), "ns/work")
+}
+
+func TestImproveWinsBackAWish(t *testing.T) {
+	c := lined(50, 2)
+	c.add(constraint.Soft(1, constraint.Gather(c.vms[3], c.vms[30])))
+	d := newDriver(t, c.Instance)
+	base, _ := d.find(0, 100_000)
+	require.Equal(t, int64(1), base.Cost[spec.Wishes])
+	candidate, _, _ := NewImprover(d.p).Improve(base, []spec.VM{3}, []spec.Node{30}, 100_000, never)
+	require.NotNil(t, candidate)
+	assert.Zero(t, d.cost(candidate)[spec.Wishes])
+	assert.Len(t, d.verify(d.realize(candidate)).Actions, 1)
+}
+
+func TestALevelThatIsHardToProveLeavesWorkForTheNext(t *testing.T) {
+	c := lined(14, 1) // that no node can be spared is a pigeonhole problem
+	c.Objective = constraint.MinimizeOnlineNodes{}
+	d := newDriver(t, c.Instance)
+	rotation := &spec.Solution{Truth: slices.Repeat([]bool{true}, len(d.p.Atoms))}
+	for n := range spec.Node(14) {
+		v := spec.VM(n)
+		rotation.Tasks = append(rotation.Tasks, spec.Task{Actor: spec.ActorOf(v), From: n, To: (n + 1) % 14, Way: d.p.Change(v)})
+	}
+	candidate, exhausted, _ := NewImprover(d.p).Improve(rotation, whole(d.p).vms, nil, 300_000, never)
+	assert.False(t, exhausted)
+	require.NotNil(t, candidate)
+	assert.Empty(t, candidate.Tasks)
+}
+
+func TestImproveLeavesAStopOverAlone(t *testing.T) {
+	c := swapped(3)
+	c.StopOvers = true
+	d := newDriver(t, c.Instance)
+	base, _ := d.find(0, 1_000_000)
+	candidate, exhausted, _ := NewImprover(d.p).Improve(base, whole(d.p).vms, nil, 1_000_000, never)
+	assert.Nil(t, candidate)
+	assert.True(t, exhausted)
 }

@@ -6,17 +6,19 @@ import (
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
 
-var (
+// Half or twice the sizes of a neighbourhood solve about as many tight clusters.
+const (
 	// What a repair frees at first, of a fault's variables and of other nodes.
 	firstVariables, firstNodes = 8, 16
+	// domainNodes is how many nodes each widening takes from a VM's narrow domain.
+	domainNodes = 4
 	// largestScope, in pairs of a VM and a node, is never exceeded.
-	largestScope         = 200_000
-	vmGrowth, nodeGrowth = 100, 25
+	largestScope = 200_000
 )
 
 // begin starts to repair a fault.
 func (x *Finder) begin(fault []variable) {
-	x.began = x.budget.spent()
+	x.deadline = x.budget.spent() + x.repairWork
 	s := &scope{}
 	x.grow(s, fault, firstVariables, firstNodes)
 	x.start(s, options{timed: x.faults.timed, stopOvers: x.stopOvers, horizon: firstHorizon(&x.encoder.base.Solution), cores: true})
@@ -33,7 +35,7 @@ func (x *Finder) widen() {
 	}
 	switch {
 	case len(r.obstacles) > 0:
-		x.grow(s, r.obstacles, len(s.vms)*vmGrowth/100+firstVariables, len(s.nodes)*nodeGrowth/100)
+		x.grow(s, r.obstacles, len(s.vms)/2+firstVariables, len(s.nodes)/4)
 	case r.confined:
 		x.grow(s, nil, 0, len(s.nodes)+1)
 	}
@@ -45,8 +47,8 @@ func (x *Finder) start(s *scope, o options) {
 		x.giveUp()
 		return
 	}
-	e := x.encoder.open(s, o, x.stop)
-	x.budget.open(e.f)
+	f := x.budget.newFormula(func() bool { return x.overdue() || x.stop() })
+	e := x.encoder.open(f, s, o)
 	e.encodeRules()
 	if e.f.Void() {
 		x.giveUp()
@@ -71,7 +73,7 @@ func (x *Finder) grow(s *scope, variables []variable, most, moreNodes int) {
 	}
 	for _, v := range s.vms {
 		if candidates := p.Candidates(v); len(candidates) < len(p.Nodes) {
-			x.addNodes(s, candidates, 4)
+			x.addNodes(s, candidates, domainNodes)
 		}
 	}
 	x.addNodes(s, p.AllNodes, moreNodes)
@@ -85,7 +87,8 @@ func (x *Finder) addNodes(s *scope, nodes []spec.Node, count int) {
 		for skipped < len(nodes) && s.frees(ofNode(nodes[(first+skipped)%len(nodes)])) {
 			skipped++
 		}
-		if x.budget.spend(1 + skipped/tasksPerWork); skipped == len(nodes) {
+		x.budget.spend(1 + skipped/tasksPerWork)
+		if skipped == len(nodes) {
 			return
 		}
 		s.add(ofNode(nodes[(first+skipped)%len(nodes)]), &x.encoder.base)

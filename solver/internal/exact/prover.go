@@ -89,8 +89,7 @@ func (x *Prover) start(best *spec.Solution) {
 	if x.limitEnds = o.Ends <= x.rank; x.limitEnds {
 		x.maxEnds, x.horizon = best.Cost[o.Ends]-o.Base[o.Ends], spec.Never
 	}
-	x.e = x.encoder.open(x.whole, x.options, x.stop)
-	x.budget.open(x.e.f)
+	x.e = x.encoder.open(x.budget.newFormula(x.stop), x.whole, x.options)
 	x.e.encodeRules()
 	for rank := spec.StopOvers; rank <= x.rank && !x.e.f.Void(); rank++ {
 		limit := best.Cost[rank] - o.Base[rank]

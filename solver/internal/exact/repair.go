@@ -16,8 +16,6 @@ type repair struct {
 	kept, dropped []preference
 	// best is the latest solution, or nil.
 	best *spec.Solution
-	// trial is the formula's work at which the try for dropped[0] is given up.
-	trial int
 	// obstacles are the held variables of the core, once there is no solution.
 	obstacles []variable
 }
@@ -27,8 +25,6 @@ type preference struct {
 	lit  sat.Lit
 	rank spec.Rank
 }
-
-var trialWork = 30_000
 
 func newRepair(e *encoding) *repair {
 	r := &repair{encoding: e}
@@ -77,40 +73,30 @@ func (r *repair) start(more ...preference) {
 		assumptions = append(assumptions, p.lit)
 	}
 	r.f.Start(assumptions...)
-	r.trial = r.f.Work() + trialWork + r.f.Size()
 }
 
-// run works for about that much. Satisfiable means that best is final.
+// run makes about that many propagations. Satisfiable means that best is final,
+// and Unsatisfiable that there is no solution.
 func (r *repair) run(work int) sat.Status {
-	for limit := r.f.Work() + work; r.f.Work() < limit && !r.f.Void(); {
-		if r.best == nil {
-			switch r.f.Run(limit - r.f.Work()) {
-			case sat.Unsatisfiable:
-				if !r.drop(r.f.Core()) {
-					return sat.Unsatisfiable
-				}
-				r.start()
-				continue
-			case sat.Unknown:
-				continue
-			case sat.Satisfiable:
-				r.adopt()
-			}
-		} else {
-			status := r.f.Run(min(limit, r.trial) - r.f.Work())
-			if status == sat.Satisfiable {
-				r.adopt()
-			} else if status == sat.Unsatisfiable || r.f.Work() >= r.trial {
-				r.dropped = r.dropped[1:]
-			} else {
-				continue
-			}
+	switch status := r.f.Run(work); {
+	case status == sat.Unknown:
+		return sat.Unknown
+	case status == sat.Satisfiable:
+		r.adopt()
+	case r.best != nil:
+		r.dropped = r.dropped[1:]
+	default:
+		dropped := r.drop(r.f.Core())
+		if !dropped {
+			return sat.Unsatisfiable
 		}
-		if len(r.dropped) == 0 {
-			return sat.Satisfiable
-		}
-		r.start(r.dropped[0])
+		r.start()
+		return sat.Unknown
 	}
+	if len(r.dropped) == 0 {
+		return sat.Satisfiable
+	}
+	r.start(r.dropped[0])
 	return sat.Unknown
 }
 

@@ -98,7 +98,8 @@ func (e *encoding) anyStay(v spec.VM, counts func(*stay) bool) sat.Lit {
 	return e.f.Or(present...)
 }
 
-// staysOn lists the stays that may be on the nodes.
+// staysOn lists the stays that may be on the nodes. It leaves out held VMs that
+// are elsewhere, so more stays must never make a term that reads it easier to meet.
 func (e *encoding) staysOn(nodes ...spec.Node) (stays []stay) {
 	for _, n := range nodes {
 		add := func(v spec.VM) {
