@@ -40,7 +40,10 @@ func (a *app) replay(cmd *cobra.Command, path string, f *solveFlags) error {
 	if err != nil {
 		return err
 	}
-	if record.Version != version.String() {
+	switch {
+	case record.OtherEngine:
+		fmt.Fprintln(cmd.ErrOrStderr(), "reseat: another engine made this record, so it is solved afresh, without its count of steps: the plan may differ")
+	case record.Version != version.String():
 		fmt.Fprintf(cmd.ErrOrStderr(), "reseat: version %s made this record, and this is %s: the plan may differ\n",
 			printable.Line(record.Version), version.String())
 	}

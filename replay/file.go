@@ -20,6 +20,8 @@ const (
 	formatKey = "record"
 	// format changes when an older reader would misread a record.
 	format = 1
+	// engine changes when a step of the solver comes to mean something else. The first had no mark.
+	engine = 2
 )
 
 // ErrNotRecorded is the error of Read for an instance that is not a record.
@@ -32,7 +34,8 @@ func Read(text io.Reader, codecs *json.Registry) (*Record, error) {
 		recorded bool
 	)
 	inst, err := codecs.ReadInstanceWith(text, func(fields *json.Fields) {
-		if recorded = fields.Optional(formatKey, true); recorded {
+		recorded = fields.Optional(formatKey, true)
+		if recorded {
 			f.fields(fields)
 		}
 	})
@@ -92,16 +95,26 @@ type file struct {
 
 func (r *file) fields(f *json.Fields) {
 	version := format
-	if f.Int(formatKey, &version); version != format {
+	f.Int(formatKey, &version)
+	if version != format {
 		f.Failf(formatKey, "this record has format %d, and this reseat reads format %d", version, format)
 	}
 	f.Text("reseat", &r.Version)
+	madeBy := 1
+	if f.Optional("engine", !r.OtherEngine) {
+		madeBy = engine
+		f.Int("engine", &madeBy)
+	}
+	r.OtherEngine = madeBy != engine
 	f.Bool("optimize", &r.Optimize)
 	// As text, since many tools round a number of 64 bits.
 	text(f, "seed", &r.Seed, strconv.FormatUint(r.Seed, 10), "a whole number from 0", func(s string) (uint64, error) {
 		return strconv.ParseUint(s, 10, 64)
 	})
 	bounded(f, "steps", &r.Steps, Unfinished, math.MaxInt)
+	if f.Optional("cutEarly", r.CutEarly) {
+		f.Bool("cutEarly", &r.CutEarly)
+	}
 
 	inst := &r.Instance
 	text(f, "now", &inst.Now, inst.Now.Format(time.RFC3339Nano), "a time like 2027-01-31T22:30:00+01:00", func(s string) (time.Time, error) {
@@ -116,7 +129,8 @@ func (r *file) fields(f *json.Fields) {
 
 // text handles a value that is written as a string.
 func text[T any](f *json.Fields, key string, value *T, written, expected string, parse func(string) (T, error)) {
-	if f.Text(key, &written); !f.Reading() {
+	f.Text(key, &written)
+	if !f.Reading() {
 		return
 	}
 	var err error
@@ -126,7 +140,8 @@ func text[T any](f *json.Fields, key string, value *T, written, expected string,
 }
 
 func bounded(f *json.Fields, key string, n *int, least, most int) {
-	if f.Int(key, n); *n < least || *n > most {
+	f.Int(key, n)
+	if *n < least || *n > most {
 		f.Failf(key, "%d is not between %d and %d", *n, least, most)
 	}
 }

@@ -25,6 +25,11 @@ type Record struct {
 	Steps int
 	// Version is that of the reseat that solved. Another may find another plan.
 	Version string
+	// OtherEngine tells that the solver that made the record counted other steps
+	// than this one does, so that Solve cannot repeat its outcome.
+	OtherEngine bool
+	// CutEarly tells that the context ended while the constraints were being injected.
+	CutEarly bool
 }
 
 // Unfinished is the Steps of a solve that failed, which Solve repeats with no limit.
@@ -38,21 +43,31 @@ func (r *Record) Capture(ctx context.Context, options ...solver.Option) (*solver
 	if r.Instance.Now.IsZero() {
 		r.Instance.Now = time.Now()
 	}
-	r.Steps, r.Version = Unfinished, version.String()
+	r.Steps, r.Version, r.OtherEngine, r.CutEarly = Unfinished, version.String(), false, false
 	result, err := r.Solve(ctx, options...)
 	if err == nil {
 		r.Steps = result.Steps
 	} else if infeasible, ok := errors.AsType[*solver.InfeasibleError](err); ok {
 		r.Steps = infeasible.Steps
 	} else if undecided, ok := errors.AsType[*solver.UndecidedError](err); ok {
-		r.Steps = undecided.Steps
+		r.Steps, r.CutEarly = undecided.Steps, len(undecided.Bound) == 0
 	}
 	return result, err
 }
 
 // Solve repeats the solve. Give it the same plugins, with solver.With.
+//
+// A record of another engine is solved afresh, with a fixed amount of work in place of its Steps.
 func (r *Record) Solve(ctx context.Context, options ...solver.Option) (*solver.Result, error) {
 	options = append(slices.Clip(options), solver.Seed(r.Seed))
+	if r.OtherEngine {
+		return r.solveAfresh(ctx, options)
+	}
+	if r.CutEarly {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithCancel(ctx)
+		cancel()
+	}
 	if r.Optimize {
 		options = append(options, solver.Optimize())
 	}
@@ -60,4 +75,16 @@ func (r *Record) Solve(ctx context.Context, options ...solver.Option) (*solver.R
 		options = append(options, solver.StepLimit(r.Steps))
 	}
 	return solver.Solve(ctx, r.Instance, options...)
+}
+
+// The steps that solveAfresh may take for a first outcome, and then to optimize.
+const afreshSteps, afreshOptimizeSteps = 2000, 40
+
+// solveAfresh always ends, though the record does not tell what ended its solve.
+func (r *Record) solveAfresh(ctx context.Context, options []solver.Option) (*solver.Result, error) {
+	result, err := solver.Solve(ctx, r.Instance, append(options, solver.StepLimit(afreshSteps))...)
+	if err != nil || !r.Optimize || result.Optimal() || result.Interrupted {
+		return result, err
+	}
+	return solver.Solve(ctx, r.Instance, append(options, solver.Optimize(), solver.StepLimit(result.Steps+afreshOptimizeSteps))...)
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"log"
 	"math"
+	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -95,7 +97,8 @@ func outcome(result *solver.Result, err error) string {
 		return fmt.Sprint("undecided, with the bound ", undecided.Bound)
 	}
 	if err != nil {
-		return err.Error()
+		// What time did to the solve, the record's steps do to the replay.
+		return strings.Replace(err.Error(), "time ran out", "the limit on steps was reached", 1)
 	}
 	return fmt.Sprint(result.Cost, result.Bound, result.Steps, result.Plan, result.Plan.Dependencies)
 }
@@ -114,6 +117,30 @@ func TestAnInterruptedSolveRepeats(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestASolveCutWhileInjectingRepeats(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	record := replay.Record{Instance: drain()}
+	record.Instance.Constraints = slices.Repeat(record.Instance.Constraints, 5000)
+	want := outcome(record.Capture(ctx))
+	require.True(t, record.CutEarly)
+	assert.Equal(t, want, outcome(reread(t, &record).Solve(t.Context())))
+}
+
+func TestARecordOfTheFirstEngineIsSolvedAfresh(t *testing.T) {
+	text, err := os.ReadFile("testdata/first-engine.json")
+	require.NoError(t, err)
+	record, err := replay.Read(bytes.NewReader(text), registry(t))
+	require.NoError(t, err)
+	require.True(t, record.OtherEngine && record.Optimize)
+	assert.True(t, reread(t, record).OtherEngine)
+
+	record.Steps = 0 // with which this engine finds nothing
+	result, err := record.Solve(t.Context())
+	require.NoError(t, err)
+	assert.NoError(t, constraint.Verify(record.Instance, result.Plan))
 }
 
 func TestEveryOptionIsKept(t *testing.T) {

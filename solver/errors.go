@@ -24,11 +24,13 @@ type Conflict struct {
 	// Deadlock tells that a final placement exists, but no safe order of actions reaches it.
 	Deadlock bool
 	// Minimal tells that each constraint is needed for the conflict. It is false
-	// if time ran out before that was known.
+	// if the context or the StepLimit ended the solve before that was known, or if a
+	// smaller set was too hard to decide. String says which.
 	Minimal bool
 
 	// advice follows the reason.
 	advice string
+	doubt  doubt
 }
 
 func (c Conflict) String() string {
@@ -36,8 +38,8 @@ func (c Conflict) String() string {
 	if c.advice != "" {
 		text += "; " + c.advice
 	}
-	if !c.Minimal {
-		text += " (time ran out, so some of these constraints may play no part)"
+	if c.doubt != "" {
+		text += " (" + string(c.doubt) + ", so some of these constraints may play no part)"
 	}
 	return text
 }

@@ -1,6 +1,7 @@
 package solver_test
 
 import (
+	"context"
 	"slices"
 	"testing"
 
@@ -8,7 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/solver"
+	"github.com/reseat-go/reseat/solver/problem"
 )
 
 func TestExplanations(t *testing.T) {
@@ -123,14 +126,56 @@ func TestExplanations(t *testing.T) {
 	}
 }
 
-func TestAConflictThatTimeCutShortSaysSo(t *testing.T) {
+func TestAConflictThatIsCutShortSaysWhy(t *testing.T) {
 	s := newSite(4, 4, 4)
-	inst := s.with(constraint.Online(s.n[1]), constraint.Online(s.n[3]), constraint.Offline(s.n[2]),
-		constraint.Spread(s.vm("a", 1, 1), s.vm("b", 2, 1), s.vm("c", 3, 1)))
-	_, err := solver.Solve(t.Context(), inst, solver.StepLimit(1))
+	a, b, c := s.vm("a", 1, 1), s.vm("b", 2, 1), s.vm("c", 3, 1)
+	// With no node left for a, the refutation takes no step.
+	inst := s.with(constraint.Online(s.n[1]), constraint.Online(s.n[3]), constraint.Offline(s.n[2]), constraint.Spread(a, b, c),
+		constraint.Fence(a, s.n[2]))
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	late, cancel := context.WithTimeout(t.Context(), 0)
+	defer cancel()
+	for why, ctx := range map[string]context.Context{
+		"the limit on steps was reached": t.Context(), "the solve was cancelled": ended, "time ran out": late,
+	} {
+		_, err := solver.Solve(ctx, inst, solver.StepLimit(1))
+		var infeasible *solver.InfeasibleError
+		require.ErrorAs(t, err, &infeasible)
+		assert.False(t, infeasible.Conflict.Minimal)
+		assert.Subset(t, infeasible.Conflict.Indexes, []int{2, 4})
+		assert.ErrorContains(t, err, why)
+	}
+}
+
+// undecidable is a constraint that no search soon settles: more pigeons than holes, as clauses.
+func undecidable() scripted {
+	const holes = 14
+	return posting(func(p *problem.Problem) {
+		var inHole [holes][]problem.Weighted
+		for range holes + 1 {
+			var somewhere []problem.Lit
+			for h := range inHole {
+				in := p.NewBool()
+				somewhere, inHole[h] = append(somewhere, in), append(inHole[h], in.Times(1))
+			}
+			p.Require(somewhere...)
+		}
+		for _, pigeons := range inHole {
+			p.AtMost(1, pigeons...)
+		}
+	})
+}
+
+func TestCountingShrinksAConflictThatIsTooHardToSearch(t *testing.T) {
+	c := filled(40, 10, 5).Add(undecidable())
+	for n := range model.Node(30) {
+		c.Add(constraint.Offline(n))
+	}
+	_, err := solver.Solve(t.Context(), c.Instance, withProbes())
 	var infeasible *solver.InfeasibleError
 	require.ErrorAs(t, err, &infeasible)
 	assert.False(t, infeasible.Conflict.Minimal)
-	assert.Subset(t, infeasible.Conflict.Indexes, []int{2, 3})
-	assert.ErrorContains(t, err, "time ran out")
+	assert.Len(t, infeasible.Conflict.Indexes, 21)
+	assert.ErrorContains(t, err, "a smaller set was too hard to decide")
 }

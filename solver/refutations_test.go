@@ -12,11 +12,11 @@ import (
 	"github.com/reseat-go/reseat/view"
 )
 
-// filled returns nodes of one capacity, each with so many VMs of one size that migrate in 2 s.
-func filled(nodes int, capacity int64, vms int, size int64) *planted.Cluster {
+// filled returns nodes of one capacity, each with so many VMs of size 1 that migrate in 2 s.
+func filled(nodes int, capacity int64, vms int) *planted.Cluster {
 	c := planted.NewCluster(slices.Repeat([]int64{capacity}, nodes)...)
 	for n := range model.Node(nodes) {
-		c.Run(n, size, slices.Repeat([]int{2}, vms)...)
+		c.Run(n, 1, slices.Repeat([]int{2}, vms)...)
 	}
 	return c
 }
@@ -30,24 +30,24 @@ func TestCountingRefutes(t *testing.T) {
 		reason string
 	}{
 		"a window too short for a node's queue": {
-			func() *planted.Cluster { return filled(20, 100, 14, 1).Add(perNode, constraint.Offline(3)).Within(28) },
+			func() *planted.Cluster { return filled(20, 100, 14).Add(perNode, constraint.Offline(3)).Within(28) },
 			2, "14 migrations from node#3 cannot all run at once: they take at least 28 s, and have 27 s",
 		},
 		"a window too short for a link's": {
 			func() *planted.Cluster {
-				return filled(400, 100, 14, 1).Racks(20, 900, 9000).Add(constraint.Offline(3)).Within(28)
+				return filled(400, 100, 14).Racks(20, 900, 9000).Add(constraint.Offline(3)).Within(28)
 			},
 			1, "14 migrations from node#3 cannot all run at once",
 		},
 		"a window too short for a rack's": {
 			func() *planted.Cluster {
-				return filled(20, 100, 7, 1).Racks(2, 900, 900).Add(constraint.Offline(0), constraint.Offline(1)).Within(28)
+				return filled(20, 100, 7).Racks(2, 900, 900).Add(constraint.Offline(0), constraint.Offline(1)).Within(28)
 			},
 			2, "14 migrations of vm#0, vm#1 and 12 more cannot all run at once",
 		},
 		"deadlines at one destination": {
 			func() *planted.Cluster {
-				c := filled(20, 100, 1, 1).Add(perNode)
+				c := filled(20, 100, 1).Add(perNode)
 				for vm := range model.VM(12) {
 					c.Add(constraint.Fence(vm, 19), constraint.Deadline(vm, "+00:00:23"))
 				}
@@ -57,7 +57,7 @@ func TestCountingRefutes(t *testing.T) {
 		},
 		"a chain of gathers": {
 			func() *planted.Cluster {
-				c := filled(30, 12, 2, 1)
+				c := filled(30, 12, 2)
 				for vm := range model.VM(20) {
 					c.Add(constraint.Gather(vm, vm+1))
 				}
@@ -66,20 +66,20 @@ func TestCountingRefutes(t *testing.T) {
 			12, "and 11 more needs 13 of mem in one place",
 		},
 		"too many nodes emptied": {
-			func() *planted.Cluster { return filled(12, 10, 7, 1).Add(constraint.RunningCapacity(0, 0, 2, 4, 6)) },
+			func() *planted.Cluster { return filled(12, 10, 7).Add(constraint.RunningCapacity(0, 0, 2, 4, 6)) },
 			1, "the VMs need 84 of mem; runningCapacity",
 		},
 		"one VM too many, with no move": {
-			func() *planted.Cluster { return filled(15, 10, 3, 1).Boot(16, 4).Add(constraint.MigrationBudget(0)) },
+			func() *planted.Cluster { return filled(15, 10, 3).Boot(16, 4).Add(constraint.MigrationBudget(0)) },
 			17, "the VMs left to place need 64 of mem",
 		},
 		"or with too few": {
-			func() *planted.Cluster { return filled(15, 10, 3, 1).Boot(18, 4).Add(constraint.MigrationBudget(2)) },
+			func() *planted.Cluster { return filled(15, 10, 3).Boot(18, 4).Add(constraint.MigrationBudget(2)) },
 			19, "migrationBudget(2) is exceeded by at least 1",
 		},
 		"too few to mend the groups": {
 			func() *planted.Cluster {
-				c := filled(30, 10, 1, 1).Add(constraint.MigrationBudget(14))
+				c := filled(30, 10, 1).Add(constraint.MigrationBudget(14))
 				for vm := range model.VM(15) {
 					c.Add(constraint.Gather(2*vm, 2*vm+1))
 				}
