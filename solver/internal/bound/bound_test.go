@@ -86,6 +86,15 @@ func TestForcedAndExpectedMoves(t *testing.T) {
 	assert.Equal(t, []spec.VM{2}, b.Expected)
 }
 
+func TestCountingTriesMoreRoutesThanTheBound(t *testing.T) {
+	const vms = 200
+	c := roomy(3000).Run(0, 0, slices.Repeat([]int{4}, vms)...).Racks(20, 900, 900).Add(constraint.Offline(0)).Within(3 * vms)
+	p := problemOf(t, c.Instance)
+	_, refutation := bound.Compute(p, false)
+	require.Nil(t, refutation)
+	assert.NotNil(t, bound.Count(p, func() bool { return false }))
+}
+
 func TestCountingGivesUpWhenToldTo(t *testing.T) {
 	p := problemOf(t, planted.NewCluster(3, 3).Boot(3, 2).Instance)
 	assert.NotNil(t, bound.Count(p, func() bool { return false }))

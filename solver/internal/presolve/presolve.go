@@ -25,11 +25,11 @@ func Propagate(p *spec.Problem) (*spec.Problem, *spec.Refutation) {
 	s.Domains = slices.Clip(s.Domains)
 	dropped := s.dropImpliedDimensions()
 	merged := s.mergeGroups()
-	tightened := s.limitNodesByPools()
-	if dropped || merged || tightened {
+	s.limitNodesByPools()
+	s.excludeEmptyNodes()
+	if dropped || merged || len(s.lowered) > 0 {
 		s.Seal()
 	}
-	s.excludeEmptyNodes()
 	for range maxRounds {
 		s.changed = false
 		s.propagateSums()
@@ -53,6 +53,8 @@ type propagator struct {
 	original *spec.Problem
 
 	narrowings map[narrowing]int32
+	// lowered lists the dimensions that are copies, with a Final of their own.
+	lowered []*spec.Dimension
 	// assigned marks the literals that a Sum has made true.
 	assigned []bool
 

@@ -93,6 +93,10 @@ func TestAStopOverIsNotHeldToWhatBindsTheEnd(t *testing.T) {
 	assert.NotNil(t, refutation, "the end is still argued from")
 }
 
+func TestANodeThatHoldsNothingHasNoRoom(t *testing.T) {
+	assert.Equal(t, []int64{0, 9, 0, 9}, propagated(t, four(constraint.RunningCapacity(0, 0, 2))).Dimensions[0].Final)
+}
+
 func TestOverlappingGathersMerge(t *testing.T) {
 	p := propagated(t, four(constraint.Gather(0, 1), constraint.Soft(1, constraint.Gather(2, 3)), constraint.Gather(1, 2)))
 	require.Len(t, p.Togethers, 2)

@@ -7,66 +7,63 @@ import (
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
 
-// limitNodesByPools lets no node end with more than a pool of it may hold in
-// all. It reports whether that lowers any limit.
-func (s *propagator) limitNodesByPools() bool {
-	lowered := map[int]bool{}
+// limitNodesByPools lets no node end with more than a pool of it may hold in all.
+func (s *propagator) limitNodesByPools() {
 	for i := range s.Pools {
-		pool := &s.Pools[i]
-		if pool.Guard != spec.True {
-			continue
-		}
-		for _, n := range pool.Nodes.Elements() {
-			d := s.Dimensions[pool.Dimension]
-			if pool.Limit >= d.Final[n] {
-				continue
-			}
-			if !lowered[pool.Dimension] {
-				lowered[pool.Dimension] = true
-				d = s.ownFinal(pool.Dimension)
-			}
-			d.Final[n] = pool.Limit
+		if pool := &s.Pools[i]; pool.Guard == spec.True {
+			s.limitNodes(pool.Dimension, pool.Nodes, pool.Limit)
 		}
 	}
-	return len(lowered) > 0
 }
 
-// ownFinal returns a dimension whose Final may be written to.
-func (s *propagator) ownFinal(dimension int) *spec.Dimension {
-	d := *s.Dimensions[dimension]
-	d.Final = slices.Clone(d.Final)
-	s.Dimensions = slices.Clone(s.Dimensions)
-	s.Dimensions[dimension] = &d
-	return &d
+// limitNodes has each of the nodes end with at most an amount of a dimension.
+func (s *propagator) limitNodes(dimension int, nodes spec.NodeSet, limit int64) {
+	d := s.Dimensions[dimension]
+	for _, n := range nodes.Elements() {
+		if limit >= d.Final[n] {
+			continue
+		}
+		if !slices.Contains(s.lowered, d) {
+			clone := *d
+			d, clone.Final = &clone, slices.Clone(d.Final)
+			s.Dimensions, s.lowered = slices.Clone(s.Dimensions), append(s.lowered, d)
+			s.Dimensions[dimension] = d
+		}
+		d.Final[n] = limit
+	}
 }
 
 // excludeEmptyNodes takes out of every domain the nodes on which a limit leaves
-// no room for the smallest VM.
+// no room for the smallest VM. What they have of other dimensions is then no room either.
 func (s *propagator) excludeEmptyNodes() {
-	var empty []spec.Node
-	for _, d := range s.Dimensions {
-		smallest := int64(-1)
-		for n, final := range d.Final {
-			if final == d.Capacity[n] {
-				continue
-			}
-			if smallest < 0 {
-				smallest = s.smallest(d)
-			}
-			if final < smallest {
-				empty = append(empty, spec.Node(n))
-			}
-		}
-	}
-	if len(empty) == 0 {
+	nodes := s.emptyNodes()
+	if nodes.Len() == 0 {
 		return
 	}
-	nodes := model.SetOf(empty...)
+	for dimension := range s.Dimensions {
+		s.limitNodes(dimension, nodes, 0)
+	}
 	for v := range s.VMs {
 		if s.VMs[v].Runs() && !s.done() {
 			s.exclude(spec.VM(v), nodes)
 		}
 	}
+}
+
+func (s *propagator) emptyNodes() spec.NodeSet {
+	var empty []spec.Node
+	for _, d := range s.Dimensions {
+		if slices.Equal(d.Final, d.Capacity) {
+			continue
+		}
+		smallest := s.smallest(d)
+		for n, final := range d.Final {
+			if final < min(smallest, d.Capacity[n]) {
+				empty = append(empty, spec.Node(n))
+			}
+		}
+	}
+	return model.SetOf(empty...)
 }
 
 func (s *propagator) smallest(d *spec.Dimension) int64 {

@@ -34,7 +34,7 @@ func (s *propagator) mergeGroups() bool {
 
 // component adds to a term all those that overlap it, directly or not, and marks them as seen.
 func (s *propagator) component(t spec.Together, seen []bool) spec.Together {
-	own := len(t.VMs)
+	size := len(t.VMs)
 	t.VMs = slices.Clip(t.VMs)
 	for next := 0; next < len(t.VMs) && !s.done(); next++ {
 		terms := s.TogethersOf.Of(t.VMs[next])
@@ -48,7 +48,7 @@ func (s *propagator) component(t spec.Together, seen []bool) spec.Together {
 			}
 		}
 	}
-	if len(t.VMs) > own {
+	if len(t.VMs) > size {
 		slices.Sort(t.VMs)
 		t.VMs = slices.Compact(t.VMs)
 	}
