@@ -27,8 +27,8 @@ func SpreadAcross(vms []model.VM, most int64, parts ...[]model.Node) SpreadAcros
 
 // Check implements Constraint.
 func (c SpreadAcrossRule) Check(t *plan.Timeline) error {
-	for part, level := range c.crowded(t) {
-		if count, time := c.highest(level); count > c.Max {
+	for part, usage := range c.crowded(t) {
+		if count, time := c.highest(usage); count > c.Max {
 			return fmt.Errorf("%s runs %d of the VMs %s", braces(c.Parts.Sets()[part], t.Origin().NodeName), count, When(time))
 		}
 	}
@@ -38,8 +38,8 @@ func (c SpreadAcrossRule) Check(t *plan.Timeline) error {
 // Order implements Orderer.
 func (c SpreadAcrossRule) Order(t *plan.Timeline, o *plan.Orderings) {
 	if c.Continuous {
-		for _, level := range c.crowded(t) {
-			o.Within(level, c.Max)
+		for _, usage := range c.crowded(t) {
+			o.Within(usage, c.Max)
 		}
 	}
 }
@@ -71,11 +71,11 @@ func (c SpreadAcrossRule) crowded(t *plan.Timeline) iter.Seq2[int, plan.Level] {
 	}
 }
 
-func headcount(stays []plan.Stay) (level plan.Level) {
+func headcount(stays []plan.Stay) (usage plan.Level) {
 	for _, stay := range stays {
-		level.Occupy(stay, 1)
+		usage.Occupy(stay, 1)
 	}
-	return level
+	return usage
 }
 
 // Describe implements Constraint.

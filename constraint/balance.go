@@ -105,7 +105,8 @@ func (b Balance) Validate(v *Validation) {
 		v.Failf("it names no resource")
 	}
 	for i, resource := range b.Resources {
-		if v.Resource(resource); slices.Contains(b.Resources[:i], resource) {
+		v.Resource(resource)
+		if slices.Contains(b.Resources[:i], resource) {
 			v.Failf("the resource %q is listed twice", resource)
 		}
 	}

@@ -81,12 +81,12 @@ func Discrete[C any, P modal[C]](c C) C {
 	return c
 }
 
-// highest returns the value of a level that the mode judges, and its time.
-func (m Mode) highest(level plan.Level) (amount int64, time int) {
+// highest returns the value of a usage that the mode judges, and its time.
+func (m Mode) highest(usage plan.Level) (amount int64, time int) {
 	if m.Continuous {
-		return level.Peak()
+		return usage.Peak()
 	}
-	return level.Final(), plan.Forever
+	return usage.Final(), plan.Forever
 }
 
 // appendStays appends the stays of the VMs that the mode judges.

@@ -73,18 +73,18 @@ func (c MaxOnlineRule) Order(t *plan.Timeline, o *plan.Orderings) {
 	}
 }
 
-func (c MaxOnlineRule) powered(t *plan.Timeline) (level plan.Level) {
+func (c MaxOnlineRule) powered(t *plan.Timeline) (usage plan.Level) {
 	for _, n := range c.Nodes.Elements() {
 		if t.Origin().Online(n) {
-			level.Initial++
+			usage.Initial++
 		}
 		if span, switched := t.Power(n); switched && t.Online(n) {
-			level.Take(span, 1)
+			usage.Take(span, 1)
 		} else if switched {
-			level.Free(span, 1)
+			usage.Free(span, 1)
 		}
 	}
-	return level
+	return usage
 }
 
 // Describe implements Constraint.

@@ -25,7 +25,7 @@ func (v *Verdict) Dependencies() [][]int {
 	}
 	o := plan.NewOrderings(t)
 	for channel, limit := range v.traffic.limits {
-		o.Within(v.traffic.levels.At(channel), limit)
+		o.Within(v.traffic.usages.At(channel), limit)
 	}
 	broken := v.Broken
 	for i, c := range v.constraints {

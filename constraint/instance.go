@@ -58,13 +58,15 @@ func (inst Instance) Validate() error {
 			return &RuleError{i, fmt.Sprint("constraint ", i), errors.New("it is nil")}
 		}
 		if validator, ok := c.(Validator); ok {
-			if validator.Validate(v); v.err != nil {
+			validator.Validate(v)
+			if v.err != nil {
 				return &RuleError{i, c.Describe(m), v.err}
 			}
 		}
 	}
 	if validator, ok := inst.Objective.(Validator); ok {
-		if validator.Validate(v); v.err != nil {
+		validator.Validate(v)
+		if v.err != nil {
 			return &RuleError{-1, inst.Objective.Describe(m), v.err}
 		}
 	}

@@ -21,9 +21,9 @@ func ConcurrentMigrations(perNode, total int64) ConcurrentMigrationsRule {
 
 // Check implements Constraint.
 func (c ConcurrentMigrationsRule) Check(t *plan.Timeline) error {
-	levels, nodes := c.underWay(t)
+	usages, nodes := c.underWay(t)
 	for i, n := range nodes {
-		count, time := levels.At(i).Peak()
+		count, time := usages.At(i).Peak()
 		switch {
 		case count <= c.limit(n):
 		case n == model.NoNode:
@@ -37,9 +37,9 @@ func (c ConcurrentMigrationsRule) Check(t *plan.Timeline) error {
 
 // Order implements Orderer.
 func (c ConcurrentMigrationsRule) Order(t *plan.Timeline, o *plan.Orderings) {
-	levels, nodes := c.underWay(t)
+	usages, nodes := c.underWay(t)
 	for i, n := range nodes {
-		o.Within(levels.At(i), c.limit(n))
+		o.Within(usages.At(i), c.limit(n))
 	}
 }
 
@@ -54,23 +54,23 @@ func (c ConcurrentMigrationsRule) limit(n model.Node) int64 {
 // underWay counts the migrations of each place that has a limit, and says which places those are.
 func (c ConcurrentMigrationsRule) underWay(t *plan.Timeline) (plan.Levels, []model.Node) {
 	moves := t.AllMoves()
-	levels := plan.MakeLevels(min(2*len(moves), t.Origin().NodeCount())+1, 6*len(moves))
+	usages := plan.MakeLevels(min(2*len(moves), t.Origin().NodeCount())+1, 6*len(moves))
 	var places []model.Node
-	levelOf := model.NodeTable[int](t.Origin())
+	usageOf := model.NodeTable[int](t.Origin())
 	for _, move := range moves {
 		for _, n := range [...]model.Node{model.NoNode, move.From, move.To} {
 			if move.Forge != plan.NoAction || c.limit(n) == NoLimit {
 				continue
 			}
-			level, known := levelOf.Get(n)
+			usage, known := usageOf.Get(n)
 			if !known {
-				level, places = len(places), append(places, n)
-				levelOf.Set(n, level)
+				usage, places = len(places), append(places, n)
+				usageOf.Set(n, usage)
 			}
-			levels.Hold(level, move.Span, 1)
+			usages.Hold(usage, move.Span, 1)
 		}
 	}
-	return levels, places
+	return usages, places
 }
 
 // Describe implements Constraint.

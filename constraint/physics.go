@@ -71,10 +71,11 @@ func checkCapacities(t *plan.Timeline) error {
 	for _, resource := range model.ViewsOf[*view.Resource](t.Origin()) {
 		name := resource.Name()
 		for n := range t.Origin().Nodes() {
-			level, limit := t.Load(name, n), t.Capacity(name, n)
-			load := level.Initial
-			for _, change := range level.Changes() {
-				if load += change.Amount; load > limit && change.Amount > 0 {
+			usage, limit := t.Load(name, n), t.Capacity(name, n)
+			load := usage.Initial
+			for _, change := range usage.Changes() {
+				load += change.Amount
+				if load > limit && change.Amount > 0 {
 					return errOverload(t, n, name, load, limit, change.Time)
 				}
 			}
@@ -88,7 +89,7 @@ func checkCapacities(t *plan.Timeline) error {
 
 // traffic is what migrations put on each channel of the network.
 type traffic struct {
-	levels plan.Levels
+	usages plan.Levels
 	limits []int64
 }
 
@@ -106,7 +107,7 @@ func checkNetwork(t *plan.Timeline) (traffic, error) {
 		channels, _, _ = router.Route(move.From, move.To, channels)
 		changes += 2 * len(channels)
 	}
-	levels := plan.MakeLevels(len(limits), changes)
+	usages := plan.MakeLevels(len(limits), changes)
 	for _, move := range t.AllMoves() {
 		if move.Forge != plan.NoAction {
 			continue
@@ -119,16 +120,16 @@ func checkNetwork(t *plan.Timeline) (traffic, error) {
 			return traffic{}, err
 		}
 		for _, channel := range channels {
-			levels.Hold(int(channel), move.Span, bandwidth)
+			usages.Hold(int(channel), move.Span, bandwidth)
 		}
 	}
 	for channel, limit := range limits {
-		if load, time := levels.At(channel).Peak(); load > limit {
+		if load, time := usages.At(channel).Peak(); load > limit {
 			return traffic{}, fmt.Errorf("%s carries %d Mbit/s %s, and has room for %d",
 				router.ChannelName(t.Origin(), channel), load, When(time), limit)
 		}
 	}
-	return traffic{levels, limits}, nil
+	return traffic{usages, limits}, nil
 }
 
 func checkTransfer(t *plan.Timeline, move plan.Move, bandwidth int64) error {

@@ -213,10 +213,11 @@ func (s *scenario) tighten() {
 	}
 	for _, resource := range s.resources {
 		for _, n := range s.nodes {
-			level := timeline.Load(resource.Name(), n)
-			load, room := level.Initial, level.Final()
-			for _, change := range level.Changes() {
-				if load += change.Amount; change.Amount > 0 {
+			usage := timeline.Load(resource.Name(), n)
+			load, room := usage.Initial, usage.Final()
+			for _, change := range usage.Changes() {
+				load += change.Amount
+				if change.Amount > 0 {
 					room = max(room, load)
 				}
 			}
@@ -278,7 +279,8 @@ func validScenario(t *rapid.T) *scenario {
 	}
 	for range s.between(0, 25) {
 		before := s.inst.Constraints
-		if s.add(s.drawConstraint()); constraint.Verify(s.inst, s.plan) != nil {
+		s.add(s.drawConstraint())
+		if constraint.Verify(s.inst, s.plan) != nil {
 			s.inst.Constraints = before
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/reseat-go/reseat/solver"
 )
 
-func TestAPlanPastTheLatestTimeBlamesTheDurations(t *testing.T) {
+func TestAPlanPastTheLatestTimeNamesTheDurations(t *testing.T) {
 	s := newSite(0, 0)
 	var vms []model.VM
 	for range plan.MaxTime/plan.MaxDuration + 1 {

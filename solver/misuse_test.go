@@ -38,7 +38,7 @@ func TestWhatCannotBeConditionalIsRefused(t *testing.T) {
 		"SetNextSize": func(_ *problem.Problem, h handles) { h.dimension.SetNextSize(0, 2) },
 		"NewLevel":    func(p *problem.Problem, _ handles) { p.NewLevel() },
 	} {
-		assert.ErrorContains(t, pluginFault(t, wishUsing(use), withProbes()), "cannot be conditional", name)
+		require.ErrorContains(t, pluginFault(t, wishUsing(use), withProbes()), "cannot be conditional", name)
 	}
 	underWhen := posting(func(p *problem.Problem) { p.When(p.NewBool()).Count().SetCapacity(1, 0) })
 	assert.ErrorContains(t, pluginFault(t, eviction(underWhen), withProbes()), "cannot be conditional")
@@ -89,7 +89,8 @@ func TestALongInjectionEndsWithTheContext(t *testing.T) {
 	const all, cancelAt = 5000, 2000
 	calls := 0
 	counted := posting(func(*problem.Problem) {
-		if calls++; calls == cancelAt {
+		calls++
+		if calls == cancelAt {
 			cancel()
 		}
 	})

@@ -17,13 +17,15 @@ func (x *explainer) describe(c *Conflict, given []int, original *spec.Refutation
 	indexes = slices.Compact(indexes)
 	refutation, subject := original, int(original.Subject)
 	if r := x.ask(x.problem(indexes), engine.AnyPlan).Refutation; r != nil {
-		if refutation, subject = r, int(r.Subject); r.Subject != spec.NoOwner {
+		refutation, subject = r, int(r.Subject)
+		if r.Subject != spec.NoOwner {
 			subject = indexes[r.Subject]
 		}
 	}
 	goal := engine.AnyPlan
 	placement := x.ask(x.problem(indexes), engine.Placement)
-	if c.Deadlock = placement.Feasible; placement.Refutation != nil {
+	c.Deadlock = placement.Feasible
+	if placement.Refutation != nil {
 		goal = engine.Placement
 	}
 	if refutation.Claim != "" {

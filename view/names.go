@@ -150,7 +150,8 @@ func (v *Names[E]) own() {
 	for e, names := range v.further {
 		further[e] = slices.Clip(names) // so that an append leaves the clones' alone
 	}
-	if v.further, v.elements = further, maps.Clone(v.elements); v.elements == nil {
+	v.further, v.elements = further, maps.Clone(v.elements)
+	if v.elements == nil {
 		v.elements = map[string]E{}
 	}
 }

@@ -39,7 +39,8 @@ func (n *network) Amend(d *problem.Draft) error {
 	var channels []int32
 	for i := range d.Plan.Actions {
 		if a := &d.Plan.Actions[i]; a.Kind == plan.MigrateVM {
-			if channels, a.Bandwidth, _ = n.router.Route(a.From, a.To, channels); a.Bandwidth == view.Unlimited {
+			channels, a.Bandwidth, _ = n.router.Route(a.From, a.To, channels)
+			if a.Bandwidth == view.Unlimited {
 				a.Bandwidth = 0
 			}
 		}
@@ -63,7 +64,8 @@ type transfer struct {
 
 func (t *transfers) route(vm model.VM, from, to model.Node) (problem.Passage, error) {
 	channels, bandwidth, ok := t.router.Route(from, to, t.channels)
-	if t.channels = channels; !ok {
+	t.channels = channels
+	if !ok {
 		return problem.Passage{}, errNoRoute
 	}
 	known, ok := t.latest.Get(vm)

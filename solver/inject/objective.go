@@ -32,7 +32,8 @@ func balance(p *problem.Problem, b constraint.Balance) error {
 	var online []model.Node
 	for node := range p.Nodes() {
 		next, _ := node.Next()
-		if node.SetNext(next); next {
+		node.SetNext(next)
+		if next {
 			online = append(online, node.ID())
 		}
 	}

@@ -76,7 +76,8 @@ func (b *builder) settle() (err error) {
 		if !t.Keeps() && !t.Changes() {
 			continue
 		}
-		if t.Duration = duration(actionKind(t), int32(id)); t.Changes() {
+		t.Duration = duration(actionKind(t), int32(id))
+		if t.Changes() {
 			continue
 		}
 		t.Methods = spec.Migrate

@@ -159,7 +159,8 @@ func (p *Problem) crowded(a *spec.Apart) bool {
 			count.lastClass = m.Class
 			count.classes++
 		}
-		if count.vms++; count.classes > a.Max {
+		count.vms++
+		if count.classes > a.Max {
 			return true
 		}
 	}

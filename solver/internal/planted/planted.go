@@ -76,7 +76,8 @@ func (g *generator) populate(nodes int) {
 		}
 		for range g.IntN(5) {
 			vm := m.AddReadyVM()
-			if g.vms = append(g.vms, vm); m.Online(n) && g.IntN(8) > 0 {
+			g.vms = append(g.vms, vm)
+			if m.Online(n) && g.IntN(8) > 0 {
 				m.SetRunning(vm, n)
 			}
 			m.VMAttributes().Set(vm, "migrate", model.Int(1+g.IntN(5)))
@@ -118,7 +119,8 @@ func (g *generator) try(a plan.Action, seconds int, reason constraint.Constraint
 	before := g.plan.Actions
 	for _, start := range []int{0, g.plan.Length()} {
 		a.Start, a.End = start, start+seconds
-		if g.plan.Actions = append(slices.Clip(before), a); g.keepIfValid(reason) {
+		g.plan.Actions = append(slices.Clip(before), a)
+		if g.keepIfValid(reason) {
 			return
 		}
 	}

@@ -28,7 +28,8 @@ func (r *Refutation) Against(supply any) *Refutation {
 // one constraint owns the term, the VMs are the claim's subject.
 func (p *Problem) RefuteGroup(owner Owner, vms []VM, format string, args ...any) *Refutation {
 	r := Refute(vms, format, args...)
-	if r.Subject = owner; owner == NoOwner {
+	r.Subject = owner
+	if owner == NoOwner {
 		r.Claim = "the group of " + p.VMNames(vms) + " " + r.Claim
 	}
 	return r
