@@ -365,7 +365,7 @@ func untimed(c constraint.Constraint) bool {
 		return untimed(c.A) && untimed(c.B)
 	case interface{ IsContinuous() bool }:
 		return !c.IsContinuous()
-	case clause, linearSum, constraint.PowerRule, constraint.RootRule, constraint.QuarantineRule,
+	case clause, linearSum, span, follow, nodeLimit, bounded, constraint.PowerRule, constraint.RootRule, constraint.QuarantineRule,
 		constraint.RunningCapacityRule, constraint.MigrationBudgetRule:
 		return true
 	}

@@ -37,7 +37,8 @@ func build(ctx context.Context, inst constraint.Instance, injectors any, watch *
 	w.p.injectors = w.injectors
 	defer spec.Recover(&err, w.p.injecting)
 
-	for _, phase := range []func() error{w.injectStates, w.p.settle, w.injectViews, w.injectConstraints, w.finishViews, w.injectObjective} {
+	phases := []func() error{w.injectStates, w.p.settle, w.injectViews, w.injectConstraints, w.finishViews, w.injectObjective, w.p.measureQuantities}
+	for _, phase := range phases {
 		if err := phase(); err != nil {
 			return nil, err
 		}

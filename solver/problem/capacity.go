@@ -143,3 +143,18 @@ func (p *Problem) Limit(d *Dimension, nodes model.NodeSet, limit int64, continuo
 		Term: term, Dimension: d.index, Nodes: p.nodeSet(nodes), Limit: limit, Continuous: continuous,
 	})
 }
+
+// LimitFinal bounds the total size of the VMs that end on a node. Until the end
+// the node may hold more, up to its capacity if the dimension has one.
+func (p *Problem) LimitFinal(d *Dimension, node model.Node, limit int64) {
+	p.Limit(d, model.SetOf(node), limit, false)
+}
+
+// LimitArrivals bounds the total size of the VMs that end on a node and did not run
+// there at the start. What leaves the node makes no room for them.
+func (p *Problem) LimitArrivals(d *Dimension, node model.Node, limit int64) {
+	intake := spec.Intake{Term: p.term("arrivals"), Node: p.node(node), Dimension: d.index, Limit: p.amount(limit)}
+	if intake.Node != spec.NoNode {
+		p.out.Intakes = append(p.out.Intakes, intake)
+	}
+}

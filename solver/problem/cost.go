@@ -1,6 +1,8 @@
 package problem
 
 import (
+	"fmt"
+
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
@@ -70,5 +72,88 @@ func (l Level) AddExcess(d *Dimension, node model.Node, price, allowance int64) 
 	}
 	if e.Node != spec.NoNode && e.Price > 0 {
 		l.p.out.Objective.Excesses = append(l.p.out.Objective.Excesses, e)
+	}
+}
+
+// UnitPrice is what each unit of a dimension counts for. It may be negative.
+type UnitPrice struct {
+	Dimension *Dimension
+	Price     int64
+}
+
+// AddLoadCost has the plan pay max(0, Σ price×load − allowance), for several of a
+// node's final loads. The allowance may be negative too. Costs of this form add up to
+// any convex, piecewise linear function of the loads.
+func (l Level) AddLoadCost(node model.Node, allowance int64, prices ...UnitPrice) {
+	l.p.note("cost")
+	cost := spec.LoadCost{Rank: l.rank, Node: l.p.node(node), Allowance: clamp(allowance, Unlimited)}
+	for _, price := range prices {
+		cost.Prices = append(cost.Prices, spec.Price{Dimension: price.Dimension.index, Amount: price.Price})
+	}
+	if cost.Node != spec.NoNode {
+		l.p.out.Objective.LoadCosts = append(l.p.out.Objective.LoadCosts, cost)
+	}
+}
+
+// AddMoveCost has the plan pay a price for each VM that runs throughout and ends on
+// another node, whether or not it stops over. The price must not be negative. The
+// solver asks for it often, and from several goroutines at once.
+func (l Level) AddMoveCost(price func(vm model.VM, from, to model.Node) int64) {
+	l.p.note("cost")
+	name, out := l.p.injecting(), l.p.out
+	out.Objective.MoveCosts = append(out.Objective.MoveCosts, spec.MoveCost{Rank: l.rank, Of: func(v spec.VM, to spec.Node) int64 {
+		defer spec.NamePanic(name)
+		return notNegative(price(out.VMIDs[v], out.NodeIDs[out.VMs[v].Source], out.NodeIDs[to]))
+	}})
+}
+
+func notNegative(price int64) int64 {
+	if price < 0 {
+		panic(fmt.Sprint("the price ", price, " is negative"))
+	}
+	return price
+}
+
+// Pair is two VMs, and what each unit of distance between them costs.
+type Pair struct {
+	A, B   model.VM
+	Weight int64
+}
+
+// maxTabulatedZones bounds the table of distances, at 8 MB.
+const maxTabulatedZones = 1024
+
+// AddPairCosts has the plan pay, for each pair of VMs that end running on different
+// nodes, its weight times the distance between their zones. Every node must be in a zone.
+//
+// Distance takes the indexes of two zones, the lower first, and they may be equal. It
+// must not be negative. The solver may ask for it from several goroutines at once.
+func (l Level) AddPairCosts(zones Zones, distance func(a, b int) int64, pairs ...Pair) {
+	p, name := l.p, l.p.injecting()
+	p.note("cost")
+	if zones.zones != nil && len(zones.zones.Nodes) < len(p.out.Nodes) {
+		p.fail("a cost of distances needs every node to be in a zone")
+		return
+	}
+	cost := spec.PairCost{Rank: l.rank, Zones: zones.zones, Pairs: make([]spec.Pair, 0, len(pairs))}
+	for _, pair := range pairs {
+		a, b := p.VM(pair.A), p.VM(pair.B)
+		if weight := p.amount(pair.Weight); weight > 0 && pair.A != pair.B && a.transition().Runs() && b.transition().Runs() {
+			cost.Pairs = append(cost.Pairs, spec.Pair{A: a.index, B: b.index, Weight: weight})
+		}
+	}
+	cost.Distance = func(a, b spec.Zone) int64 {
+		defer spec.NamePanic(name)
+		return notNegative(distance(int(min(a, b)), int(max(a, b))))
+	}
+	if count := p.out.ZoneCount(zones.zones); count <= maxTabulatedZones && count*count <= 64*len(pairs) {
+		table := make([]int64, count*count)
+		for i := range table {
+			table[i] = notNegative(distance(min(i/count, i%count), max(i/count, i%count)))
+		}
+		cost.Distance = func(a, b spec.Zone) int64 { return table[int(a)*count+int(b)] }
+	}
+	if len(cost.Pairs) > 0 && len(p.out.Nodes) > 0 {
+		p.out.Objective.PairCosts = append(p.out.Objective.PairCosts, cost)
 	}
 }

@@ -58,6 +58,9 @@ type builder struct {
 	// demanded marks the VMs whose next state is demanded.
 	demanded model.Table[spec.VM, bool]
 	scratch  apartScratch
+	groups   map[groupKey]int32
+	// derivedBy names, for each quantity, the part that made it.
+	derivedBy []string
 	// enclosing is the guard of the call of Inject that is under way.
 	enclosing spec.Lit
 

@@ -38,12 +38,7 @@ func (p *Problem) Zones(groups model.NodeGroups) Zones {
 // Together has the VMs that end running do so in at most limit zones, and on no
 // node outside the zones.
 func (p *Problem) Together(vms model.VMSet, zones Zones, limit int) {
-	t := spec.Together{Term: p.term("together"), Zones: zones.zones, Max: p.classLimit(limit)}
-	for _, id := range vms.Elements() {
-		if v := p.VM(id); v.transition().Runs() {
-			t.VMs = append(t.VMs, v.index)
-		}
-	}
+	t := spec.Together{Term: p.term("together"), Zones: zones.zones, Max: p.classLimit(limit), VMs: p.endRunning(vms)}
 	if len(t.VMs) > limit || zones.zones != nil && len(t.VMs) > 0 {
 		p.out.Togethers = append(p.out.Togethers, t)
 	}

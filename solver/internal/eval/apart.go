@@ -49,7 +49,7 @@ func (b builder) Aparts(terms []spec.Apart) {
 // measure tallies a term, and returns its conflicts.
 func (e *aparts) measure(i int32) (conflicts Violation) {
 	t := &e.terms[i]
-	zones, classes := e.a.zoneCount(t.Zones), int(t.Members[len(t.Members)-1].Class)+1
+	zones, classes := e.a.p.ZoneCount(t.Zones), int(t.Members[len(t.Members)-1].Class)+1
 	tallies := &zoneTallies{all: newTally(zones, len(t.Members))}
 	if hasClassmates(t) {
 		tallies.own = newTally(zones*classes, len(t.Members))
@@ -95,7 +95,7 @@ func (e *aparts) tally(i, class int32, zone spec.Zone, sign int32) {
 	t := e.tallies[i]
 	t.all.add(int(zone), sign)
 	if t.own != nil {
-		t.own.add(int(class)*e.a.zoneCount(e.terms[i].Zones)+int(zone), sign)
+		t.own.add(int(class)*e.a.p.ZoneCount(e.terms[i].Zones)+int(zone), sign)
 	}
 }
 
@@ -104,7 +104,7 @@ func (e *aparts) tallied(i, class int32, zone spec.Zone) int32 {
 	t := e.tallies[i]
 	others := t.all.of(int(zone))
 	if others > 0 && t.own != nil {
-		others -= t.own.of(int(class)*e.a.zoneCount(e.terms[i].Zones) + int(zone))
+		others -= t.own.of(int(class)*e.a.p.ZoneCount(e.terms[i].Zones) + int(zone))
 	}
 	return others
 }

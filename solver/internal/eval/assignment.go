@@ -38,7 +38,9 @@ type Assignment struct {
 
 	journal []Change
 	delta   Delta
-	raised  []int32
+	// These describe the change in hand.
+	raised addition
+	change loadChange
 }
 
 // Spot is where a VM ends, and how it gets there.
@@ -159,7 +161,8 @@ func (a *Assignment) unplace(v spec.VM, at Spot) {
 // deltaOf returns what the spot adds, given the atoms that it raises.
 func (a *Assignment) deltaOf(v spec.VM, at Spot) *Delta {
 	d := a.delta.reset()
-	a.loadDelta(at.Node, a.Sizes(v), d)
+	a.change = loadChange{at.Node, v, spec.NoVM, a.Sizes(v)}
+	a.loadDelta(&a.change, d)
 	a.timeDelta(v, at, d)
 	for _, e := range a.byVM {
 		e.Delta(v, at.Node, d)
@@ -171,7 +174,7 @@ func (a *Assignment) deltaOf(v spec.VM, at Spot) *Delta {
 
 // count tells the evaluators that an unplaced VM comes to a spot, or has left it.
 func (a *Assignment) count(v spec.VM, at Spot, sign int64) {
-	for _, e := range a.byVM {
+	for _, e := range a.counters {
 		e.Count(v, at.Node, sign)
 	}
 	a.countAtoms(sign)

@@ -1,6 +1,11 @@
 package eval
 
-import "github.com/reseat-go/reseat/solver/internal/spec"
+import (
+	"math"
+	"slices"
+
+	"github.com/reseat-go/reseat/solver/internal/spec"
+)
 
 // Every atom but a Choice is derived from the placement. An unplaced VM makes all
 // of its own false, so placing it only ever raises atoms.
@@ -21,37 +26,37 @@ func (a *Assignment) measureAtoms() {
 
 // raise lists the atoms that the spot of an unplaced VM makes true.
 func (a *Assignment) raise(v spec.VM, at Spot) {
-	a.raised = a.raised[:0]
+	a.raised = addition{a.raised.atoms[:0], v, at.Node}
 	atoms := a.p.AtomsOf.Of(v)
 	a.Work += len(atoms)
 	for _, i := range atoms {
 		if a.p.Atoms[i].OfVM(a.p.VMs[v].Source, at.Via, at.Node) {
-			a.raised = append(a.raised, i)
+			a.raised.atoms = append(a.raised.atoms, i)
 		}
 	}
 	a.wake(at)
 }
 
+// raiseOnly starts a change that places no VM.
+func (a *Assignment) raiseOnly(atoms ...int32) {
+	a.raised, a.woken = addition{append(a.raised.atoms[:0], atoms...), spec.NoVM, spec.NoNode}, a.woken[:0]
+}
+
 // atomDelta adds what the raised atoms and the woken nodes change.
 func (a *Assignment) atomDelta(d *Delta) {
 	a.powerDelta(d)
-	if len(a.raised) > 0 {
-		for _, e := range a.byAtom {
-			e.Delta(a.raised, d)
-		}
+	for _, e := range a.byAtom {
+		e.Delta(&a.raised, d)
 	}
 }
 
 func (a *Assignment) countAtoms(sign int64) {
 	a.countWoken(sign)
-	if len(a.raised) == 0 {
-		return
-	}
-	for _, i := range a.raised {
+	for _, i := range a.raised.atoms {
 		a.truth[i] = sign > 0
 	}
 	for _, e := range a.byAtom {
-		e.Count(a.raised, sign)
+		e.Count(&a.raised, sign)
 	}
 }
 
@@ -71,7 +76,7 @@ func (a *Assignment) bookAtoms(value bool) {
 }
 
 func (a *Assignment) flipChoice(atom int32) {
-	a.raised, a.woken = append(a.raised[:0], atom), a.woken[:0]
+	a.raiseOnly(atom)
 	a.bookAtoms(!a.truth[atom])
 	for _, t := range a.guardedBy.Of(atom) {
 		a.followGuard(t)
@@ -80,7 +85,7 @@ func (a *Assignment) flipChoice(atom int32) {
 
 // probeAtom returns what making one false atom true would add.
 func (a *Assignment) probeAtom(atom int32) *Delta {
-	a.raised, a.woken = append(a.raised[:0], atom), a.woken[:0]
+	a.raiseOnly(atom)
 	d := a.delta.reset()
 	a.atomDelta(d)
 	return d
@@ -89,6 +94,9 @@ func (a *Assignment) probeAtom(atom int32) *Delta {
 // Floor returns about the least that an unplaced VM adds on any node but its home,
 // time aside. A host at that price cannot be bettered.
 func (a *Assignment) Floor(v spec.VM) (floor float64) {
+	if a.mayRelieve(v) {
+		return math.Inf(-1)
+	}
 	for _, i := range a.p.AtomsOf.Of(v) {
 		switch a.p.Atoms[i].Kind {
 		case spec.Moves:
@@ -130,7 +138,11 @@ func (c *Candidates) flipAtom(i int32) {
 }
 
 // MayGain reports whether some host could lower a violation by taking v.
-func (a *Assignment) MayGain(v spec.VM) bool { return len(a.p.AtomsOf.Of(v)) > 0 || len(a.byAtom) > 0 }
+func (a *Assignment) MayGain(v spec.VM) bool { return len(a.byAtom) > 0 || a.mayRelieve(v) }
+
+func (a *Assignment) mayRelieve(v spec.VM) bool {
+	return slices.ContainsFunc(a.relievers, func(e reliever) bool { return e.MayRelieve(v) })
+}
 
 // MayNotMove reports whether an unplaced VM would violate a term on any node but its
 // home, as when a budget of moves is spent.

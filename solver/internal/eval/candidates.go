@@ -69,7 +69,7 @@ func (a *Assignment) GroupsOf(v spec.VM, c *Candidates) {
 func (a *Assignment) HasCosts() bool { return len(a.costs) > 0 }
 
 // PricesLoads reports whether the load of a node can cost anything.
-func (a *Assignment) PricesLoads() bool { return len(a.byLoad) > 0 }
+func (a *Assignment) PricesLoads() bool { return a.reserve != nil }
 
 // HasGroups reports whether GroupsOf can list anything.
 func (a *Assignment) HasGroups() bool { return len(a.groupers) > 0 }
@@ -115,18 +115,16 @@ func (c *Candidates) addGroup(vms []spec.VM, nodes []spec.Node) {
 	}
 }
 
-// zoneCount returns how many zones there are.
-func (a *Assignment) zoneCount(zones *spec.Zones) int {
-	if zones == nil {
-		return len(a.p.Nodes)
-	}
-	return len(zones.Groups)
-}
-
 // nodesOf returns the nodes of a zone.
 func (a *Assignment) nodesOf(zones *spec.Zones, zone spec.Zone) []spec.Node {
 	if zones == nil {
 		return a.p.AllNodes[zone : zone+1]
 	}
 	return zones.Groups[zone].Elements()
+}
+
+func (c *Candidates) addAnyVM() {
+	if vms := len(c.a.p.VMs); vms > 0 {
+		c.addVM(spec.VM(c.a.rng.IntN(vms)))
+	}
 }

@@ -140,45 +140,35 @@ func (a *Assignment) OverloadPenalty(n spec.Node, sizes []int64) float64 {
 	return Times(with-without, a.Weight(CapacityOf(n))/float64(OneVM))
 }
 
-// loadDelta adds what sizes more on n change of its capacity and of the costs of its load.
-func (a *Assignment) loadDelta(n spec.Node, sizes []int64, d *Delta) {
+// loadDelta adds what a change of one node's guests changes of its capacity, and of all else that reads its load.
+func (a *Assignment) loadDelta(c *loadChange, d *Delta) {
 	a.Work += 1 + a.width/4
-	with, without := a.overload(n, sizes)
-	d.violate(CapacityOf(n), with-without)
+	with, without := a.overload(c.node, c.sizes)
+	d.violate(CapacityOf(c.node), with-without)
 	for _, e := range a.byLoad {
-		e.LoadDelta(n, sizes, d)
+		e.LoadDelta(c, d)
 	}
 }
 
-// ProbeExchange returns what the loads of two nodes would add if v went from its
-// host to n, and a guest of n, unless that is NoVM, came back in its place. It
-// reports false if that overloads either. The result is valid until the next call of any method.
-func (a *Assignment) ProbeExchange(v spec.VM, n spec.Node, guest spec.VM) (*Delta, bool) {
-	a.Work += 2
-	sizes, from := a.exchange, a.host[v]
+// ProbeExchange returns what the loads of two nodes would add if v went from its host
+// to n, and a guest of n, unless that is NoVM, came back in its place. The result is
+// valid until the next call of any method.
+func (a *Assignment) ProbeExchange(v spec.VM, n spec.Node, guest spec.VM) *Delta {
+	sizes, d := a.exchange, a.delta.reset()
 	copy(sizes, a.Sizes(v))
 	if guest != spec.NoVM {
 		for d, size := range a.Sizes(guest) {
 			sizes[d] -= size
 		}
 	}
-	here, there := a.Room(from), a.Room(n)
-	for d, size := range sizes {
-		if size > there[d] || -size > here[d] {
-			return nil, false
-		}
-	}
-	d := a.delta.reset()
-	for _, e := range a.byLoad {
-		e.LoadDelta(n, sizes, d)
-	}
+	a.change = loadChange{n, v, guest, sizes}
+	a.loadDelta(&a.change, d)
 	for i := range sizes {
 		sizes[i] = -sizes[i]
 	}
-	for _, e := range a.byLoad {
-		e.LoadDelta(from, sizes, d)
-	}
-	return d, true
+	a.change = loadChange{a.host[v], guest, v, sizes}
+	a.loadDelta(&a.change, d)
+	return d
 }
 
 type capacities struct{}

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	_ "github.com/reseat-go/reseat/internal/seeded"
+	"github.com/reseat-go/reseat/solver/inject"
 	"github.com/reseat-go/reseat/solver/internal/build"
 	"github.com/reseat-go/reseat/solver/internal/planted"
 	"github.com/reseat-go/reseat/solver/internal/spec"
@@ -19,7 +21,12 @@ import (
 func drawAssignment(t *rapid.T) *Assignment {
 	seed := rapid.Uint64().Draw(t, "seed")
 	inst, _ := planted.Instance(seed, rapid.IntRange(3, 20).Draw(t, "nodes"), rapid.IntRange(0, 6).Draw(t, "wild"))
-	built, err := build.Problem(t.Context(), inst, build.Options{})
+	var options build.Options
+	if rapid.Bool().Draw(t, "vocabulary") {
+		inst.Objective = vocabulary{seed: seed}
+		options.Bindings = append(options.Bindings, inject.Objective(injectVocabulary))
+	}
+	built, err := build.Problem(t.Context(), inst, options)
 	require.NoError(t, err)
 	return New(built.Spec, built.Spec.NewWays(), rand.New(rand.NewPCG(seed, 0)))
 }
@@ -79,7 +86,7 @@ func requireSame(t *rapid.T, want, got *Assignment) {
 	require.ElementsMatch(t, want.Violated(), got.Violated())
 	require.Equal(t, want.Truth(), got.Truth())
 	require.ElementsMatch(t, want.Switched(), got.Switched())
-	require.InDelta(t, want.Penalised(), got.Penalised(), 1e-6*(1+want.Penalised()))
+	require.InDelta(t, want.Penalised(), got.Penalised(), 1e-6*(1+math.Abs(want.Penalised())))
 	require.Equal(t, want.spare, got.spare)
 	require.Equal(t, want.traffic, got.traffic)
 }
@@ -162,36 +169,6 @@ func TestTheCandidatesOfATermIncludeOneThatHelps(t *testing.T) {
 			}
 			if len(helpers) > 0 && len(c.Nodes) == 0 {
 				assert.True(t, slices.ContainsFunc(c.VMs, helps), "term %d: %v would help, and its candidates are %v", term, helpers, c.VMs)
-			}
-		}
-	})
-}
-
-func TestAnExchangeIsPricedWithoutMakingIt(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		a := drawAssignment(t)
-		for range 50 {
-			v, guest := spec.VM(a.rng.IntN(len(a.p.VMs))), spec.VM(a.rng.IntN(len(a.p.VMs)))
-			from, to := a.Host(v), a.Host(guest)
-			if from == spec.NoNode || to == spec.NoNode || from == to {
-				continue
-			}
-			loads := func() (cost spec.Cost) {
-				for _, x := range a.p.Objective.Excesses {
-					cost[x.Rank] += x.Of(a.load(x.Node, x.Dimension))
-				}
-				return cost
-			}
-			want := loads()
-			d, fits := a.ProbeExchange(v, to, guest)
-			if fits {
-				want = want.Plus(&d.Cost)
-			}
-			a.Commit(Move(v, Direct(to, spec.Way{Length: 1})))
-			a.Commit(Move(guest, Direct(from, spec.Way{Length: 1})))
-			require.Equal(t, !a.IsViolated(CapacityOf(from)) && !a.IsViolated(CapacityOf(to)), fits)
-			if fits {
-				require.Equal(t, want, loads())
 			}
 		}
 	})

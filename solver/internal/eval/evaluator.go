@@ -3,32 +3,50 @@ package eval
 import "github.com/reseat-go/reseat/solver/internal/spec"
 
 // An evaluator follows the placement in one of three ways: by each VM's host, by
-// each node's load, or by the atoms. It is a termEvaluator or a costEvaluator too.
+// each node's load, or by the atoms. It is a termEvaluator, a costEvaluator or both.
 // Its constructor measures the assignment as it is, and registers it.
 type (
 	// A vmEvaluator always sees the VM in question unplaced.
 	vmEvaluator interface {
 		// Delta adds to d what placing v on n would change.
 		Delta(v spec.VM, n spec.Node, d *Delta)
-		// Count updates the evaluator's own tallies as v comes to n (1) or has left it (-1).
-		Count(v spec.VM, n spec.Node, sign int64)
 	}
 
-	// A loadEvaluator reads nothing but a node's room. So any exchange between two
+	// A loadEvaluator reads nothing but what is on one node. So any exchange between two
 	// nodes can be priced without making it.
 	loadEvaluator interface {
-		// LoadDelta adds to d what it would change to add sizes, which may be negative, to n.
-		LoadDelta(n spec.Node, sizes []int64, d *Delta)
+		// LoadDelta adds to d what a change of one node's guests would change.
+		LoadDelta(c *loadChange, d *Delta)
+	}
+
+	// Either may keep tallies of its own.
+	counter interface {
+		// Count updates them as the unplaced v comes to n (1) or has left it (-1).
+		Count(v spec.VM, n spec.Node, sign int64)
 	}
 
 	// An atomEvaluator always sees the atoms in question false.
 	atomEvaluator interface {
-		// Delta adds to d what making the atoms true would change.
-		Delta(atoms []int32, d *Delta)
-		// Count updates the evaluator's own tallies as they become true (1) or have become false (-1).
-		Count(atoms []int32, sign int64)
+		// Delta adds to d what an addition would change.
+		Delta(x *addition, d *Delta)
+		// Count updates the evaluator's own tallies as it is made (1) or has been undone (-1).
+		Count(x *addition, sign int64)
 	}
 )
+
+// A loadChange has one VM come to a node and another leave it. Either may be NoVM.
+type loadChange struct {
+	node    spec.Node
+	in, out spec.VM
+	sizes   []int64 // what that adds to the load of each dimension
+}
+
+// An addition makes some atoms true, and places a VM on a node unless that is NoVM.
+type addition struct {
+	atoms []int32
+	vm    spec.VM
+	node  spec.Node
+}
 
 type (
 	termEvaluator interface {
@@ -54,6 +72,19 @@ type (
 		Groups(v spec.VM, c *Candidates)
 	}
 
+	// A reliever has terms or costs that placing a VM can lower.
+	reliever interface {
+		// MayRelieve reports whether placing the unplaced v somewhere might.
+		MayRelieve(v spec.VM) bool
+	}
+
+	// A separable evaluator is a vmEvaluator whose Delta does not depend on whether v is
+	// placed. So a move can be priced without making it.
+	separable interface {
+		vmEvaluator
+		Separable()
+	}
+
 	blocker interface {
 		// Blocks reports whether v cannot arrive on the node of a resident until that has left.
 		Blocks(resident, v spec.VM) bool
@@ -62,9 +93,10 @@ type (
 
 // evaluators lists those of the kinds that the problem has, by what they can do.
 type evaluators struct {
-	byVM   []vmEvaluator
-	byLoad []loadEvaluator
-	byAtom []atomEvaluator
+	byVM     []vmEvaluator
+	byLoad   []loadEvaluator
+	byAtom   []atomEvaluator
+	counters []counter
 
 	kinds []kind
 	costs []costEvaluator
@@ -72,6 +104,8 @@ type evaluators struct {
 	attractors []attractor
 	groupers   []grouper
 	blockers   []blocker
+	relievers  []reliever
+	separables []separable
 }
 
 // A kind owns the terms from first up to those of the next kind.
@@ -104,19 +138,20 @@ func (a *Assignment) addTerms(e termEvaluator, count int, measure func(i int) (s
 	return first
 }
 
-// addCost registers the evaluator of a cost.
-func (a *Assignment) addCost(e costEvaluator) {
-	a.costs = append(a.costs, e)
-	register(a, e)
-}
+// addCost registers an evaluator that has costs, and no terms.
+func (a *Assignment) addCost(e costEvaluator) { register(a, e) }
 
 func register[E any](a *Assignment, e E) {
+	appendIf(&a.costs, e)
 	appendIf(&a.byVM, e)
 	appendIf(&a.byLoad, e)
 	appendIf(&a.byAtom, e)
 	appendIf(&a.attractors, e)
 	appendIf(&a.groupers, e)
 	appendIf(&a.blockers, e)
+	appendIf(&a.counters, e)
+	appendIf(&a.relievers, e)
+	appendIf(&a.separables, e)
 }
 
 func appendIf[Capability, E any](list *[]Capability, e E) {

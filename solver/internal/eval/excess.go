@@ -31,8 +31,8 @@ func (b builder) Excesses(list []spec.Excess) {
 	})})
 }
 
-func (e *excesses) LoadDelta(n spec.Node, sizes []int64, d *Delta) {
-	room, list := e.a.Room(n), e.at.Of(n)
+func (e *excesses) LoadDelta(c *loadChange, d *Delta) {
+	room, list, sizes := e.a.Room(c.node), e.at.Of(c.node), c.sizes
 	e.a.Work += len(list) / 2
 	for i := range list {
 		x := &list[i]

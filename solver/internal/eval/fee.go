@@ -27,8 +27,8 @@ func (b builder) Fees(list []spec.Fee) {
 	b.addCost(&fees{a: b.Assignment, fees: list})
 }
 
-func (e *fees) Delta(atoms []int32, d *Delta) {
-	for _, atom := range atoms {
+func (e *fees) Delta(x *addition, d *Delta) {
+	for _, atom := range x.atoms {
 		addFees(e.a.p, atom, &d.Cost)
 	}
 }
@@ -44,7 +44,7 @@ func addFees(p *spec.Problem, atom int32, cost *spec.Cost) {
 	}
 }
 
-func (*fees) Count([]int32, int64) {}
+func (*fees) Count(*addition, int64) {}
 
 // Sample lists the next fee that is paid or, if that is a node's, the next few.
 func (e *fees) Sample(c *Candidates) {

@@ -58,7 +58,7 @@ func (a *Assignment) wake(at Spot) {
 func (a *Assignment) wakeNode(n spec.Node) {
 	a.woken = append(a.woken, n)
 	if atom := a.p.Nodes[n].Atom; atom != 0 {
-		a.raised = append(a.raised, atom)
+		a.raised.atoms = append(a.raised.atoms, atom)
 	}
 }
 
@@ -92,7 +92,7 @@ func (a *Assignment) countOccupant(at Spot, sign int32) {
 func (a *Assignment) flipIdle(n spec.Node) {
 	a.idleOn[n] = !a.idleOn[n]
 	if a.Empty(n) {
-		a.raised, a.woken = a.raised[:0], a.woken[:0]
+		a.raiseOnly()
 		a.wakeNode(n)
 		a.bookAtoms(a.idleOn[n])
 	}

@@ -39,9 +39,9 @@ func (e *sums) violation(i int32, added int64) Violation {
 }
 
 // Delta takes two passes, since several of the atoms may be in one sum.
-func (e *sums) Delta(atoms []int32, d *Delta) {
-	e.add(e.pending, atoms, 1)
-	for _, atom := range atoms {
+func (e *sums) Delta(x *addition, d *Delta) {
+	e.add(e.pending, x.atoms, 1)
+	for _, atom := range x.atoms {
 		for _, o := range e.a.p.Occurrences.Of(atom) {
 			d.violate(e.first+Term(o.Sum), e.violation(o.Sum, e.pending[o.Sum])-e.violation(o.Sum, 0))
 			e.pending[o.Sum] = 0
@@ -49,7 +49,7 @@ func (e *sums) Delta(atoms []int32, d *Delta) {
 	}
 }
 
-func (e *sums) Count(atoms []int32, sign int64) { e.add(e.totals, atoms, sign) }
+func (e *sums) Count(x *addition, sign int64) { e.add(e.totals, x.atoms, sign) }
 
 func (e *sums) add(totals []int64, atoms []int32, sign int64) {
 	for _, atom := range atoms {

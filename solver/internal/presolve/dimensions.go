@@ -31,24 +31,14 @@ func (s *propagator) dropImpliedDimensions() bool {
 			index[i], kept = len(kept), append(kept, d)
 		}
 	}
-	s.Dimensions, s.Pools, s.Objective.Excesses = kept, slices.Clone(s.Pools), slices.Clone(s.Objective.Excesses)
-	for i := range s.Pools {
-		s.Pools[i].Dimension = index[s.Pools[i].Dimension]
-	}
-	for i := range s.Objective.Excesses {
-		s.Objective.Excesses[i].Dimension = index[s.Objective.Excesses[i].Dimension]
-	}
+	s.Dimensions = kept
+	s.EditDimensionIndexes(func(i *int) { *i = index[*i] })
 	return true
 }
 
 func (s *propagator) impliedDimensions() []bool {
 	named, implied := make([]bool, len(s.Dimensions)), make([]bool, len(s.Dimensions))
-	for i := range s.Pools {
-		named[s.Pools[i].Dimension] = true
-	}
-	for _, e := range s.Objective.Excesses {
-		named[e.Dimension] = true
-	}
+	s.EditDimensionIndexes(func(i *int) { named[*i] = true })
 	var rivals []int
 	for i, d := range s.Dimensions {
 		if !shared(d.After, d.Before) {

@@ -100,6 +100,31 @@ func (f *Formula) load() {
 // gini may overshoot before it pauses. That changes nothing: its course does not
 // depend on pauses, and an answer is held back until the budgets have paid for it.
 func (f *Formula) Run(work int) Status {
+	limit := f.work + work
+	status := f.run(work)
+	for status == Satisfiable && f.cutsOff() {
+		f.Start(f.assumptions...)
+		status = f.run(limit - f.work)
+	}
+	return status
+}
+
+// Check has each answer Satisfiable wait for the word of a function, which reads the
+// model and returns clauses that it breaks, if any. They are added, and the call goes on.
+func (f *Formula) Check(check func() (cuts [][]Lit)) { f.checks = append(f.checks, check) }
+
+func (f *Formula) cutsOff() bool {
+	var cuts [][]Lit
+	for _, check := range f.checks {
+		cuts = append(cuts, check()...)
+	}
+	for _, clause := range cuts {
+		f.Add(clause...)
+	}
+	return len(cuts) > 0
+}
+
+func (f *Formula) run(work int) Status {
 	if f.void {
 		return Unknown
 	}

@@ -40,6 +40,7 @@ type Formula struct {
 	literals      []Lit // of every clause, each ended by 0
 	vars, clauses int
 	contradicted  bool // by an empty clause
+	checks        []func() [][]Lit
 	stop          func() bool
 	void          bool
 	work          int

@@ -47,8 +47,8 @@ func (s *Search) drawExchange(swaps bool) bool {
 func (s *Search) tryExchange(v spec.VM, n spec.Node, guest spec.VM) bool {
 	const calibration = 64
 	a, x, ceiling := s.a, &s.walk.exchange, &s.walk.ceiling
-	d, fits := a.ProbeExchange(v, n, guest)
-	if !fits {
+	d := a.ProbeExchange(v, n, guest)
+	if a.Worsens(d, eval.NoTerm) {
 		return false
 	}
 	foretold, hoped := a.Cost(), a.Cost()

@@ -53,6 +53,10 @@ type Objective struct {
 	MoveTime Rank
 	Fees     []Fee
 	Excesses []Excess
+
+	LoadCosts []LoadCost
+	MoveCosts []MoveCost
+	PairCosts []PairCost
 }
 
 // TimeRank returns the first rank that counts time.
@@ -68,12 +72,26 @@ func (o *Objective) TimeRank() Rank {
 type CostVisitor interface {
 	Fees([]Fee)
 	Excesses([]Excess)
+	LoadCosts([]LoadCost)
+	MoveCosts([]MoveCost)
+	PairCosts([]PairCost)
 }
 
 // Visit hands the visitor the costs of each kind.
 func (o *Objective) Visit(visitor CostVisitor) {
 	visitor.Fees(o.Fees)
 	visitor.Excesses(o.Excesses)
+	visitor.LoadCosts(o.LoadCosts)
+	visitor.MoveCosts(o.MoveCosts)
+	visitor.PairCosts(o.PairCosts)
+}
+
+// dimensionIndexes visits every index of a dimension in a copy of the costs, which they become.
+func (o *Objective) dimensionIndexes(visit func(*int)) {
+	editEach(&o.Excesses, func(e *Excess) { visit(&e.Dimension) })
+	editEach(&o.LoadCosts, func(c *LoadCost) {
+		editEach(&c.Prices, func(p *Price) { visit(&p.Dimension) })
+	})
 }
 
 // Fee is paid if its literal holds.
@@ -95,3 +113,49 @@ func (e *Excess) Of(load int64) int64 { return max(0, e.Price*load-e.Allowance) 
 
 // Free returns the largest load that costs nothing.
 func (e *Excess) Free() int64 { return e.Allowance / e.Price }
+
+// LoadCost is paid for several of a node's final loads together: the sum of their
+// prices, which may be negative, past Allowance.
+type LoadCost struct {
+	Rank      Rank
+	Node      Node
+	Prices    []Price
+	Allowance int64
+}
+
+// Price is what each unit of a dimension counts for.
+type Price struct {
+	Dimension int
+	Amount    int64
+}
+
+// MoveCost is paid for each VM that runs throughout, and ends on another node.
+type MoveCost struct {
+	Rank Rank
+	// Of is never negative. Any number of goroutines may call it.
+	Of func(v VM, to Node) int64
+}
+
+// PairCost is paid for pairs of VMs that end on different nodes: their weight
+// times the distance between their zones.
+type PairCost struct {
+	Rank  Rank
+	Pairs []Pair
+	Zones *Zones // every node is in one
+	// Distance is never negative, and the same both ways. Any number of goroutines may call it.
+	Distance func(a, b Zone) int64
+}
+
+// Pair is two VMs that end running.
+type Pair struct {
+	A, B   VM
+	Weight int64
+}
+
+// Between returns the distance between two nodes.
+func (c *PairCost) Between(a, b Node) int64 {
+	if a == b {
+		return 0
+	}
+	return c.Distance(c.Zones.Zone(a), c.Zones.Zone(b))
+}

@@ -162,6 +162,21 @@ func (p *Problem) NearbyNodes(v VM) []Node {
 	return nil
 }
 
+// ZoneCount returns how many zones there are.
+func (p *Problem) ZoneCount(zones *Zones) int {
+	if zones == nil {
+		return len(p.Nodes)
+	}
+	return len(zones.Groups)
+}
+
+// EditDimensionIndexes visits each index of a dimension that a term or a cost holds.
+// It copies them first, so that changing one leaves any other problem as it is.
+func (p *Problem) EditDimensionIndexes(visit func(*int)) {
+	p.Terms.dimensionIndexes(visit)
+	p.Objective.dimensionIndexes(visit)
+}
+
 // VMName returns the user's name for v.
 func (p *Problem) VMName(v VM) string { return p.Model.VMName(p.VMIDs[v]) }
 

@@ -1,11 +1,16 @@
 package spec
 
+import "slices"
+
 // Terms are the rules about where VMs end, by kind.
 type Terms struct {
 	Pools     []Pool
 	Aparts    []Apart
 	Togethers []Together
 	Sums      []Sum
+	Intakes   []Intake
+	Presences Presences
+	Derived   Derived
 }
 
 // TermVisitor has a method for each kind of term. Both engines implement it, so
@@ -15,6 +20,9 @@ type TermVisitor interface {
 	Aparts([]Apart)
 	Togethers([]Together)
 	Sums([]Sum)
+	Intakes([]Intake)
+	Presences(*Presences)
+	Derived(*Derived)
 }
 
 // Visit hands the visitor the terms of each kind.
@@ -23,6 +31,27 @@ func (t *Terms) Visit(visitor TermVisitor) {
 	visitor.Aparts(t.Aparts)
 	visitor.Togethers(t.Togethers)
 	visitor.Sums(t.Sums)
+	visitor.Intakes(t.Intakes)
+	visitor.Presences(&t.Presences)
+	visitor.Derived(&t.Derived)
+}
+
+// dimensionIndexes visits every index of a dimension in a copy of the terms, which they become.
+func (t *Terms) dimensionIndexes(visit func(*int)) {
+	editEach(&t.Pools, func(p *Pool) { visit(&p.Dimension) })
+	editEach(&t.Intakes, func(i *Intake) { visit(&i.Dimension) })
+	editEach(&t.Derived.Quantities, func(q *Quantity) {
+		if q.Kind == LoadOfNodes {
+			visit(&q.Dimension)
+		}
+	})
+}
+
+func editEach[T any](list *[]T, edit func(*T)) {
+	*list = slices.Clone(*list)
+	for i := range *list {
+		edit(&(*list)[i])
+	}
 }
 
 // Term is what all terms have.
@@ -115,4 +144,37 @@ type Sum struct {
 	Term
 	Lits  []Weighted
 	Limit int64
+}
+
+// Intake bounds the total size of the VMs that end on a node, and did not run there at the start.
+type Intake struct {
+	Term
+	Node      Node
+	Dimension int
+	Limit     int64
+}
+
+// Presences are the terms about which zones have some VM of a group.
+type Presences struct {
+	Groups  []Group
+	Spans   []Span
+	Follows []Follow
+}
+
+// Group is VMs that end running, and the zones in which they count.
+type Group struct {
+	VMs   []VM
+	Zones *Zones
+}
+
+// Span has a Group be present in at least Min zones.
+type Span struct {
+	Term
+	Group, Min int32
+}
+
+// Follow has a Group be present only in zones in which another, of the same Zones, is too.
+type Follow struct {
+	Term
+	Follower, Leader int32
 }
