@@ -41,8 +41,12 @@ func (a *Assignment) CandidatesOf(t Term, c *Candidates) {
 	if guard := a.Guard(t); guard != spec.True {
 		c.flipAtom(guard.Atom())
 	}
-	k := a.kinds[sort.Search(len(a.kinds), func(i int) bool { return a.kinds[i].first > t })-1]
+	k := a.kindOf(t)
 	k.Candidates(int(t-k.first), c)
+}
+
+func (a *Assignment) kindOf(t Term) kind {
+	return a.kinds[sort.Search(len(a.kinds), func(i int) bool { return a.kinds[i].first > t })-1]
 }
 
 // SampleCost lists in c what could lower some part of the cost, time aside. It

@@ -33,7 +33,7 @@ func drawAssignment(t *rapid.T) *Assignment {
 
 // anyChange returns a random change that the assignment can take, be it ever so bad.
 func anyChange(a *Assignment) Change {
-	for {
+	for range 1000 {
 		v, n := spec.VM(a.rng.IntN(len(a.p.VMs))), spec.Node(a.rng.IntN(len(a.p.Nodes)))
 		via, atom, t := spec.Node(a.rng.IntN(len(a.p.Nodes))), a.rng.IntN(len(a.p.Atoms)), &a.p.VMs[v]
 		way, err := a.ways.Quickest(v, n)
@@ -42,7 +42,7 @@ func anyChange(a *Assignment) Change {
 			return Flip(a.Idle(n))
 		case choice == 1 && a.p.Atoms[atom].Kind == spec.Choice:
 			return Flip(a.Choice(int32(atom)))
-		case !t.Runs() || n == t.Home() && !a.p.Allows(v, n):
+		case !t.Runs() || !a.p.Nodes[n].MayBeOn || !a.p.Nodes[via].MayBeOn || n == t.Home() && !a.p.Allows(v, n):
 		case choice == 2:
 			return Move(v, Nowhere())
 		case n == t.Home():
@@ -53,6 +53,7 @@ func anyChange(a *Assignment) Change {
 			return Move(v, Direct(n, way))
 		}
 	}
+	return Move(0, a.Spot(0))
 }
 
 // measured returns the same placement with evaluators that have measured it from
@@ -168,7 +169,7 @@ func TestTheCandidatesOfATermIncludeOneThatHelps(t *testing.T) {
 				}
 			}
 			if len(helpers) > 0 && len(c.Nodes) == 0 {
-				assert.True(t, slices.ContainsFunc(c.VMs, helps), "term %d: %v would help, and its candidates are %v", term, helpers, c.VMs)
+				assert.True(t, slices.ContainsFunc(c.VMs, helps), "%T: %v would help, and its candidates are %v", a.kindOf(term).termEvaluator, helpers, c.VMs)
 			}
 		}
 	})
