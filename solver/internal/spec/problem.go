@@ -173,7 +173,7 @@ func (p *Problem) ZoneCount(zones *Zones) int {
 // EditDimensionIndexes visits each index of a dimension that a term or a cost holds.
 // It copies them first, so that changing one leaves any other problem as it is.
 func (p *Problem) EditDimensionIndexes(visit func(*int)) {
-	p.Terms.dimensionIndexes(visit)
+	p.dimensionIndexes(visit)
 	p.Objective.dimensionIndexes(visit)
 }
 
