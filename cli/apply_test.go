@@ -86,6 +86,28 @@ done: 2 of 2 actions have finished
 	})
 }
 
+func TestApplyCallsOffAnActionInItsGraceWhenAnotherFails(t *testing.T) {
+	servertest.Require(t, provider.HAProxy)
+	r := lbRig{dir: t.TempDir()}
+	m, v := model.New(), new(service.View)
+	m.Attach(v)
+	for i := range byte(2) {
+		require.NoError(t, v.SetAddress(m.AddNode(), netip.AddrFrom4([4]byte{127, 0, 1, i})))
+	}
+	require.NoError(t, v.Serve(balancer.FrontEnd{Protocol: balancer.HTTP, Domain: "shop.test", Port: 18080}, m.AddRunningVM(0)))
+	config := filepath.Join(r.dir, "lb.conf")
+
+	code, output := applyIn(t, r.dir, constraint.Instance{Model: m}, []plan.Action{
+		{Kind: plan.MigrateVM, VM: 0, From: 0, To: 1, End: 1},
+		{Kind: plan.MigrateVM, VM: m.AddRunningVM(0), From: 0, To: 1, End: 1},
+	}, "--lb-format", "haproxy", "--lb-output", config, "--lb-bind", "127.0.0.1", "--lb-grace", "1m",
+		"--", "sh", "-c", `while grep -q 127.0.1.0: "$0"; do sleep 0.01; done; false`, config)
+	assert.Equal(t, 5, code, output)
+	assert.Contains(t, output, "canceled action 0")
+	assert.Contains(t, r.file("lb.conf"), "127.0.1.0:")
+	assert.Equal(t, 1, strings.Count(r.file("plan.json.journal"), "started"))
+}
+
 func TestApplyLeavesAHalfDoneReinstantiationToTheNextSolve(t *testing.T) {
 	m := model.New()
 	from, to := m.AddNode(), m.AddNode()

@@ -27,6 +27,20 @@ type Driver interface {
 // its action took place. Run counts that as a failure like any other.
 var ErrOutcomeUnknown = errors.New("its outcome is unknown")
 
+// ErrCalledOff is wrapped by the error of a driver that left its action undone
+// because the run is [Stopping]. It is not among the Failures of a RunError.
+var ErrCalledOff = errors.New("it was called off before it began")
+
+type stoppingKey struct{}
+
+// Stopping returns a channel that is closed once the run that gave a driver ctx
+// starts nothing more. It is for a driver that prepares or waits before it
+// touches the cluster. Outside a run the channel is nil, and so never ready.
+func Stopping(ctx context.Context) <-chan struct{} {
+	stopping, _ := ctx.Value(stoppingKey{}).(<-chan struct{})
+	return stopping
+}
+
 // DriverFunc makes a Driver of a function.
 type DriverFunc func(ctx context.Context, step Step) error
 
@@ -199,11 +213,13 @@ type runOutcome struct {
 }
 
 func (r *runner) run(ctx context.Context) error {
-	steady := context.WithoutCancel(ctx)
+	starting, stop := context.WithCancel(ctx)
+	defer stop()
+	steady := context.WithValue(context.WithoutCancel(ctx), stoppingKey{}, starting.Done())
 	outcomes := make(chan runOutcome, len(r.finished))
 	for underWay := 0; ; {
 		// Outcomes go first, since one that is waiting may be a failure.
-		mayStart := len(outcomes) == 0 && (r.keepGoing || len(r.failures) == 0) && ctx.Err() == nil
+		mayStart := len(outcomes) == 0 && ctx.Err() == nil && starting.Err() == nil
 		if mayStart && r.queue.hasReady() && (r.limit == 0 || underWay < r.limit) {
 			i := r.queue.next()
 			r.report(r.progress(i, Started, nil))
@@ -214,7 +230,12 @@ func (r *runner) run(ctx context.Context) error {
 		if underWay == 0 {
 			break
 		}
-		r.record(<-outcomes)
+		o := <-outcomes
+		calledOff := starting.Err() != nil && errors.Is(o.err, ErrCalledOff)
+		if o.err != nil && !r.keepGoing {
+			stop()
+		}
+		r.record(o, calledOff)
 		underWay--
 	}
 	if r.done == len(r.finished) {
@@ -238,10 +259,12 @@ func (r *runner) do(ctx context.Context, i int, outcomes chan<- runOutcome) {
 
 var errDriverQuit = errors.New("the driver ended its goroutine")
 
-func (r *runner) record(o runOutcome) {
+func (r *runner) record(o runOutcome, calledOff bool) {
 	if o.err != nil {
 		failure := r.progress(o.index, Failed, o.err)
-		r.failures = append(r.failures, failure)
+		if !calledOff {
+			r.failures = append(r.failures, failure)
+		}
 		r.report(failure)
 		return
 	}

@@ -256,3 +256,29 @@ func TestKeepGoingHoldsBackOnlyWhatDependsOnAFailure(t *testing.T) {
 		assert.Len(t, reached.VMsOn(1), 2)
 	})
 }
+
+func TestDriverIsToldThatTheRunIsStopping(t *testing.T) {
+	noRoute := errors.New("no route")
+	driver := plan.DriverFunc(func(ctx context.Context, step plan.Step) error {
+		if step.Index == 0 {
+			time.Sleep(time.Second)
+			return noRoute
+		}
+		select {
+		case <-plan.Stopping(ctx):
+			return plan.ErrCalledOff
+		case <-time.After(time.Minute):
+			return nil
+		}
+	})
+	synctest.Test(t, func(t *testing.T) {
+		_, err := plan.Run(t.Context(), planOfMoves(nil, nil), driver)
+		require.EqualError(t, err, "stopped after 0 of 2 actions: migrate vm#0 from node#0 to node#1: no route")
+		_, err = plan.Run(t.Context(), planOfMoves(nil, nil), driver, plan.KeepGoing())
+		require.EqualError(t, err, "stopped after 1 of 2 actions: migrate vm#0 from node#0 to node#1: no route")
+	})
+
+	unasked := plan.DriverFunc(func(context.Context, plan.Step) error { return plan.ErrCalledOff })
+	_, err := plan.Run(t.Context(), planOfMoves(nil), unasked)
+	require.ErrorIs(t, err, plan.ErrCalledOff, "with nothing to stop the run, it is a failure")
+}

@@ -93,8 +93,9 @@ func (d *Driver) announce(m *model.Model) (err error) {
 }
 
 // Do implements plan.Driver. If the load balancer cannot let go of a VM, the
-// action fails without having started. If the action fails, its VM joins again
-// where it was, unless the error is plan.ErrOutcomeUnknown.
+// action fails without having started. If the run stops before the grace is over,
+// the error is plan.ErrCalledOff. After any error but plan.ErrOutcomeUnknown, the
+// VM joins again where it was.
 func (d *Driver) Do(ctx context.Context, step plan.Step) error {
 	a := step.Action
 	if !d.follow(a) {
@@ -153,9 +154,15 @@ func (d *Driver) drain(ctx context.Context, vm model.VM) (netip.Addr, error) {
 	}
 	select {
 	case <-time.After(d.grace):
-		return source, nil
+	case <-plan.Stopping(ctx):
 	case <-ctx.Done():
 		return source, context.Cause(ctx)
+	}
+	select {
+	case <-plan.Stopping(ctx): // even if the grace is over too
+		return source, plan.ErrCalledOff
+	default:
+		return source, nil
 	}
 }
 

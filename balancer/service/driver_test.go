@@ -1,6 +1,7 @@
 package service_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,6 +59,10 @@ type stage struct {
 	outcome error // of every action
 	began   time.Time
 
+	options   []service.Option
+	slowness  time.Duration // of each update
+	interrupt time.Duration // when the run's context ends, if it does
+
 	mu  sync.Mutex
 	log []string
 }
@@ -71,6 +76,7 @@ func (s *stage) note(text string) {
 func (s *stage) Discover(context.Context) (balancer.Table, error) { return s.initial, nil }
 
 func (s *stage) Update(_ context.Context, table balancer.Table) (bool, error) {
+	time.Sleep(s.slowness)
 	var nodes strings.Builder
 	for _, host := range table.Hosts() {
 		fmt.Fprint(&nodes, host.IP.As4()[3])
@@ -94,9 +100,11 @@ func (s *stage) play(t *testing.T, m *model.Model, actions ...plan.Action) (reac
 		s.began = time.Now()
 		lb, err := balancer.Start(t.Context(), s)
 		require.NoError(t, err)
-		driver, err := service.NewDriver(t.Context(), m, lb, s)
+		driver, err := service.NewDriver(t.Context(), m, lb, s, s.options...)
 		require.NoError(t, err)
-		reached, failure = plan.Run(t.Context(), &plan.Plan{Origin: m, Actions: actions}, driver)
+		ctx, cancel := context.WithTimeout(t.Context(), cmp.Or(s.interrupt, time.Hour))
+		defer cancel()
+		reached, failure = plan.Run(ctx, &plan.Plan{Origin: m, Actions: actions}, driver)
 		_ = lb.Close(t.Context()) // the log tells
 	})
 	return reached, failure
@@ -158,6 +166,40 @@ func TestVMJoinsAgainIfItsActionFails(t *testing.T) {
 	_, err = s.play(t, cluster(t, 3, 0, 1), migrate(0, 0, 2, 0))
 	require.ErrorIs(t, err, s.outcome)
 	assert.Equal(t, []string{"0s serving 01", "0s serving 1", "5s migrateVM"}, s.log)
+}
+
+func TestInterruptionCallsOffAnActionThatHasNotBegun(t *testing.T) {
+	for name, c := range map[string]struct {
+		*stage
+		want []string
+	}{
+		"in the grace": {&stage{interrupt: 2 * time.Second}, []string{"0s serving 01", "0s serving 1", "2s serving 01"}},
+		"in the reload, with no grace": {
+			&stage{interrupt: time.Second, slowness: 2 * time.Second, options: []service.Option{service.Grace(0)}},
+			[]string{"2s serving 01", "4s serving 1", "6s serving 01"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, err := c.play(t, cluster(t, 3, 0, 1), migrate(0, 0, 2, 0))
+			require.EqualError(t, err, "stopped after 0 of 1 actions: context deadline exceeded")
+			assert.Equal(t, c.want, c.log)
+		})
+	}
+}
+
+func TestFailureCallsOffAnActionInItsGrace(t *testing.T) {
+	s := &stage{outcome: errors.New("no power")}
+	m := cluster(t, 3, 0, 1)
+	_, err := s.play(t, m, migrate(0, 0, 2, 0), plan.Action{Kind: plan.BootNode, Node: spareNode(t, m), End: 1})
+	require.EqualError(t, err, "stopped after 0 of 2 actions: boot node#3: no power")
+	assert.ElementsMatch(t, []string{"0s serving 01", "0s bootNode", "0s serving 1", "1s serving 01"}, s.log)
+}
+
+func spareNode(t *testing.T, m *model.Model) model.Node {
+	n := m.AddOfflineNode()
+	v, _ := service.FindView(m)
+	require.NoError(t, v.SetAddress(n, address(n)))
+	return n
 }
 
 func TestNoVMStopsWhileTheBalancerFails(t *testing.T) {

@@ -142,7 +142,11 @@ func (j *Job) run(ctx context.Context, driver plan.Driver, record *journal.Journ
 }
 
 func (j *Job) report(p plan.Progress) {
-	fmt.Fprintf(j.Stdout, "[%d/%d] %-8s %s\n", p.Done, p.Total, p.Stage, j.describe(p.Index))
+	stage := string(p.Stage)
+	if errors.Is(p.Err, plan.ErrCalledOff) {
+		stage = "canceled"
+	}
+	fmt.Fprintf(j.Stdout, "[%d/%d] %-8s %s\n", p.Done, p.Total, stage, j.describe(p.Index))
 }
 
 func (j *Job) saveReached(reached *model.Model, finished []int) error {
