@@ -145,6 +145,7 @@ func TestLostSignalIsSentAgain(t *testing.T) {
 }
 
 func TestHAProxyThatIsStillReloadingGetsTheUpdate(t *testing.T) {
+	t.Parallel()
 	l := newLive(t, provider.HAProxy, balancer.HTTP)
 	var addresses strings.Builder
 	for i := range 100_000 {

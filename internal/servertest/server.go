@@ -15,6 +15,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -27,15 +28,20 @@ import (
 // patience is far more than anything here takes, even on a crowded machine.
 const patience = time.Minute
 
-// Each runs a parallel subtest for HAProxy and for nginx.
+// Each makes t parallel, and runs a subtest for HAProxy and one for nginx. Both
+// mostly wait, so they run at once and count as one against go test -parallel.
 func Each(t *testing.T, test func(t *testing.T, format provider.Format)) {
+	t.Parallel()
+	var subtests sync.WaitGroup
 	for _, format := range []provider.Format{provider.HAProxy, provider.Nginx} {
-		t.Run(string(format), func(t *testing.T) {
-			Require(t, format)
-			t.Parallel()
-			test(t, format)
+		subtests.Go(func() {
+			t.Run(string(format), func(t *testing.T) {
+				Require(t, format)
+				test(t, format)
+			})
 		})
 	}
+	subtests.Wait()
 }
 
 // Require returns the path of a server. If it is missing the test fails when CI
