@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 	"sync"
 	"time"
@@ -22,6 +23,17 @@ const (
 
 // ErrClosed is the error of a request that comes after Close.
 var ErrClosed = errors.New("the load balancer is closed")
+
+// PortError is wrapped by the error of a provider whose server cannot open a
+// port, and has been left as it was. The load balancer then puts into effect all
+// that does not need that port.
+type PortError struct {
+	Address netip.AddrPort
+	Err     error
+}
+
+func (e *PortError) Error() string { return fmt.Sprintf("cannot listen on %s: %v", e.Address, e.Err) }
+func (e *PortError) Unwrap() error { return e.Err }
 
 // Provider puts tables into effect. It gets one call at a time.
 type Provider interface {
@@ -72,6 +84,7 @@ type LoadBalancer struct {
 	latest    content
 	pending   bool        // latest has yet to be given to the provider
 	timer     *time.Timer // of the open window or of the next attempt, or nil
+	forPort   bool        // timer only waits for a port to be free, so a change need not wait for it
 	closed    bool
 }
 
@@ -130,6 +143,9 @@ func (lb *LoadBalancer) Submit(request Request) error {
 		}
 	}
 	if lb.route(request) {
+		if lb.forPort {
+			lb.stopTimer()
+		}
 		lb.updateIn(lb.window)
 	}
 	return nil
@@ -179,7 +195,7 @@ func (lb *LoadBalancer) updateIn(delay time.Duration) {
 func (lb *LoadBalancer) stopTimer() {
 	if lb.timer != nil {
 		lb.timer.Stop()
-		lb.timer = nil
+		lb.timer, lb.forPort = nil, false
 	}
 }
 
@@ -228,7 +244,11 @@ func (lb *LoadBalancer) update(ctx context.Context) error {
 		return nil
 	}
 
-	err := lb.emit(ctx, latest)
+	table, err := Match(slices.Collect(latest.frontEnds.All()), slices.Collect(latest.backEnds.All()))
+	restInEffect := false
+	if err == nil {
+		restInEffect, err = lb.emitAroundPorts(ctx, table)
+	}
 	if err == nil {
 		lb.pause = 0
 		return nil
@@ -236,22 +256,36 @@ func (lb *LoadBalancer) update(ctx context.Context) error {
 	lb.pause = min(max(2*lb.pause, firstPause), longestPause)
 	lb.mu.Lock()
 	defer lb.mu.Unlock()
+	lb.forPort = restInEffect && lb.timer == nil && !lb.closed
 	lb.updateIn(lb.pause)
 	return err
 }
 
-func (lb *LoadBalancer) emit(ctx context.Context, c content) error {
-	table, err := Match(slices.Collect(c.frontEnds.All()), slices.Collect(c.backEnds.All()))
-	if err != nil {
-		return err
+// emitAroundPorts emits a table. If a port cannot be opened, that is the error, and
+// it emits the rest: one busy port must not keep a removed back end in service.
+func (lb *LoadBalancer) emitAroundPorts(ctx context.Context, table Table) (restInEffect bool, err error) {
+	err = lb.emit(ctx, table)
+	busy, ok := errors.AsType[*PortError](err)
+	if !ok {
+		return err == nil, err
 	}
+	rest, restErr := table.holdingBack(Port(busy.Address.Port()), lb.applied)
+	if restErr == nil && len(table.without(rest)) > 0 {
+		restInEffect, restErr = lb.emitAroundPorts(ctx, rest)
+	}
+	return restInEffect, errors.Join(err, restErr)
+}
+
+func (lb *LoadBalancer) emit(ctx context.Context, table Table) error {
 	u := Update{Table: table, Added: table.without(lb.applied), Removed: lb.applied.without(table)}
 	if lb.inStep && len(u.Added) == 0 && len(u.Removed) == 0 {
 		return nil // the window's changes cancelled out
 	}
 	u.Reloaded, u.Err = lb.provider.Update(ctx, table)
-	if lb.inStep = u.Err == nil; lb.inStep {
-		lb.applied = table
+	if u.Err == nil {
+		lb.applied, lb.inStep = table, true
+	} else if !errors.As(u.Err, new(*PortError)) { // which leaves the server as it was
+		lb.inStep = false
 	}
 	lb.report(u)
 	return u.Err

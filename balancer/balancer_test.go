@@ -29,9 +29,13 @@ type memory struct {
 	table    balancer.Table
 	failures int           // how many updates fail before one succeeds
 	slowness time.Duration // of each update
+	busy     []balancer.Port
 }
 
-var errReload = errors.New("reload failed")
+var (
+	errReload = errors.New("reload failed")
+	errBusy   = errors.New("address already in use")
+)
 
 func (m *memory) Discover(context.Context) (balancer.Table, error) { return m.table, nil }
 
@@ -39,6 +43,13 @@ func (m *memory) Update(_ context.Context, table balancer.Table) (bool, error) {
 	time.Sleep(m.slowness)
 	if m.failures--; m.failures >= 0 {
 		return false, errReload
+	}
+	for _, h := range table.Hosts() {
+		for _, p := range h.Pairs {
+			if slices.Contains(m.busy, p.FrontEnd.Port) {
+				return false, &balancer.PortError{Address: p.Server(), Err: errBusy}
+			}
+		}
 	}
 	m.table = table
 	return true, nil
@@ -245,5 +256,37 @@ func TestBadArgumentsAreErrors(t *testing.T) {
 	withRig(t, &memory{}, func(t *testing.T, r *rig) {
 		require.ErrorContains(t, r.Submit(balancer.Request{Kind: balancer.Add}), "neither a FrontEnd nor a BackEnd")
 		require.ErrorContains(t, r.Submit(balancer.Request{Value: web("a.test")}), "neither add nor remove")
+	})
+}
+
+func TestBusyPortHoldsBackOnlyWhatWouldOpenIt(t *testing.T) {
+	shop := web("shop.test")
+	idle := balancer.FrontEnd{Protocol: balancer.HTTP, Domain: "idle.test", Port: 81}
+	secure := balancer.FrontEnd{Protocol: balancer.HTTP, Domain: "shop.test", Port: 82}
+	anyPort := balancer.BackEnd{Protocol: balancer.HTTP, Domain: "shop.test", HostIP: host(2)}
+	initial, err := balancer.Match([]balancer.FrontEnd{shop, idle}, []balancer.BackEnd{shop.At(host(1))})
+	require.NoError(t, err)
+	provider := &memory{table: initial, busy: []balancer.Port{81, 82}}
+	withRig(t, provider, func(t *testing.T, r *rig) {
+		r.submit(balancer.Add, idle.At(host(1)), secure, anyPort)
+		r.settle()
+		r.submit(balancer.Remove, shop.At(host(1)))
+		updates, seconds := r.settle()
+
+		var inEffect []float64
+		for i, u := range updates {
+			if u.Err == nil {
+				inEffect = append(inEffect, seconds[i])
+			}
+		}
+		assert.Equal(t, []float64{10, 3610}, inEffect, "each change takes a window, and a retry reloads nothing")
+		require.ErrorIs(t, r.Flush(t.Context()), errBusy)
+		assert.ElementsMatch(t, []balancer.FrontEnd{shop, idle}, provider.table.FrontEnds())
+		assert.Equal(t, []balancer.BackEnd{anyPort}, provider.table.BackEnds())
+
+		provider.busy = nil
+		require.NoError(t, r.Close(t.Context()))
+		assert.ElementsMatch(t, []balancer.FrontEnd{shop, idle, secure}, provider.table.FrontEnds())
+		assert.ElementsMatch(t, []balancer.BackEnd{anyPort, idle.At(host(1))}, provider.table.BackEnds())
 	})
 }

@@ -104,6 +104,29 @@ func (t Table) without(other Table) []Endpoint {
 	return appendMissing(appendMissing(nil, t.frontEnds, other.frontEnds), t.backEnds, other.backEnds)
 }
 
+// holdingBack returns t less what would open a port that is closed in applied: the
+// front ends on it that are new, and the new back ends of those that are not.
+func (t Table) holdingBack(port Port, applied Table) (Table, error) {
+	added, held := make(map[Endpoint]bool), make(map[Endpoint]bool)
+	for _, e := range t.without(applied) {
+		added[e] = true
+	}
+	for _, host := range t.hosts {
+		for _, p := range host.Pairs {
+			switch {
+			case p.FrontEnd.Port != port:
+			case added[p.FrontEnd]:
+				held[p.FrontEnd] = true
+			case added[p.BackEnd]:
+				held[p.BackEnd] = true
+			}
+		}
+	}
+	return Match(
+		slices.DeleteFunc(slices.Clone(t.frontEnds), func(f FrontEnd) bool { return held[f] }),
+		slices.DeleteFunc(slices.Clone(t.backEnds), func(b BackEnd) bool { return held[b] }))
+}
+
 func appendMissing[E concrete[E]](missing []Endpoint, wanted, from []E) []Endpoint {
 	for _, e := range wanted {
 		for len(from) > 0 && from[0].Compare(e) < 0 {

@@ -148,6 +148,31 @@ func TestLBSaysReloadedOnlyOfWhatItHasSeen(t *testing.T) {
 	})
 }
 
+func TestLBRemovesABackEndThoughAnotherPortIsBusy(t *testing.T) {
+	servertest.Each(t, func(t *testing.T, format provider.Format) {
+		site := servertest.NewSite()
+		r, reload := startServer(t, format, site)
+		flags := []string{"--bind", site.Bind.String(), "--reload", reload, "--confirm-timeout", "1m"}
+		for i, name := range []string{"removed", "added"} {
+			_, err := servertest.Serve(t, name, site.Host(i), 18080)
+			require.NoError(t, err)
+		}
+		_, err := servertest.Serve(t, "another program", site.Bind, 18081)
+		require.NoError(t, err)
+		first, second := site.Host(0).String(), site.Host(1).String()
+		code, _, stderr := r.feed(shopRequest("add", "")+shopRequest("add", first), flags...)
+		require.Zero(t, code, stderr)
+
+		onBusyPort := strings.ReplaceAll(shopRequest("add", "")+shopRequest("add", first), "18080", "18081")
+		code, _, stderr = r.feed(onBusyPort+shopRequest("remove", first)+shopRequest("add", second), flags...)
+		assert.Equal(t, 1, code)
+		assert.Contains(t, stderr, "held back: cannot listen on "+site.Bind.String()+":18081")
+		name, err := site.Get("shop.test", 18080)
+		require.NoError(t, err)
+		assert.Equal(t, "added", name)
+	})
+}
+
 func TestLBConfirmsThroughTheUsersCommand(t *testing.T) {
 	withEachServer(t, func(t *testing.T, r lbRig) {
 		// The server elsewhere is a copy of the file, which only every second reload makes.

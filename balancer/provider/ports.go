@@ -2,27 +2,19 @@ package provider
 
 import (
 	"errors"
-	"fmt"
 	"net"
 	"net/netip"
 	"slices"
 	"syscall"
+
+	"github.com/reseat-go/reseat/balancer"
 )
-
-// portError is a new listener whose address this host will not give.
-type portError struct {
-	address netip.AddrPort
-	cause   syscall.Errno
-	// certain is false if the port is taken on some of the host's addresses only,
-	// where HAProxy may be sharing it with itself.
-	certain bool
-}
-
-func (e *portError) Error() string { return fmt.Sprintf("cannot listen on %s: %v", e.address, e.cause) }
 
 // unavailablePort returns the first of the wanted listeners that the server could
 // not open, or nil. It passes over the ports that the server has open already.
-func unavailablePort(wanted, open []listener) *portError {
+// It is not certain of a port that is taken on some of the host's addresses only,
+// where HAProxy may be sharing it with itself.
+func unavailablePort(wanted, open []listener) (_ *balancer.PortError, certain bool) {
 	for _, l := range wanted {
 		if slices.ContainsFunc(open, func(o listener) bool { return o.port == l.port }) {
 			continue
@@ -33,9 +25,9 @@ func unavailablePort(wanted, open []listener) *portError {
 			continue
 		}
 		loopback := netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), l.address.Port())
-		return &portError{l.address, cause, !l.address.Addr().IsUnspecified() || tryListening(loopback) != nil}
+		return &balancer.PortError{Address: l.address, Err: cause}, !l.address.Addr().IsUnspecified() || tryListening(loopback) != nil
 	}
-	return nil
+	return nil, false
 }
 
 func tryListening(address netip.AddrPort) error {

@@ -45,22 +45,22 @@ func (f *File) reload(ctx context.Context, table balancer.Table, old []byte, inU
 	}
 
 	wanted, open := listenersOf(table, f.config.Bind), listenersOf(before, f.config.Bind)
-	blocked := unavailablePort(wanted, open)
-	if blocked != nil && len(old) > 0 && (!inUse || blocked.address.Port() == current.address.Port()) {
+	blocked, certain := unavailablePort(wanted, open)
+	if blocked != nil && len(old) > 0 && (!inUse || blocked.Address.Port() == current.address.Port()) {
 		// The server itself may hold the port, for an older file or for its probe.
 		if current, err = f.switchTo(ctx, before, table.FrontEnds(), old, current); err != nil {
 			return err
 		}
-		blocked = unavailablePort(wanted, open)
+		blocked, certain = unavailablePort(wanted, open)
 	}
 	// To try would do harm: HAProxy pauses all its listeners while it waits for a port.
-	if blocked != nil && blocked.certain && current.exists() {
+	if blocked != nil && certain && current.exists() {
 		return errors.Join(blocked, f.restore(old))
 	}
 
 	_, err = f.switchTo(ctx, table, nil, old, current)
 	if errors.Is(err, ErrUnconfirmed) && blocked != nil {
-		return fmt.Errorf("%w; perhaps it %w", err, blocked)
+		return fmt.Errorf("%w; perhaps it %s", err, blocked.Error()) // not wrapped: the server was not left alone
 	}
 	return err
 }
