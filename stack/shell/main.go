@@ -112,7 +112,13 @@ func (in invocation) run(ctx context.Context) error {
 		return in.runScriptFile(ctx, in.tokens[0].text)
 	}
 	c := in.grammar.find(withoutProgram(in.tokens))
-	return in.inSession(ctx, cmp.Or(in.options["--state"], defaultState), c != nil && c.changes, func(s *session) error {
+	changes := c != nil && c.changes
+	if changes { // to die of a closed pipe would say that nothing changed
+		brokenPipe := make(chan os.Signal, 1)
+		signal.Notify(brokenPipe, syscall.SIGPIPE)
+		defer signal.Stop(brokenPipe)
+	}
+	return in.inSession(ctx, cmp.Or(in.options["--state"], defaultState), changes, func(s *session) error {
 		s.run(ctx, "", join(in.words), in.tokens)
 		err := s.commit()
 		if errors.Is(err, errUnshown) { // to fail would say that nothing changed
