@@ -32,11 +32,13 @@ defaults
 // the same however many domains share the port. No such pool gives 503.
 //
 // It must not have idle-close-on-response, with which a kept-alive client would
-// send one more request through the old configuration.
+// send one more request through the old configuration. So could one whose response
+// had begun before the reload, were its connection not closed at that request.
 const haproxyHTTP = `    option forwardfor
     option http-ignore-probes
     timeout http-request ` + headerTimeout + `
     timeout http-keep-alive 10s
+    http-request reject if { stopping } !{ http_first_req }
     use_backend %s
 `
 

@@ -272,6 +272,37 @@ func TestNoNewRequestReachesARemovedBackEnd(t *testing.T) {
 	})
 }
 
+func TestConnectionThatWasBusyAtTheReloadTakesNoFurtherRequest(t *testing.T) {
+	servertest.Each(t, func(t *testing.T, format provider.Format) {
+		l := newLive(t, format, balancer.HTTP).start()
+		listener, err := net.Listen("tcp", netip.AddrPortFrom(l.site.Host(2), uint16(l.shop.Port)).String())
+		require.NoError(t, err)
+		reloaded := make(chan struct{})
+		streaming := http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Write(make([]byte, 1<<20)) //nolint:errcheck // more than a server buffers
+			<-reloaded
+			fmt.Fprint(w, "end")
+		})}
+		go streaming.Serve(listener) //nolint:errcheck // it ends with Close
+		defer streaming.Close()      //nolint:errcheck // nothing is lost
+		require.NoError(t, l.serveFrom(2))
+
+		c := l.connect()
+		fmt.Fprint(c, request)
+		response, err := http.ReadResponse(c.responses, nil)
+		require.NoError(t, err)
+		defer response.Body.Close() //nolint:errcheck // it is only read
+		err = l.serveFrom(1)
+		close(reloaded)
+		require.NoError(t, err)
+
+		body, err := io.ReadAll(response.Body)
+		require.NoError(t, err)
+		assert.True(t, strings.HasSuffix(string(body), "end"), "the request under way finishes")
+		assert.False(t, strings.HasSuffix(c.send(request), "end"), "the next one reached the removed back end")
+	})
+}
+
 func TestOpenTCPConnectionStaysWithItsBackEnd(t *testing.T) {
 	servertest.Each(t, func(t *testing.T, format provider.Format) {
 		l := newLive(t, format, balancer.TCP).start()
