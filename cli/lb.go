@@ -142,11 +142,12 @@ func (f *balancerFlags) with(cmd *cobra.Command, use func(*balancer.LoadBalancer
 
 	stdout, stderr := cmd.OutOrStdout(), cmd.ErrOrStderr()
 	report := balancer.OnUpdate(func(u balancer.Update) {
-		if errors.As(u.Err, new(*balancer.PortError)) {
+		switch {
+		case errors.As(u.Err, new(*balancer.PortError)):
 			fmt.Fprintln(stderr, "reseat: what needs this port is held back:", printable.Text(u.Err.Error()))
-		} else if u.Err != nil {
+		case u.Err != nil:
 			fmt.Fprintln(stderr, "reseat: the update failed, and the old configuration stays:", f.describeFailure(u.Err))
-		} else {
+		default:
 			fmt.Fprint(stdout, f.describeUpdate(u))
 		}
 	})
