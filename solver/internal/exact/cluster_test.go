@@ -21,14 +21,18 @@ func emptyCluster(nodes int, capacity int64) *cluster {
 	c.Model = model.New()
 	c.Model.Attach(c.cpu)
 	c.Model.Attach(c.mem)
-	for range nodes {
+	c.addNodes(nodes, capacity)
+	return c
+}
+
+func (c *cluster) addNodes(count int, capacity int64) {
+	for range count {
 		n := c.Model.AddNode()
 		c.Model.SetOnline(n, true)
 		c.cpu.SetCapacity(n, capacity)
 		c.mem.SetCapacity(n, capacity)
 		c.nodes = append(c.nodes, n)
 	}
-	return c
 }
 
 // newCluster fills each node up to a share of its scarcer resource.

@@ -59,6 +59,10 @@ func (d *driver) find(seed uint64, work int) (solution *spec.Solution, spent int
 	return nil, work
 }
 
+func (d *driver) move(v spec.VM, to spec.Node) spec.Task {
+	return spec.Task{Actor: spec.ActorOf(v), From: d.p.VMs[v].Source, To: to, Way: d.p.Change(v)}
+}
+
 func (d *driver) placed(candidate *spec.Solution) bool {
 	f := newFaults(d.checker, Trouble{Base: candidate}, rand.New(rand.NewPCG(0, 0)), &budget{limit: 1 << 30})
 	_, status := f.next(never)

@@ -33,7 +33,7 @@ type encoder struct {
 func newEncoder(p *spec.Problem) *encoder {
 	c := &encoder{p: p, ways: p.NewWays(), base: base{p: p}}
 	c.addNodes()
-	p.Terms.Visit(c)
+	p.Visit(c)
 	p.Objective.Visit(c)
 	c.addOrders()
 	c.addSyncs()

@@ -167,6 +167,46 @@ func TestADeadlockIsRefutedOrBrokenByOneStopOver(t *testing.T) {
 	assert.Len(t, d.verify(solution).Actions, 3)
 }
 
+func TestAnotherHostIsPreferredToAStopOver(t *testing.T) {
+	c := lined(2, 1)
+	c.addNodes(10, 1)
+	c.StopOvers = true
+	c.add(constraint.Ban(c.vms[0], c.nodes[0]), constraint.Ban(c.vms[1], c.nodes[1]))
+	d := newDriver(t, c.Instance)
+	swap := d.timed(&spec.Solution{Truth: []bool{true}, Tasks: []spec.Task{d.move(0, 1), d.move(1, 0)}})
+	for seed := range uint64(20) {
+		x := NewFinder(d.p, true, seed, never)
+		candidate, _ := x.Step(1_000_000, func() Trouble { return Trouble{Base: swap, Placed: true} })
+		x.Close()
+		assert.Len(t, d.verify(candidate).Actions, 2)
+	}
+}
+
+func TestNoNodeIsSwitchedForNothing(t *testing.T) {
+	c := lined(8, 2)
+	c.addNodes(8, 2)
+	for _, n := range c.nodes[12:] {
+		c.Model.SetOnline(n, false)
+	}
+	c.add(constraint.Ban(c.vms[0], c.nodes[0]), constraint.Ban(c.vms[1], c.nodes[1]), constraint.MaxOnline(13, c.nodes...))
+	d := newDriver(t, c.Instance)
+	for seed := range uint64(10) {
+		solution, _ := d.find(seed, 1_000_000)
+		assert.Len(t, d.verify(solution).Actions, 2)
+	}
+}
+
+func TestANeighbourhoodGrowsToTheOnlyRoomThereIs(t *testing.T) {
+	c := lined(100, 1)
+	c.addNodes(1, 1)
+	c.add(constraint.Offline(c.nodes[0]))
+	d := newDriver(t, c.Instance)
+	for seed := range uint64(5) {
+		solution, _ := d.find(seed, 5_000_000)
+		d.verify(solution)
+	}
+}
+
 func TestAProofThatOutlastsARepairIsFoundByALaterOne(t *testing.T) {
 	c := lined(6, 1)
 	c.add(constraint.Offline(c.nodes[0]))

@@ -57,7 +57,8 @@ func (e *encoding) within(holdings []holding, limit int64, relaxation []sat.Lit)
 	var ends grouped[*leg]
 	var initial int64
 	for _, h := range holdings {
-		if all.add(share{h.group, h.amount}, h.present); h.until != nil {
+		all.add(share{h.group, h.amount}, h.present)
+		if h.until != nil {
 			ends.add(h.until, h.present)
 		}
 		if h.from == nil {

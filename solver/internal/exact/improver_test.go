@@ -117,8 +117,7 @@ func scatter(t require.TestingT, nodes, moves int) (*driver, *spec.Solution) {
 	d := newDriver(t, newCluster(1, nodes, 0.5).Instance)
 	placement := &spec.Solution{Truth: []bool{true}}
 	for n := range spec.Node(moves) {
-		v := d.p.Residents.Of(n)[0]
-		placement.Tasks = append(placement.Tasks, spec.Task{Actor: spec.ActorOf(v), From: n, To: n + 1, Way: d.p.Change(v)})
+		placement.Tasks = append(placement.Tasks, d.move(d.p.Residents.Of(n)[0], n+1))
 	}
 	return d, d.realize(placement)
 }
@@ -180,8 +179,7 @@ func TestALevelThatIsHardToProveLeavesWorkForTheNext(t *testing.T) {
 	d := newDriver(t, c.Instance)
 	rotation := &spec.Solution{Truth: slices.Repeat([]bool{true}, len(d.p.Atoms))}
 	for n := range spec.Node(14) {
-		v := spec.VM(n)
-		rotation.Tasks = append(rotation.Tasks, spec.Task{Actor: spec.ActorOf(v), From: n, To: (n + 1) % 14, Way: d.p.Change(v)})
+		rotation.Tasks = append(rotation.Tasks, d.move(spec.VM(n), (n+1)%14))
 	}
 	candidate, exhausted, _ := NewImprover(d.p).Improve(rotation, whole(d.p).vms, nil, 300_000, never)
 	assert.False(t, exhausted)
@@ -191,10 +189,28 @@ func TestALevelThatIsHardToProveLeavesWorkForTheNext(t *testing.T) {
 
 func TestImproveLeavesAStopOverAlone(t *testing.T) {
 	c := swapped(3)
-	c.StopOvers = true
+	c.StopOvers, c.Objective = true, constraint.MinimizeMigrations{}
 	d := newDriver(t, c.Instance)
 	base, _ := d.find(0, 1_000_000)
 	candidate, exhausted, _ := NewImprover(d.p).Improve(base, whole(d.p).vms, nil, 1_000_000, never)
 	assert.Nil(t, candidate)
 	assert.True(t, exhausted)
+}
+
+func TestImproveLeavesAloneWhatItCannotJudgeOrDoesNotFree(t *testing.T) {
+	for name, rule := range map[string]func(*cluster) constraint.Constraint{
+		"a wish about times": func(c *cluster) constraint.Constraint { return constraint.Soft(1, constraint.NoDelay(c.vms[0])) },
+		"a lonely VM that is held": func(c *cluster) constraint.Constraint {
+			c.Objective = constraint.MinimizeOnlineNodes{}
+			return constraint.Lonely(c.vms[1])
+		},
+	} {
+		c := lined(2, 2)
+		c.add(rule(c))
+		d := newDriver(t, c.Instance)
+		base, _ := d.find(0, 100_000)
+		candidate, exhausted, _ := NewImprover(d.p).Improve(base, []spec.VM{0}, d.p.AllNodes, 100_000, never)
+		assert.Nil(t, candidate, name)
+		assert.True(t, exhausted, name)
+	}
 }

@@ -86,7 +86,8 @@ func (f *Formula) load() {
 	f.solver.Add(z.LitNull)
 	for clauses := 0; f.loaded < len(f.literals) && !f.void; f.loaded++ {
 		l := f.literals[f.loaded]
-		if f.solver.Add(z.Lit(l)); l == 0 {
+		f.solver.Add(z.Lit(l))
+		if l == 0 {
 			clauses++
 			f.work += loadWork
 			f.void = clauses%pollClauses == 0 && f.stop()

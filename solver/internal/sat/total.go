@@ -236,7 +236,8 @@ func (t *Total) Limit(limit int64, relaxation ...Lit) {
 	case t.bits == nil:
 		require(t.right.reaches(limit + 1).Not())
 		for _, a := range t.left {
-			if require(a.Lit.Not(), t.right.reaches(limit+1-a.Value).Not()); a.Value > limit {
+			require(a.Lit.Not(), t.right.reaches(limit+1-a.Value).Not())
+			if a.Value > limit {
 				break
 			}
 		}

@@ -64,11 +64,11 @@ func (f *fixture) verify() error {
 	return constraint.Verify(f.inst, p)
 }
 
-func (f *fixture) ends() (sum, last int) {
+func (f *fixture) length() (last int) {
 	for _, task := range f.Tasks {
-		sum, last = sum+task.End(), max(last, task.End())
+		last = max(last, task.End())
 	}
-	return sum, last
+	return last
 }
 
 func drawPlanted(t *rapid.T) (constraint.Instance, []plan.Action) {
@@ -113,7 +113,7 @@ func TestALimitThatIsMetAlreadyChangesNothing(t *testing.T) {
 		if !free.schedule().Valid() {
 			t.Skip("there is no limit to meet")
 		}
-		_, inst.MaxEnd = free.ends()
+		inst.MaxEnd = free.length()
 		limited := newFixture(t, inst, actions)
 		assert.True(t, limited.schedule().Valid())
 		assert.Equal(t, free.Tasks, limited.Tasks)

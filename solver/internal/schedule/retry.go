@@ -30,8 +30,6 @@ func (s *Scheduler) retry(last Outcome) (best Outcome) {
 		if last.less(best) {
 			s.explainStuck(last)
 			best, s.best = last, append(s.best[:0], s.states...)
-		} else if best.Stuck > 0 && last.Stuck > best.Stuck {
-			break // the deadlock is not of the scheduler's making
 		}
 	}
 	s.states, s.best = s.best, s.states

@@ -138,8 +138,11 @@ func TestTheOrderOfTasks(t *testing.T) {
 			[]int{0, 5, 6, 15},
 		},
 		"a task that would take the room for a swap waits": {
-			scenario{capacities: []int64{4, 2, 9}, moves: []move{{1, 0, 2, 3}, {0, 1, 2, 3}, {2, 0, 1, 1}}},
-			[]int{0, 3, 6},
+			scenario{
+				capacities: []int64{4, 2, 9, 9}, moves: []move{{1, 0, 2, 3}, {0, 1, 2, 3}, {2, 0, 1, 1}, {2, 3, 1, 1}},
+				rules: rules(constraint.Precedence(3, 0)),
+			},
+			[]int{1, 4, 7, 0},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -210,7 +213,7 @@ func TestRetriesMeetTighterLimits(t *testing.T) {
 		c := shuffle(seed, 12, 40)
 		f := c.fixture(t)
 		f.schedule()
-		_, last := f.ends()
+		last := f.length()
 		busy := make([]int, len(c.capacities))
 		for _, x := range c.moves {
 			busy[x.from] += x.seconds
@@ -235,6 +238,15 @@ func TestWorkCountsResourcesButLittleForThoseThatCannotBlock(t *testing.T) {
 	}
 	perTaskAndResource := float64(work(100)-work(0)) / (200 * 100)
 	assert.InDelta(t, 0.3, perTaskAndResource, 0.2)
+}
+
+func TestChannelsThatCannotBlockAreSkipped(t *testing.T) {
+	c := shuffle(1, 50, 200)
+	c.rules = slices.Repeat(rules(constraint.ConcurrentMigrations(200, constraint.NoLimit)), 40)
+	f := c.fixture(t)
+	require.True(t, f.schedule().Valid())
+	const claims = 200 * 2 * 40
+	assert.Less(t, f.Work, claims*9/8, "they cost no more than it takes to list them")
 }
 
 func TestAStoppedScheduleEndsEarly(t *testing.T) {
