@@ -83,6 +83,9 @@ func (n *numbered) find(i int) int32 {
 	return n.resources[i]
 }
 
+// sampledTasks is how many tasks tell how many claims to expect.
+const sampledTasks = 128
+
 // collectClaims lists what each task does to each scarce resource.
 func (s *Scheduler) collectClaims() {
 	s.resources, s.claims = s.resources[:0], s.claims[:0]
@@ -103,6 +106,10 @@ func (s *Scheduler) collectClaims() {
 		}
 	}
 	for i := 0; i < len(s.tasks) && !s.stopped; i++ {
+		if i == sampledTasks {
+			// Long routes make millions of claims, which append would copy over and over.
+			s.claims = slices.Grow(s.claims, len(s.claims)*(len(s.tasks)/sampledTasks)*9/8)
+		}
 		t, p := &s.tasks[i], &s.plans[i]
 		p.firstClaim = int32(len(s.claims))
 		if t.VM == spec.NoVM {
@@ -192,9 +199,6 @@ func (s *Scheduler) claimChannels(t *spec.Task) {
 	if _, err := s.ways.Migration(t.VM, t.From, t.To); err != nil {
 		s.claim(claim{resource: s.newResource(1, 0), checks: true})
 		return
-	}
-	if needed := len(s.ways.Loads); needed > cap(s.claims)-len(s.claims) {
-		s.claims = slices.Grow(s.claims, len(s.claims)+needed) // append grows a long list too slowly for long routes
 	}
 	for _, load := range s.ways.Loads {
 		if c := s.ways.Channels[load.Channel]; c.Guard.Holds(s.truth) {
