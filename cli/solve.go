@@ -115,6 +115,9 @@ func (a *app) search(cmd *cobra.Command, f *solveFlags, o *outcome) {
 	}
 	began := time.Now()
 	o.record = replay.Record{Instance: o.Instance, Optimize: f.optimize, Seed: f.seed}
+	if f.optimize {
+		o.record.Budget = f.timeout
+	}
 	o.result, o.err = o.record.Capture(ctx, options...)
 	o.solving = time.Since(began)
 }

@@ -71,6 +71,10 @@ func timer[E model.Element](m *model.Model, kind Kind, rule DurationRule, attrib
 		column = attributes.Column(rule.Attribute)
 	}
 	base := math.Floor(rule.Base + 0.5)
+	if column.Len() == 0 && resource == nil && base >= 1 && base <= MaxDuration {
+		constant := int(base) // the usual case, which is asked for each VM of a large cluster
+		return func(int32) (int, error) { return constant, nil }
+	}
 	return func(id int32) (int, error) {
 		if value, ok := column.Get(E(id)); ok {
 			if seconds, ok := value.Int(); ok && seconds >= 1 && seconds <= MaxDuration {

@@ -14,6 +14,7 @@ import (
 	"github.com/reseat-go/reseat/json"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
+	"github.com/reseat-go/reseat/solver"
 )
 
 const (
@@ -114,6 +115,16 @@ func (r *file) fields(f *json.Fields) {
 	bounded(f, "steps", &r.Steps, Unfinished, math.MaxInt)
 	if f.Optional("cutEarly", r.CutEarly) {
 		f.Bool("cutEarly", &r.CutEarly)
+	}
+	if f.Optional("workers", r.Pace.Workers > 0) {
+		bounded(f, "workers", &r.Pace.Workers, 1, solver.MaxWorkers)
+		f.Value("stages", &r.Pace.Stages)
+		if !slices.IsSorted(r.Pace.Stages) {
+			f.Failf("stages", "the steps are not in order")
+		}
+	}
+	if f.Optional("hint", len(r.Hint) > 0) {
+		f.Value("hint", &r.Hint)
 	}
 
 	inst := &r.Instance

@@ -21,6 +21,12 @@ type Record struct {
 	Instance constraint.Instance
 	Optimize bool
 	Seed     uint64
+	// Budget, if positive, has Capture optimize for that long: see solver.OptimizeFor. It
+	// is not saved, since the Pace that Capture then sets repeats the solve.
+	Budget time.Duration
+	Pace   solver.Pace
+	// Hint is given to solver.Hint.
+	Hint solver.Hosts
 	// Steps is the work that the solve completed, or Unfinished.
 	Steps int
 	// Version is that of the reseat that solved. Another may find another plan.
@@ -35,7 +41,7 @@ type Record struct {
 // Unfinished is the Steps of a solve that failed, which Solve repeats with no limit.
 const Unfinished = -1
 
-// Capture solves the instance with the record's Optimize and Seed, and completes
+// Capture solves the instance with the record's Optimize, Budget, Seed and Hint, and completes
 // the record. It returns what solver.Solve does.
 //
 // The options are for what a record cannot hold: solver.With, Trace and OnProgress.
@@ -44,9 +50,13 @@ func (r *Record) Capture(ctx context.Context, options ...solver.Option) (*solver
 		r.Instance.Now = time.Now()
 	}
 	r.Steps, r.Version, r.OtherEngine, r.CutEarly = Unfinished, version.String(), false, false
+	r.Pace, options = solver.Pace{}, slices.Clip(options)
+	if r.Budget > 0 {
+		r.Optimize, options = true, append(options, solver.OptimizeFor(r.Budget))
+	}
 	result, err := r.Solve(ctx, options...)
 	if err == nil {
-		r.Steps = result.Steps
+		r.Steps, r.Pace = result.Steps, result.Pace
 	} else if infeasible, ok := errors.AsType[*solver.InfeasibleError](err); ok {
 		r.Steps = infeasible.Steps
 	} else if undecided, ok := errors.AsType[*solver.UndecidedError](err); ok {
@@ -59,7 +69,7 @@ func (r *Record) Capture(ctx context.Context, options ...solver.Option) (*solver
 //
 // A record of another engine is solved afresh, with a fixed amount of work in place of its Steps.
 func (r *Record) Solve(ctx context.Context, options ...solver.Option) (*solver.Result, error) {
-	options = append(slices.Clip(options), solver.Seed(r.Seed))
+	options = append(slices.Clip(options), solver.Seed(r.Seed), solver.Hint(r.Hint))
 	if r.OtherEngine {
 		return r.solveAfresh(ctx, options)
 	}
@@ -68,7 +78,10 @@ func (r *Record) Solve(ctx context.Context, options ...solver.Option) (*solver.R
 		ctx, cancel = context.WithCancel(ctx)
 		cancel()
 	}
-	if r.Optimize {
+	switch {
+	case r.Pace.Workers > 0:
+		options = append(options, solver.WithPace(r.Pace))
+	case r.Optimize:
 		options = append(options, solver.Optimize())
 	}
 	if r.Steps != Unfinished {

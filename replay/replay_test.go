@@ -119,6 +119,12 @@ func TestAnInterruptedSolveRepeats(t *testing.T) {
 	}
 }
 
+func TestASolveWithABudgetAndAHintRepeats(t *testing.T) {
+	record := replay.Record{Instance: generated(t, "consolidate", 60), Optimize: true, Budget: 200 * time.Millisecond, Hint: solver.Hosts{0: 7, 1: 7}}
+	want := outcome(record.Capture(t.Context()))
+	assert.Equal(t, want, outcome(reread(t, &record).Solve(t.Context())))
+}
+
 func TestASolveCutWhileInjectingRepeats(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
@@ -151,6 +157,7 @@ func TestEveryOptionIsKept(t *testing.T) {
 	inst.MaxEnd, inst.StopOvers, inst.Objective = 90, true, constraint.MinimizeMigrations{}
 	inst.Durations = plan.Durations{plan.MigrateVM: plan.Linear("mem", 1.5, 2), plan.BootNode: plan.FromAttribute("wake", 30)}
 	record := replay.Record{Instance: inst, Optimize: true, Seed: math.MaxUint64, Steps: 7, Version: "v1.2.3"}
+	record.Pace, record.Hint = solver.Pace{Workers: 3, Stages: []int{0, 2, 2, 5}}, solver.Hosts{0: 1}
 
 	read := reread(t, &record)
 	assert.True(t, inst.Model.Equal(read.Instance.Model))

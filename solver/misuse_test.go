@@ -99,3 +99,25 @@ func TestALongInjectionEndsWithTheContext(t *testing.T) {
 	require.ErrorIs(t, err, context.Canceled)
 	assert.Equal(t, cancelAt, calls)
 }
+
+// flat is an evaluator to which each VM adds the same, wherever it is.
+type flat int64
+
+func (f flat) Delta(model.VM, model.Node) int64 { return int64(f) }
+func (flat) Place(model.VM, model.Node)         {}
+func (flat) Remove(model.VM, model.Node)        {}
+
+func TestACostOutsideItsRangeNamesThePlugin(t *testing.T) {
+	for want, post := range map[string]func(*problem.Problem){
+		"the price -1 is negative": func(p *problem.Problem) {
+			p.NewLevel().AddMoveCost(func(model.VM, model.Node, model.Node) int64 { return -1 })
+		},
+		"gives a placement 9, which is not from 0 to 5": func(p *problem.Problem) {
+			p.NewLevel().AddQuantity(p.Evaluate(model.SetOf[model.VM](0), 5, func() problem.Evaluator { return flat(9) }).Times(1))
+		},
+	} {
+		inst := eviction()
+		inst.Objective = posting(post)
+		assert.ErrorContains(t, pluginFault(t, inst, withProbes()), want)
+	}
+}

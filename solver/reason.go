@@ -15,15 +15,15 @@ func (x *explainer) describe(c *Conflict, given []int, original *spec.Refutation
 	indexes := slices.Concat(c.Indexes, given)
 	slices.Sort(indexes)
 	indexes = slices.Compact(indexes)
-	refutation, subject := original, int(original.Subject)
-	if r := x.ask(x.problem(indexes), engine.AnyPlan).Refutation; r != nil {
-		refutation, subject = r, int(r.Subject)
-		if r.Subject != spec.NoOwner {
-			subject = indexes[r.Subject]
-		}
+	p, refutation, subject := x.problem(indexes), original, int(original.Subject)
+	if len(indexes) < len(x.inst.Constraints) {
+		refutation, subject = x.refute(p, indexes, original)
 	}
-	goal := engine.AnyPlan
-	placement := x.ask(x.problem(indexes), engine.Placement)
+	// With no term about time, whatever has a short argument is about the placement.
+	goal, placement := engine.AnyPlan, engine.Outcome{Refutation: refutation}
+	if refutation.Claim == "" || p == nil || p.Timed() {
+		placement = x.ask(p, engine.Placement)
+	}
 	c.Deadlock = placement.Feasible
 	if placement.Refutation != nil {
 		goal = engine.Placement
@@ -42,6 +42,19 @@ func (x *explainer) describe(c *Conflict, given []int, original *spec.Refutation
 		c.advice = x.obstacle(indexes)
 	case placement.Refutation != nil && refutation.Claim == "":
 		c.advice = "no final placement exists"
+	}
+}
+
+// refute returns the refutation of the constraints with these indexes, and the index of
+// its subject. It falls back on that of the whole instance.
+func (x *explainer) refute(p *spec.Problem, indexes []int, original *spec.Refutation) (_ *spec.Refutation, subject int) {
+	switch r := x.ask(p, engine.AnyPlan).Refutation; {
+	case r == nil:
+		return original, int(original.Subject)
+	case r.Subject == spec.NoOwner:
+		return r, int(r.Subject)
+	default:
+		return r, indexes[r.Subject]
 	}
 }
 

@@ -11,11 +11,9 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"sort"
 	"time"
 
 	"github.com/reseat-go/reseat/constraint"
-	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/solver/inject"
 	"github.com/reseat-go/reseat/solver/internal/build"
@@ -34,6 +32,8 @@ type Result struct {
 	Broken []int
 	// Steps is the work that the solve completed. See StepLimit.
 	Steps int
+	// Pace is what the machine decided of a solve with OptimizeFor.
+	Pace Pace
 	// Interrupted tells that the context cut the search short, so that another
 	// solve may give another plan.
 	Interrupted bool
@@ -55,6 +55,13 @@ func Solve(ctx context.Context, inst constraint.Instance, options ...Option) (*R
 	for _, option := range options {
 		option(s)
 	}
+	if s.budget != nil {
+		began := time.Now()
+		s.config.Clock = func() float64 { return float64(time.Since(began)) / float64(max(1, *s.budget)) }
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, *s.budget)
+		defer cancel()
+	}
 	result, err := s.run(ctx, inst)
 	if fault, ok := errors.AsType[*spec.Fault](err); ok {
 		err = &PluginError{fault.Name, fault.Err}
@@ -67,6 +74,8 @@ type solve struct {
 	config     engine.Config
 	bindings   []inject.Binding
 	onProgress func(Progress)
+	hint       Hosts
+	budget     *time.Duration // nil if there is none
 
 	inst constraint.Instance
 }
@@ -81,6 +90,7 @@ func (s *solve) run(ctx context.Context, inst constraint.Instance) (*Result, err
 	}
 	levels := s.levels(built.Spec)
 	config := s.config
+	config.Hint = s.hint.indexed(built.Spec)
 	if s.onProgress != nil {
 		config.Improved = func(cost, bound spec.Cost) { s.onProgress(Progress{levels(cost), levels(bound)}) }
 	}
@@ -90,25 +100,38 @@ func (s *solve) run(ctx context.Context, inst constraint.Instance) (*Result, err
 		return nil, err
 	case outcome.Refutation != nil:
 		return nil, s.explain(ctx, outcome)
-	case outcome.Solution == nil && outcome.Interrupted:
-		return nil, &UndecidedError{levels(outcome.Bound), outcome.Steps, context.Cause(ctx)}
-	case outcome.Solution == nil:
-		return nil, &UndecidedError{Bound: levels(outcome.Bound), Steps: outcome.Steps}
 	}
-	result := &Result{
-		Cost: levels(outcome.Solution.Cost), Bound: levels(outcome.Bound),
-		Steps: outcome.Steps, Interrupted: outcome.Interrupted,
+	result := &Result{Bound: levels(outcome.Bound), Steps: outcome.Steps, Pace: Pace(outcome.Paced), Interrupted: outcome.Interrupted}
+	if outcome.Solution != nil {
+		result.Cost = levels(outcome.Solution.Cost)
+		err = s.complete(result, built, outcome.Solution)
 	}
-	if result.Plan, err = built.Plan(outcome.Solution); err != nil {
+	// The engines may have had no time to look at the empty plan, or have left its variables loose.
+	if err == nil && (result.Plan == nil || len(result.Plan.Actions) > 0 && built.Spec.PricesChoices()) {
+		err = s.preferNoAction(result)
+	}
+	switch {
+	case err != nil:
 		return nil, err
+	case result.Plan != nil:
+		return result, nil
+	case outcome.Interrupted:
+		return nil, &UndecidedError{result.Bound, outcome.Steps, context.Cause(ctx)}
+	default:
+		return nil, &UndecidedError{Bound: result.Bound, Steps: outcome.Steps}
+	}
+}
+
+// complete gives the result the plan of a solution, once that is verified.
+func (s *solve) complete(result *Result, built *build.Built, solution *spec.Solution) (err error) {
+	result.Plan, err = built.Plan(solution)
+	if err != nil {
+		return err
 	}
 	if length := result.Plan.Length(); length > plan.MaxTime {
-		return nil, &InvalidError{fmt.Errorf("the durations are too long: the plan would take %d s, and may take %d", length, plan.MaxTime)}
+		return &InvalidError{fmt.Errorf("the durations are too long: the plan would take %d s, and may take %d", length, plan.MaxTime)}
 	}
-	if err := s.verify(result); err != nil {
-		return nil, err
-	}
-	return result, nil
+	return s.verify(result, built.Spec.PricesChoices())
 }
 
 func (s *solve) prepare(inst constraint.Instance) (err error) {
@@ -144,90 +167,4 @@ func (s *solve) levels(p *spec.Problem) func(spec.Cost) constraint.Cost {
 		first = spec.Wishes
 	}
 	return func(cost spec.Cost) constraint.Cost { return slices.Clone(cost[first : p.Objective.Last+1]) }
-}
-
-// verify has the constraints' own checks judge the plan, and completes the result.
-func (s *solve) verify(result *Result) (err error) {
-	defer spec.Recover(&err, func() string { return s.panickingJudge(result.Plan) })
-	verdict, err := constraint.Judge(s.inst, result.Plan)
-	if violation, ok := errors.AsType[*constraint.Violation](err); ok && violation.Constraint >= 0 {
-		name := spec.NameOf(s.inst.Constraints[violation.Constraint])
-		return &spec.Fault{Name: name, Err: fmt.Errorf("its injector admits a plan that its check refuses: %w", err)}
-	}
-	if err != nil {
-		return &spec.Fault{Name: "the views", Err: fmt.Errorf("their injectors admit a plan that is not valid: %w", err)}
-	}
-	if err := s.reconcile(result, verdict); err != nil {
-		return err
-	}
-	result.Broken, result.Plan.Dependencies = verdict.Broken, verdict.Dependencies()
-	s.config.Trace.Debug("verified", "actions", len(result.Plan.Actions), "cost", result.Cost, "bound", result.Bound)
-	return nil
-}
-
-// reconcile takes the verdict's cost, which must be the solver's. Only a wish that
-// the search gave up may turn out to hold after all.
-func (s *solve) reconcile(result *Result, verdict *constraint.Verdict) error {
-	want := slices.Clone(result.Cost)
-	wishes := slices.ContainsFunc(s.inst.Constraints, func(c constraint.Constraint) bool {
-		_, soft := c.(constraint.SoftRule)
-		return soft
-	})
-	if wishes && len(want) > 0 && len(verdict.Cost) > 0 {
-		if verdict.Cost[0] > want[0] || verdict.Cost[0] < result.Bound[0] {
-			return &spec.Fault{Name: "a soft constraint", Err: fmt.Errorf(
-				"its injector and its check disagree: the broken wishes weigh %d by the first and %d by the second", want[0], verdict.Cost[0])}
-		}
-		want[0] = verdict.Cost[0]
-	}
-	if !slices.Equal(want, verdict.Cost) {
-		return &spec.Fault{Name: spec.NameOf(s.inst.Objective), Err: fmt.Errorf(
-			"its injector gives the plan the cost %v, and its Cost method %v", want, verdict.Cost)}
-	}
-	result.Cost = verdict.Cost
-	return nil
-}
-
-// panickingJudge names the part that panics when it judges a plan.
-func (s *solve) panickingJudge(p *plan.Plan) string {
-	for _, c := range s.inst.Constraints {
-		if panics(func() {
-			if t, fault := s.inst.Timeline(p); fault == nil {
-				_ = c.Check(t) // only a panic is of interest
-				if orderer, ok := c.(constraint.Orderer); ok {
-					orderer.Order(t, plan.NewOrderings(t))
-				}
-			}
-		}) {
-			return spec.NameOf(c)
-		}
-	}
-	return spec.NameOf(s.inst.Objective)
-}
-
-// panickingValidator names the part that panics when it is validated or copied.
-func panickingValidator(inst constraint.Instance) string {
-	for _, v := range inst.Model.Views() {
-		if panics(func() {
-			if validator, ok := v.Clone().(model.Validator); ok {
-				_ = validator.Validate(inst.Model)
-			}
-		}) {
-			return "view " + v.ID()
-		}
-	}
-	first := sort.Search(len(inst.Constraints), func(i int) bool {
-		part := constraint.Instance{Model: inst.Model, Constraints: inst.Constraints[:i+1]}
-		return panics(func() { _ = part.Validate() })
-	})
-	if first < len(inst.Constraints) {
-		return spec.NameOf(inst.Constraints[first])
-	}
-	return spec.NameOf(inst.Objective)
-}
-
-func panics(f func()) (did bool) {
-	defer func() { did = recover() != nil }()
-	f()
-	return false
 }

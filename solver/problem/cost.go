@@ -2,6 +2,7 @@ package problem
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/solver/internal/spec"
@@ -147,11 +148,12 @@ func (l Level) AddPairCosts(zones Zones, distance func(a, b int) int64, pairs ..
 		return notNegative(distance(int(min(a, b)), int(max(a, b))))
 	}
 	if count := p.out.ZoneCount(zones.zones); count <= maxTabulatedZones && count*count <= 64*len(pairs) {
-		table := make([]int64, count*count)
-		for i := range table {
-			table[i] = notNegative(distance(min(i/count, i%count), max(i/count, i%count)))
+		cost.Table = slices.Collect(slices.Chunk(make([]int64, count*(count+1)), count+1))
+		for a, row := range cost.Table {
+			for b := range count {
+				row[b] = notNegative(distance(min(a, b), max(a, b)))
+			}
 		}
-		cost.Distance = func(a, b spec.Zone) int64 { return table[int(a)*count+int(b)] }
 	}
 	if len(cost.Pairs) > 0 && len(p.out.Nodes) > 0 {
 		p.out.Objective.PairCosts = append(p.out.Objective.PairCosts, cost)

@@ -3,6 +3,7 @@ package problem
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/reseat-go/reseat/model"
@@ -31,10 +32,16 @@ type Amender interface {
 
 // checkHooks reports a method that seems meant as a hook, but would never be called.
 func checkHooks(v View) error {
-	for _, hook := range []reflect.Type{
+	value, hooks := reflect.ValueOf(v), []reflect.Type{
 		reflect.TypeFor[Dependent](), reflect.TypeFor[Finisher](), reflect.TypeFor[Substituter](), reflect.TypeFor[Amender](),
-	} {
-		if err := checkHook(reflect.ValueOf(v), hook); err != nil {
+	}
+	missing := slices.DeleteFunc(slices.Clone(hooks), value.Type().Implements)
+	// To look at a method takes as long as a small solve, and most injectors have only Inject and hooks.
+	if value.Kind() == reflect.Pointer && value.NumMethod() == 1+len(hooks)-len(missing) {
+		return nil
+	}
+	for _, hook := range missing {
+		if err := checkHook(value, hook); err != nil {
 			return err
 		}
 	}
@@ -42,9 +49,6 @@ func checkHooks(v View) error {
 }
 
 func checkHook(v reflect.Value, hook reflect.Type) error {
-	if v.Type().Implements(hook) {
-		return nil
-	}
 	want := hook.Method(0)
 	if reflect.PointerTo(v.Type()).Implements(hook) {
 		return fmt.Errorf("its injector is not a %v: the method %s takes a pointer, and the injector is a value", hook, want.Name)

@@ -61,6 +61,7 @@ func (f *Fault) Unwrap() error { return f.Err }
 //   - the instance and the plan are the same after a trip through JSON, and a record
 //     of the solve gives the same plan.
 //
+// With Conservative, the solver may miss what BruteForce finds, and its conflicts are not examined.
 // Where BruteForce gives up, only the plans that it did find count.
 func (k Kit) Examine(inst constraint.Instance) error { return k.examine(inst, new(tally)) }
 
@@ -123,6 +124,8 @@ func (e *examination) compare(inst constraint.Instance, best Optimum) error {
 	switch {
 	case err != nil:
 		return err
+	case conflict != nil && e.Conservative:
+		return nil
 	case conflict != nil && best.Plan != nil:
 		return e.fault(Excludes, "the solver finds no plan (%v), but this is one:\n%v", conflict, best.Plan)
 	case conflict != nil:
@@ -152,6 +155,7 @@ func (e *examination) checkCost(inst constraint.Instance, result *solver.Result,
 		if best.Exhaustive {
 			return e.fault(Overlooked, "is Idle too short for this one, of cost %v?\n%v", result.Cost, result.Plan)
 		}
+	case e.Conservative:
 	case e.record.Optimize && got.Compare(want) > 0:
 		return e.fault(Excludes, "the solver's best plan costs %v with %d stop-overs:\n%v\nbut this costs %v with %d:\n%v",
 			result.Cost, stops, result.Plan, best.Cost, best.StopOvers, best.Plan)
@@ -234,6 +238,7 @@ func (e *examination) checkRest(inst constraint.Instance, p *plan.Plan) error {
 	switch {
 	case err != nil:
 		return err
+	case e.Conservative:
 	case conflict != nil:
 		return e.fault(Excludes, "the solver finds no plan (%v), but the empty one is valid", conflict)
 	case len(again.Plan.Actions) > 0 && again.Cost.Compare(rest.Cost) >= 0:

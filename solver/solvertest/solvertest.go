@@ -46,6 +46,9 @@ type Kit struct {
 	// Transient tells that a constraint asks for an action, such as a move, and so
 	// may not hold of a plan's result.
 	Transient bool
+	// Conservative tells that an injector excludes some valid plans on purpose. The kit then
+	// lets the solver miss a plan or an optimum, and checks all else.
+	Conservative bool
 	// Instances is how many to try, 100 by default.
 	Instances uint32
 }

@@ -172,6 +172,20 @@ func TestARuleThatIsNeverSatisfiedIsRestless(t *testing.T) {
 	assert.NoError(t, kit.Examine(inst))
 }
 
+func TestAConservativeInjectorMayExcludePlansButNotAdmitAny(t *testing.T) {
+	kit := wrongKits()["excludes a plan"].Kit
+	kit.Conservative = true
+	kit.Run(t)
+
+	lax := wrongKits()["admits a plan"].Kit
+	lax.Conservative = true
+	inst := swap()
+	inst.Constraints = []constraint.Constraint{pin{0, 1 - inst.Model.Host(0)}}
+	var fault *solvertest.Fault
+	require.ErrorAs(t, lax.Examine(inst), &fault)
+	assert.Equal(t, solvertest.Admits, fault.Kind)
+}
+
 func TestAConflictThatOnlyTheInjectorSeesIsWrong(t *testing.T) {
 	kit := solvertest.Kit{Plugin: plugin.Constraint("pin", pinFields, func(p *problem.Problem, _ pin) error {
 		p.Refute("cannot hold")

@@ -34,6 +34,12 @@ type Config struct {
 	Seed uint64
 	// StepLimit, unless negative, ends the run after that many steps.
 	StepLimit int
+	// Hint has, by VM, a host to try first, or NoNode. It may be nil.
+	Hint []spec.Node
+	// Pace, unless it is zero, has the search for the best plan spread over a budget of time.
+	// Clock then tells what share of that has passed, or is nil if the Pace has its stages already.
+	Pace  Pace
+	Clock func() float64
 	// Improved, unless nil, is told of each better plan or bound.
 	Improved func(cost, bound spec.Cost)
 	Trace    *slog.Logger
@@ -48,6 +54,8 @@ type Outcome struct {
 	Refutation *spec.Refutation
 	Bound      spec.Cost
 	Steps      int
+	// Paced is the Pace, with the stages that the run reached.
+	Paced Pace
 	// Interrupted tells that the context ended the run before its goal.
 	Interrupted bool
 }
@@ -111,6 +119,7 @@ type run struct {
 
 func newRun(p *spec.Problem, config Config, stop func() bool) *run {
 	r := &run{Config: config, asked: p, p: p, stop: stop}
+	r.Paced = config.Pace
 	tightened, refutation := presolve.Propagate(p)
 	if refutation != nil {
 		r.Refutation = refutation

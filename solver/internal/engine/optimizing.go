@@ -6,7 +6,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/reseat-go/reseat/solver/internal/search"
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
 
@@ -15,6 +14,12 @@ type optimizing struct {
 	*run
 	workers  []worker
 	stepWork int
+	// began is the number of steps before the phase, and used the share of the time, if there is a budget.
+	began int
+	used  float64
+	// pacer is nil unless the cycles follow the time.
+	pacer *pacer
+	cycle cycle
 }
 
 // optimize returns the phase that follows the prover's own. The prover may be nil.
@@ -22,12 +27,22 @@ func (r *run) optimize(prover worker) phase {
 	if r.Goal != BestPlan || r.optimal() {
 		return tidying{r}
 	}
-	o := &optimizing{run: r, stepWork: 4 * firstStep}
-	if prover != nil {
-		o.workers = append(o.workers, scaled{prover, len(temperatures())})
+	o := &optimizing{run: r, stepWork: 4 * firstStep, began: r.Steps, used: r.progress()}
+	// Only an upper level gains by a pace. A problem that the prover can take may end in a
+	// proof, and should then have the same plan on any machine.
+	upperOpen := r.openRank() < r.p.Objective.TimeRank()
+	strategies, searchers := strategies(), len(strategies())
+	switch {
+	case upperOpen && r.Paced.Workers > 0 && prover == nil && o.used < 1:
+		searchers, o.pacer = r.Paced.Workers, &pacer{}
+	case upperOpen:
+		searchers = upperSearchers
 	}
-	for i, temperature := range temperatures() {
-		s := &searcher{run: r, number: i + 1, temperature: temperature}
+	if prover != nil {
+		o.workers = append(o.workers, scaled{prover, searchers})
+	}
+	for i := range searchers {
+		s := &searcher{optimizing: o, number: i + 1, strategy: strategies[i%len(strategies)]}
 		o.workers, r.closers = append(o.workers, s), append(r.closers, s.trace)
 	}
 	return o
@@ -35,6 +50,10 @@ func (r *run) optimize(prover worker) phase {
 
 // work merges the workers' findings in their order, whichever ended first.
 func (o *optimizing) work() (merged finding) {
+	o.cycle = cycleAt(o.Steps - o.began)
+	if o.pacer != nil {
+		o.cycle = o.pacer.cycle((o.progress()-o.used)/(1-o.used), o.Steps-o.began)
+	}
 	for _, found := range o.inParallel() {
 		merged.proved = merged.proved || found.proved
 		if found.solution != nil && (merged.solution == nil || found.solution.Cost.Less(&merged.solution.Cost)) {
@@ -77,33 +96,4 @@ func (o *optimizing) accept(found finding) phase {
 	}
 	o.stepWork = min(2*o.stepWork, largestStep)
 	return o
-}
-
-// scaled gives a worker a multiple of the others' work.
-type scaled struct {
-	worker
-	factor int
-}
-
-func (s scaled) Step(work int) finding { return s.worker.Step(s.factor * work) }
-
-// searcher is a local search of its own, which goes on from the best plan of all.
-type searcher struct {
-	*run
-	number      int
-	temperature float64
-	own         *search.Search
-}
-
-func (s *searcher) Step(work int) finding {
-	if s.own == nil {
-		s.own = s.newSearch(uint64(s.number))
-	}
-	return finding{solution: s.own.Improve(s.Solution, &s.Bound, work, s.temperature)}
-}
-
-func (s *searcher) trace() {
-	if s.own != nil {
-		s.traceOperators(s.number, s.own)
-	}
 }

@@ -22,8 +22,10 @@ type seeking struct {
 	// settled tells that no single move helps a cluster that violates nothing: more
 	// would be churn, unless the caller asks for the best.
 	settled bool
-	// progress is the violation that the search took off in this step.
-	progress float64
+	// start is the plan in which no VM moves, if that is valid. No dearer plan is ever taken.
+	start *spec.Solution
+	// relieved is the violation that the search took off in this step.
+	relieved float64
 }
 
 func newSeeking(r *run, stopOvers bool) *seeking {
@@ -77,6 +79,9 @@ func (k *seeking) acceptFirst(solution *spec.Solution) phase {
 	if k.Goal == Placement {
 		return nil
 	}
+	if k.start != nil && !solution.Cost.Less(&k.start.Cost) {
+		solution = k.start
+	}
 	k.Solution = solution
 	if solution.Cost[spec.StopOvers] > 0 {
 		// The bound knows only single moves, and two legs can be quicker than one.
@@ -100,20 +105,26 @@ type localSearch struct{ *seeking }
 func (l localSearch) Step(work int) finding {
 	if l.search == nil {
 		l.search = l.newSearch(0)
-		l.settled = l.Goal == GoodPlan && l.search.Settled()
-		if !l.settled {
-			l.effort = ejectionEffort * l.search.Construct()
+		l.start = l.search.Start()
+		l.settled = l.start != nil && l.Goal == GoodPlan && l.Hint == nil && l.search.Settled()
+		if l.settled || l.start != nil && (l.Goal < GoodPlan || l.Hint == nil && len(l.analysis.Expected) == 0) {
+			return finding{solution: l.start}
 		}
+		l.effort = ejectionEffort * l.search.Construct(l.Hint)
 	}
 	before := l.search.Violation()
-	defer func() { l.progress = before - l.search.Violation() }()
-	if l.Goal != Placement {
-		return finding{solution: l.search.First(work, l.stopOvers)}
+	defer func() { l.relieved = before - l.search.Violation() }()
+	if l.Goal == Placement {
+		if l.search.Place(work) {
+			return finding{solution: &spec.Solution{}}
+		}
+		return finding{}
 	}
-	if l.search.Place(work) {
-		return finding{solution: &spec.Solution{}}
+	found := l.search.First(work, l.stopOvers)
+	if found == nil && (l.Hint == nil || l.Steps >= hintSteps) {
+		found = l.start
 	}
-	return finding{}
+	return finding{solution: found}
 }
 
 // counting refutes by the arguments that cost too much to try before a first search has failed.
@@ -137,7 +148,7 @@ type finder struct {
 }
 
 func (f *finder) Step(work int) finding {
-	if f.search.Violation() > fewViolations && f.progress > fewViolations {
+	if f.search.Violation() > fewViolations && f.relieved > fewViolations {
 		return finding{} // the search is doing well
 	}
 	if f.exact == nil {

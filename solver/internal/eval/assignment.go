@@ -36,8 +36,8 @@ type Assignment struct {
 	ledger
 	scale
 
-	journal []Change
-	delta   Delta
+	journal          []Change
+	delta, spotDelta Delta
 	// These describe the change in hand.
 	raised addition
 	change loadChange
@@ -56,19 +56,20 @@ func Direct(n spec.Node, way spec.Way) Spot { return Spot{n, spec.NoNode, way} }
 func Nowhere() Spot { return Direct(spec.NoNode, spec.Way{}) }
 
 // New returns the assignment in which nothing moves. The VMs that need a new host
-// are unplaced. Candidates are sampled with rng.
-func New(p *spec.Problem, ways *spec.Ways, rng *rand.Rand) *Assignment {
-	a := newStart(p, ways, rng)
+// are unplaced. Candidates are sampled with rng. To pass a limit at all is a violation
+// of least, which must be positive.
+func New(p *spec.Problem, ways *spec.Ways, rng *rand.Rand, least Violation) *Assignment {
+	a := newStart(p, ways, rng, least)
 	a.measure()
 	return a
 }
 
-func newStart(p *spec.Problem, ways *spec.Ways, rng *rand.Rand) *Assignment {
+func newStart(p *spec.Problem, ways *spec.Ways, rng *rand.Rand, least Violation) *Assignment {
 	a := &Assignment{
 		p: p, ways: ways, rng: rng,
 		host: make([]spec.Node, len(p.VMs)), unplaced: newIndexSet[spec.VM](len(p.VMs)), movers: newIndexSet[spec.VM](len(p.VMs)),
 		guests: newGuests(p), truth: make([]bool, len(p.Atoms)),
-		power: newPower(p), capacity: newCapacity(p), waits: newWaits(p, ways),
+		power: newPower(p), capacity: newCapacity(p, least), waits: newWaits(p, ways),
 	}
 	for i := range p.VMs {
 		v, t := spec.VM(i), &p.VMs[i]
@@ -76,7 +77,7 @@ func newStart(p *spec.Problem, ways *spec.Ways, rng *rand.Rand) *Assignment {
 		switch {
 		case t.Keeps():
 			a.occupants[t.Source]++
-			if !p.Allows(v, t.Source) {
+			if (t.Domain != 0 || !p.Nodes[t.Source].MayBeOn) && !p.Allows(v, t.Source) {
 				a.detach(v, a.Home(v))
 			}
 		case t.Runs():

@@ -122,6 +122,13 @@ func (a *Assignment) Attract(v spec.VM, visit func([]spec.Node)) {
 	}
 }
 
+// AttractByCost is Attract for the costs alone. The VM may be placed.
+func (a *Assignment) AttractByCost(v spec.VM, visit func([]spec.Node)) {
+	for _, e := range a.costAttractors {
+		e.Attract(v, visit)
+	}
+}
+
 // flipAtom lists what could change the value of an atom.
 func (c *Candidates) flipAtom(i int32) {
 	switch a, atom := c.a, &c.a.p.Atoms[i]; {

@@ -9,23 +9,28 @@ import (
 // capacity is the room that each node has left at the end. Every problem has this
 // term and every step asks about it, so it is concrete, and not behind an interface.
 type capacity struct {
+	// least is the violation of passing a limit at all.
+	least Violation
 	width int     // the number of dimensions
 	room  []int64 // by Slot
 	// reserve is, by Slot, the part of the room that costs something to fill. It is nil if there is none.
 	reserve []int64
-	// sizes has a row for each VM. A row is filled when it is first needed.
-	sizes  []int64
-	filled []bool
+	// sizes has a row for each VM that has been asked about, since most never are.
+	sizes []int64
+	row   []int32 // by VM; one more than the index of its row
 	// perUnit is, by dimension, one over a typical size.
-	perUnit  []float64
-	exchange []int64
+	perUnit   []float64
+	overloads []Violation // by node
+	// none is no size at all, and exchange is scratch space.
+	none, exchange []int64
 }
 
-func newCapacity(p *spec.Problem) capacity {
+func newCapacity(p *spec.Problem, least Violation) capacity {
 	width := len(p.Dimensions)
 	c := capacity{
-		width: width, room: slices.Clone(p.HomeRoom), exchange: make([]int64, width),
-		sizes: make([]int64, width*len(p.VMs)), filled: make([]bool, len(p.VMs)),
+		least: least, width: width, room: slices.Clone(p.HomeRoom), overloads: make([]Violation, len(p.Nodes)),
+		none: make([]int64, width), exchange: make([]int64, width),
+		row: make([]int32, len(p.VMs)),
 	}
 	for _, d := range p.Dimensions {
 		var size mean
@@ -39,16 +44,19 @@ func newCapacity(p *spec.Problem) capacity {
 
 // Sizes returns what v takes of each dimension at the end. The caller must not change it.
 func (a *Assignment) Sizes(v spec.VM) []int64 {
-	if !a.filled[v] {
-		a.fillSizes(v)
+	if a.row[v] == 0 {
+		a.addRow(v)
 	}
-	return a.sizes[int(v)*a.width:][:a.width]
+	return a.sizes[int(a.row[v]-1)*a.width:][:a.width]
 }
 
-func (a *Assignment) fillSizes(v spec.VM) {
-	a.filled[v] = true
-	for i, d := range a.p.Dimensions {
-		a.sizes[int(v)*a.width+i] = d.After[v]
+func (a *Assignment) addRow(v spec.VM) {
+	a.row[v] = int32(1 + len(a.sizes)/max(1, a.width))
+	if cap(a.sizes)-len(a.sizes) < a.width {
+		a.sizes = slices.Grow(a.sizes, len(a.sizes)+64*a.width)
+	}
+	for _, d := range a.p.Dimensions {
+		a.sizes = append(a.sizes, d.After[v])
 	}
 }
 
@@ -117,68 +125,45 @@ func (c *capacity) takeRoom(n spec.Node, sizes []int64, sign int64) {
 	for d, size := range sizes {
 		room[d] -= sign * size
 	}
+	c.overloads[n] = c.overload(n, c.none)
 }
 
-// overload returns the violation of n's capacity with sizes more, and without.
-func (c *capacity) overload(n spec.Node, sizes []int64) (with, without Violation) {
-	var after, before float64
-	for d, room := range c.Room(n) {
-		if over := sizes[d] - room; over > 0 {
-			after += Times(over, c.perUnit[d])
-		}
-		if room < 0 {
-			before += Times(-room, c.perUnit[d])
-		}
+// overload returns the violation of n's capacity with sizes more.
+func (c *capacity) overload(n spec.Node, sizes []int64) Violation {
+	var over float64
+	room := c.room[int(n)*len(sizes):][:len(sizes)]
+	perUnit := c.perUnit[:len(sizes)]
+	for d, size := range sizes {
+		over += Times(max(0, size-room[d]), perUnit[d]) // a branch would be mispredicted too often
 	}
-	return overflow(after), overflow(before)
+	return c.overflow(over)
 }
 
 // OverloadPenalty returns the weighted violation that sizes more add to n's capacity.
 func (a *Assignment) OverloadPenalty(n spec.Node, sizes []int64) float64 {
 	a.Work += 1 + a.width/4
-	with, without := a.overload(n, sizes)
-	return Times(with-without, a.Weight(CapacityOf(n))/float64(OneVM))
+	t := CapacityOf(n)
+	return Times(a.overload(n, sizes)-a.overloads[n], a.Weight(t)/float64(OneVM))
 }
 
 // loadDelta adds what a change of one node's guests changes of its capacity, and of all else that reads its load.
 func (a *Assignment) loadDelta(c *loadChange, d *Delta) {
-	a.Work += 1 + a.width/4
-	with, without := a.overload(c.node, c.sizes)
-	d.violate(CapacityOf(c.node), with-without)
+	a.Work += 1 + a.width/8
+	d.violate(CapacityOf(c.node), a.overload(c.node, c.sizes)-a.overloads[c.node])
 	for _, e := range a.byLoad {
 		e.LoadDelta(c, d)
 	}
 }
 
-// ProbeExchange returns what the loads of two nodes would add if v went from its host
-// to n, and a guest of n, unless that is NoVM, came back in its place. The result is
-// valid until the next call of any method.
-func (a *Assignment) ProbeExchange(v spec.VM, n spec.Node, guest spec.VM) *Delta {
-	sizes, d := a.exchange, a.delta.reset()
-	copy(sizes, a.Sizes(v))
-	if guest != spec.NoVM {
-		for d, size := range a.Sizes(guest) {
-			sizes[d] -= size
-		}
-	}
-	a.change = loadChange{n, v, guest, sizes}
-	a.loadDelta(&a.change, d)
-	for i := range sizes {
-		sizes[i] = -sizes[i]
-	}
-	a.change = loadChange{a.host[v], guest, v, sizes}
-	a.loadDelta(&a.change, d)
-	return d
-}
-
 type capacities struct{}
 
 func (a *Assignment) measureCapacity() {
-	clear(a.exchange)
 	a.addTerms(capacities{}, len(a.p.Nodes), func(n int) (spec.Lit, Violation) {
-		_, violation := a.overload(spec.Node(n), a.exchange)
-		return spec.True, violation
+		a.overloads[n] = a.overload(spec.Node(n), a.none)
+		return spec.True, a.overloads[n]
 	})
 }
 
 func (capacities) Candidates(n int, c *Candidates) { c.addGuests(spec.Node(n)) }
+
+func (capacities) NodeOf(n int) spec.Node { return spec.Node(n) }

@@ -50,7 +50,7 @@ func (b builder) Derived(terms *spec.Derived) {
 	}
 	for _, c := range terms.Charges {
 		b.cost[c.Rank] += e.values[c.Quantity] - terms.Quantities[c.Quantity].Least
-		b.typical[c.Rank].add(1 / e.perStep[c.Quantity])
+		b.noteGradual(c.Rank, 1/e.perStep[c.Quantity])
 	}
 	e.first = b.addTerms(e, len(terms.Bounds), func(i int) (spec.Lit, Violation) {
 		return terms.Bounds[i].Guard, e.violation(int32(i), 0)
@@ -163,7 +163,7 @@ func (e *derived) largest(q *spec.Quantity) int64 {
 
 func (e *derived) violation(i int32, added int64) Violation {
 	bound := &e.Bounds[i]
-	return overflow(Times(e.values[bound.Quantity]+added-bound.Limit, e.perStep[bound.Quantity]))
+	return e.a.overflow(Times(e.values[bound.Quantity]+added-bound.Limit, e.perStep[bound.Quantity]))
 }
 
 func (e *derived) stage(i int32, amount int64) {
@@ -189,7 +189,7 @@ func (e *derived) propagate(x *addition, sign int64) {
 	if x.vm != spec.NoVM {
 		e.stagePlacement(x.vm, x.node, sign)
 	}
-	for k := 0; k < len(e.touched); k++ {
+	for k := 0; k < len(e.touched); k++ { //nolint:intrange // stage appends to it
 		i := e.touched[k]
 		if q := &e.Quantities[i]; q.Kind == spec.MaxOfParts {
 			e.staged[i] = e.largest(q) - e.values[i]

@@ -28,7 +28,7 @@ func drawAssignment(t *rapid.T) *Assignment {
 	}
 	built, err := build.Problem(t.Context(), inst, options)
 	require.NoError(t, err)
-	return New(built.Spec, built.Spec.NewWays(), rand.New(rand.NewPCG(seed, 0)))
+	return New(built.Spec, built.Spec.NewWays(), rand.New(rand.NewPCG(seed, 0)), OneVM/2)
 }
 
 // anyChange returns a random change that the assignment can take, be it ever so bad.
@@ -59,7 +59,7 @@ func anyChange(a *Assignment) Change {
 // measured returns the same placement with evaluators that have measured it from
 // scratch, and have never been asked for a delta.
 func measured(a *Assignment) *Assignment {
-	fresh := newStart(a.p, a.ways, a.rng)
+	fresh := newStart(a.p, a.ways, a.rng, a.least)
 	for i := range a.p.VMs {
 		v := spec.VM(i)
 		if fresh.host[v] != spec.NoNode {
@@ -132,7 +132,7 @@ func TestRollbackRestoresEverything(t *testing.T) {
 func TestAdoptReachesThePlacementOfItsTasks(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		a := drawAssignment(t)
-		other := New(a.p, a.ways, a.rng)
+		other := New(a.p, a.ways, a.rng, a.least)
 		for range 50 {
 			other.Commit(anyChange(other))
 			c := anyChange(a)
@@ -161,7 +161,12 @@ func TestTheCandidatesOfATermIncludeOneThatHelps(t *testing.T) {
 				a.Unplace(v)
 				return a.Violation(term) < before
 			}
-			a.CandidatesOf(term, &c)
+			// They are a sample, so one call may miss.
+			var named []spec.VM
+			for range 50 {
+				a.CandidatesOf(term, &c)
+				named = append(named, c.VMs...)
+			}
 			var helpers []spec.VM
 			for v := range a.p.VMs {
 				if a.Movable(spec.VM(v)) && helps(spec.VM(v)) {
@@ -169,7 +174,7 @@ func TestTheCandidatesOfATermIncludeOneThatHelps(t *testing.T) {
 				}
 			}
 			if len(helpers) > 0 && len(c.Nodes) == 0 {
-				assert.True(t, slices.ContainsFunc(c.VMs, helps), "%T: %v would help, and its candidates are %v", a.kindOf(term).termEvaluator, helpers, c.VMs)
+				assert.True(t, slices.ContainsFunc(named, helps), "%T: %v would help, and its candidates are %v", a.kindOf(term).termEvaluator, helpers, named)
 			}
 		}
 	})

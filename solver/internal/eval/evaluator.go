@@ -67,9 +67,19 @@ type (
 		Attract(v spec.VM, visit func([]spec.Node))
 	}
 
+	costAttractor interface {
+		costEvaluator
+		attractor
+	}
+
 	grouper interface {
 		// Groups lists moves of v together with the VMs that it should not leave behind.
 		Groups(v spec.VM, c *Candidates)
+	}
+
+	// nodeTerms are each about the load of one node.
+	nodeTerms interface {
+		NodeOf(i int) spec.Node
 	}
 
 	// A reliever has terms or costs that placing a VM can lower.
@@ -101,11 +111,12 @@ type evaluators struct {
 	kinds []kind
 	costs []costEvaluator
 
-	attractors []attractor
-	groupers   []grouper
-	blockers   []blocker
-	relievers  []reliever
-	separables []separable
+	attractors     []attractor
+	costAttractors []costAttractor
+	groupers       []grouper
+	blockers       []blocker
+	relievers      []reliever
+	separables     []separable
 }
 
 // A kind owns the terms from first up to those of the next kind.
@@ -123,7 +134,7 @@ func (a *Assignment) measure() {
 	a.measureAtoms()
 	a.measureTime()
 	a.measureCapacity()
-	a.p.Terms.Visit(builder{a})
+	a.p.Visit(builder{a})
 	a.p.Objective.Visit(builder{a})
 	a.openLedger()
 	a.measureScale()
@@ -147,6 +158,7 @@ func register[E any](a *Assignment, e E) {
 	appendIf(&a.byLoad, e)
 	appendIf(&a.byAtom, e)
 	appendIf(&a.attractors, e)
+	appendIf(&a.costAttractors, e)
 	appendIf(&a.groupers, e)
 	appendIf(&a.blockers, e)
 	appendIf(&a.counters, e)

@@ -9,8 +9,9 @@ type excesses struct {
 }
 
 type excess struct {
-	spec.Excess
-	final int64 // the node's capacity, from which its room gives its load
+	// over is the priced load less the allowance.
+	price, over     int64
+	dimension, rank int32
 }
 
 // Excesses implements spec.CostVisitor.
@@ -21,23 +22,34 @@ func (b builder) Excesses(list []spec.Excess) {
 	for i := range list {
 		x := &list[i]
 		b.cost[x.Rank] += x.Of(b.load(x.Node, x.Dimension))
-		b.typical[x.Rank].add(float64(x.Price) / b.perUnit[x.Dimension])
+		b.noteGradual(x.Rank, float64(x.Price)/b.perUnit[x.Dimension])
 		b.chargeAbove(x.Node, x.Dimension, x.Free())
 	}
 	b.addCost(&excesses{b.Assignment, spec.ListsOf(len(b.p.Nodes), func(add func(spec.Node, excess)) {
 		for _, x := range list {
-			add(x.Node, excess{x, b.p.Dimensions[x.Dimension].Final[x.Node]})
+			add(x.Node, excess{x.Price, x.Price*b.load(x.Node, x.Dimension) - x.Allowance, int32(x.Dimension), int32(x.Rank)})
 		}
 	})})
 }
 
 func (e *excesses) LoadDelta(c *loadChange, d *Delta) {
-	room, list, sizes := e.a.Room(c.node), e.at.Of(c.node), c.sizes
-	e.a.Work += len(list) / 2
+	list, sizes := e.at.Of(c.node), c.sizes
+	e.a.Work += len(list) / 8
+	// Adding up in a register, for as long as the rank is the same, is twice as quick.
+	var sum int64
+	for i, x := range list {
+		sum += max(0, x.over+x.price*sizes[x.dimension]) - max(0, x.over)
+		if i+1 == len(list) || list[i+1].rank != x.rank {
+			d.Cost[x.rank] += sum
+			sum = 0
+		}
+	}
+}
+
+func (e *excesses) Count(v spec.VM, n spec.Node, sign int64) {
+	list, sizes := e.at.Of(n), e.a.Sizes(v)
 	for i := range list {
-		x := &list[i]
-		load := x.final - room[x.Dimension]
-		d.Cost[x.Rank] += x.Of(load+sizes[x.Dimension]) - x.Of(load)
+		list[i].over += sign * list[i].price * sizes[list[i].dimension]
 	}
 }
 

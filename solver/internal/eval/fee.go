@@ -20,6 +20,7 @@ func (b builder) Fees(list []spec.Fee) {
 	}
 	for _, fee := range list {
 		b.typical[fee.Rank].add(float64(fee.Weight))
+		b.gradual[fee.Rank] = b.gradual[fee.Rank] || b.p.Atoms[fee.Lit.Atom()].AboutVM()
 		if fee.Lit.Holds(b.truth) {
 			b.cost[fee.Rank] += fee.Weight
 		}
@@ -77,12 +78,13 @@ func (a *Assignment) chooseCheapestVariables() {
 	}
 }
 
-// PaidVariables yields the Choice variables whose other value costs less by itself.
-func (a *Assignment) PaidVariables() iter.Seq[Variable] {
+// PaidVariables yields the Choice variables with a fee on that level or a later one,
+// whose other value costs less by itself.
+func (a *Assignment) PaidVariables(from spec.Rank) iter.Seq[Variable] {
 	return func(yield func(Variable) bool) {
 		for _, fee := range a.p.Objective.Fees {
 			atom := fee.Lit.Atom()
-			if a.p.Atoms[atom].Kind != spec.Choice {
+			if a.p.Atoms[atom].Kind != spec.Choice || fee.Rank < from {
 				continue
 			}
 			var cost, free spec.Cost

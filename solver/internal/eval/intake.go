@@ -5,14 +5,19 @@ import "github.com/reseat-go/reseat/solver/internal/spec"
 // intakes evaluates the limits on what arrives at a node.
 type intakes struct {
 	a     *Assignment
-	first Term
 	terms []spec.Intake
 	at    spec.Lists[spec.Node, intake]
 }
 
 type intake struct {
-	term, dimension int32
-	room            int64
+	term      Term
+	dimension int32
+	room      int64
+	perUnit   float64
+}
+
+func (e *intakes) violation(t *intake, room int64) Violation {
+	return e.a.overflow(Times(-room, t.perUnit))
 }
 
 // Intakes implements spec.TermVisitor.
@@ -21,20 +26,19 @@ func (b builder) Intakes(terms []spec.Intake) {
 		return
 	}
 	e := &intakes{a: b.Assignment, terms: terms}
-	rooms := make([]int64, len(terms))
-	e.first = b.addTerms(e, len(terms), func(i int) (spec.Lit, Violation) {
+	list := make([]intake, len(terms))
+	first := b.addTerms(e, len(terms), func(i int) (spec.Lit, Violation) {
 		t := &terms[i]
-		rooms[i] = t.Limit
+		list[i] = intake{dimension: int32(t.Dimension), room: t.Limit, perUnit: b.perUnit[t.Dimension]}
 		for _, v := range b.Guests(t.Node) {
-			if e.arrives(v, t.Node) {
-				rooms[i] -= b.Sizes(v)[t.Dimension]
-			}
+			list[i].room -= e.arriving(v, t.Node)[t.Dimension]
 		}
-		return t.Guard, overflow(Times(-rooms[i], b.perUnit[t.Dimension]))
+		return t.Guard, e.violation(&list[i], list[i].room)
 	})
 	e.at = spec.ListsOf(len(b.p.Nodes), func(add func(spec.Node, intake)) {
 		for i, t := range terms {
-			add(t.Node, intake{int32(i), int32(t.Dimension), rooms[i]})
+			list[i].term = first + Term(i)
+			add(t.Node, list[i])
 		}
 	})
 }
@@ -43,37 +47,30 @@ func (e *intakes) arrives(v spec.VM, n spec.Node) bool {
 	return v != spec.NoVM && e.a.p.VMs[v].Home() != n
 }
 
+// arriving returns what v, which may be NoVM, counts for on n.
+func (e *intakes) arriving(v spec.VM, n spec.Node) []int64 {
+	if e.arrives(v, n) {
+		return e.a.Sizes(v)
+	}
+	return e.a.none
+}
+
 func (e *intakes) LoadDelta(c *loadChange, d *Delta) {
-	var in, out []int64
-	if e.arrives(c.in, c.node) {
-		in = e.a.Sizes(c.in)
-	}
-	if e.arrives(c.out, c.node) {
-		out = e.a.Sizes(c.out)
-	}
+	in, out := e.arriving(c.in, c.node), e.arriving(c.out, c.node)
 	list := e.at.Of(c.node)
 	e.a.Work += len(list) / 4
-	for _, t := range list {
-		room := t.room
-		if in != nil {
-			room -= in[t.dimension]
-		}
-		if out != nil {
-			room += out[t.dimension]
-		}
-		if min(room, t.room) < 0 {
-			perUnit := e.a.perUnit[t.dimension]
-			d.violate(e.first+Term(t.term), overflow(Times(-room, perUnit))-overflow(Times(-t.room, perUnit)))
+	for i := range list {
+		t := &list[i]
+		if room := t.room - in[t.dimension] + out[t.dimension]; room|t.room < 0 {
+			d.violate(t.term, e.violation(t, room)-e.violation(t, t.room))
 		}
 	}
 }
 
 func (e *intakes) Count(v spec.VM, n spec.Node, sign int64) {
-	if e.arrives(v, n) {
-		list, sizes := e.at.Of(n), e.a.Sizes(v)
-		for i := range list {
-			list[i].room -= sign * sizes[list[i].dimension]
-		}
+	list, sizes := e.at.Of(n), e.arriving(v, n)
+	for i := range list {
+		list[i].room -= sign * sizes[list[i].dimension]
 	}
 }
 
@@ -86,3 +83,5 @@ func (e *intakes) Candidates(i int, c *Candidates) {
 		}
 	}
 }
+
+func (e *intakes) NodeOf(i int) spec.Node { return e.terms[i].Node }

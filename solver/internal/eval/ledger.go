@@ -24,11 +24,15 @@ const OneVM Violation = 1 << 10
 
 // overflow is the violation of passing a limit by so many typical VMs: a part for
 // the fact, since even the least excess takes a move, and a part for the amount.
-func overflow(typicalVMs float64) Violation {
-	if typicalVMs <= 0 {
+func (c *capacity) overflow(typicalVMs float64) Violation {
+	const largest = 1 << 30
+	switch {
+	case typicalVMs <= 0:
 		return 0
+	case typicalVMs > largest:
+		return largest * OneVM
 	}
-	return OneVM/2 + Violation(min(typicalVMs, 1<<30)*float64(OneVM))
+	return c.least + Violation(typicalVMs*float64(OneVM))
 }
 
 // Delta is what a change adds to the cost and to the violations.
@@ -70,6 +74,8 @@ const (
 	// guardedStrength is what a term under a guard counts for, so that the search would
 	// rather break it than a term that cannot be given up.
 	guardedStrength = 0.25
+	// heaviest keeps a weight that is scaled over and over finite.
+	heaviest = 1e9
 )
 
 // ledger is what the placement costs and violates.
@@ -194,6 +200,21 @@ func (l *ledger) AddWeight(t Term, amount float64) {
 	l.penalty += Times(l.Remaining(t), amount)
 }
 
+// ScaleWeights multiplies the weights of the violated terms by one factor, and those of
+// the others by another, down to the base.
+func (l *ledger) ScaleWeights(violated, others float64) {
+	l.heavy = slices.DeleteFunc(l.heavy, func(t Term) bool {
+		term := &l.terms[t]
+		if !l.violated.has(t) {
+			term.weight = max(BaseWeight, Times(term.weight, others))
+		}
+		return term.weight == BaseWeight
+	})
+	for _, t := range l.violated.list {
+		l.AddWeight(t, Times(min(l.Weight(t), heaviest), violated-1))
+	}
+}
+
 // ResetWeights takes every weight back to the base.
 func (l *ledger) ResetWeights() {
 	for _, t := range l.heavy {
@@ -219,4 +240,12 @@ func (l *ledger) Worsens(d *Delta, except Term) bool {
 		}
 	}
 	return false
+}
+
+// Adds returns what a change adds to TotalRemaining.
+func (l *ledger) Adds(d *Delta) (added float64) {
+	for _, change := range d.terms {
+		added += l.terms[change.term].inVMs(change.amount)
+	}
+	return added
 }

@@ -29,7 +29,7 @@ func (b builder) LoadCosts(list []spec.LoadCost) {
 			typical = max(typical, float64(max(price.Amount, -price.Amount))/b.perUnit[price.Dimension])
 		}
 		b.cost[c.Rank] += max(0, costs[i].over)
-		b.typical[c.Rank].add(typical)
+		b.noteGradual(c.Rank, typical)
 	}
 	b.addCost(&loadCosts{b.Assignment, spec.ListsOf(len(b.p.Nodes), func(add func(spec.Node, loadCost)) {
 		for i, c := range list {

@@ -22,7 +22,7 @@ func (b builder) MoveCosts(costs []spec.MoveCost) {
 	for v := 0; v < len(b.p.VMs) && len(b.p.Nodes) > 0; v += 1 + len(b.p.VMs)/16 {
 		e.Delta(spec.VM(v), spec.Node(v%len(b.p.Nodes)), d.reset())
 		for rank, amount := range d.Cost {
-			b.typical[rank].add(float64(amount))
+			b.noteGradual(spec.Rank(rank), float64(amount))
 		}
 	}
 	b.addCost(e)

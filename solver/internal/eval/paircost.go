@@ -7,6 +7,10 @@ type pairCost struct {
 	a *Assignment
 	*spec.PairCost
 	partners spec.Lists[spec.VM, partner]
+	// zoneOf is indexed by one more than a node. NoNode has a zone of its own, at no
+	// distance from any, which spares the inner loop a branch.
+	zoneOf []spec.Zone
+	row    []int64
 }
 
 type partner struct {
@@ -18,16 +22,21 @@ type partner struct {
 func (b builder) PairCosts(costs []spec.PairCost) {
 	for i := range costs {
 		c := &costs[i]
-		e := &pairCost{b.Assignment, c, spec.ListsOf(len(b.p.VMs), func(add func(spec.VM, partner)) {
+		zones := b.p.ZoneCount(c.Zones)
+		e := &pairCost{a: b.Assignment, PairCost: c, zoneOf: []spec.Zone{spec.Zone(zones)}, row: make([]int64, zones+1)}
+		for _, n := range b.p.AllNodes {
+			e.zoneOf = append(e.zoneOf, c.Zones.Zone(n))
+		}
+		e.partners = spec.ListsOf(len(b.p.VMs), func(add func(spec.VM, partner)) {
 			for _, pair := range c.Pairs {
 				add(pair.A, partner{pair.B, pair.Weight})
 				add(pair.B, partner{pair.A, pair.Weight})
 			}
-		})}
+		})
 		farthest := max(1, c.Between(0, spec.Node(len(b.p.Nodes)-1)))
 		for _, pair := range c.Pairs {
 			b.cost[c.Rank] += e.of(pair)
-			b.typical[c.Rank].add(float64(pair.Weight) * float64(farthest))
+			b.noteGradual(c.Rank, float64(pair.Weight)*float64(farthest))
 		}
 		b.addCost(e)
 	}
@@ -42,13 +51,33 @@ func (e *pairCost) of(pair spec.Pair) int64 {
 }
 
 func (e *pairCost) Delta(v spec.VM, n spec.Node, d *Delta) {
-	partners := e.partners.Of(v)
-	e.a.Work += len(partners) / 3
+	partners, hosts, distances := e.partners.Of(v), e.a.host, e.distancesFrom(v, n)
+	e.a.Work += len(partners) / 4
+	var sum int64
 	for _, p := range partners {
+		host := hosts[p.vm]
+		price := p.weight * distances[e.zoneOf[host+1]]
+		if host == n {
+			price = 0
+		}
+		sum += price
+	}
+	d.Cost[e.Rank] += sum
+}
+
+// distancesFrom returns those from n, by zone: at least to the zones of v's partners.
+func (e *pairCost) distancesFrom(v spec.VM, n spec.Node) []int64 {
+	zone := e.zoneOf[n+1]
+	if e.Table != nil {
+		return e.Table[zone]
+	}
+	for _, p := range e.partners.Of(v) {
 		if host := e.a.host[p.vm]; host != spec.NoNode {
-			d.Cost[e.Rank] += p.weight * e.Between(n, host)
+			e.a.Work++
+			e.row[e.zoneOf[host+1]] = e.Distance(zone, e.zoneOf[host+1])
 		}
 	}
+	return e.row
 }
 
 func (*pairCost) Separable() {}

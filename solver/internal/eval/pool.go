@@ -26,7 +26,7 @@ func (b builder) Pools(terms []spec.Pool) {
 
 func (e *pools) violation(i int32, added int64) Violation {
 	pool := &e.terms[i]
-	return overflow(float64(e.loads[i]+added-pool.Limit) * e.a.perUnit[pool.Dimension])
+	return e.a.overflow(float64(e.loads[i]+added-pool.Limit) * e.a.perUnit[pool.Dimension])
 }
 
 func (e *pools) Delta(v spec.VM, n spec.Node, d *Delta) {

@@ -19,6 +19,7 @@ const (
 type scale struct {
 	typical [spec.Ranks]mean    // of what evaluators charge at once
 	worth   [spec.Ranks]float64 // of a unit of cost
+	gradual [spec.Ranks]bool
 	// MoveTime is the duration of a typical move.
 	MoveTime float64
 	// MoveWorth is what each second of a move costs, and WaitWorth each second of a wait.
@@ -55,6 +56,16 @@ func (a *Assignment) typicalMove() float64 {
 	return time.or(1)
 }
 
+// noteGradual tells that a single move can change a level by about so much.
+func (s *scale) noteGradual(rank spec.Rank, typical float64) {
+	s.typical[rank].add(typical)
+	s.gradual[rank] = s.gradual[rank] || typical > 0
+}
+
+// Gradual reports whether single moves change a level by themselves, time aside. If
+// not, it falls only in steps: as a node is emptied, or a wish is granted.
+func (s *scale) Gradual(rank spec.Rank) bool { return s.gradual[rank] }
+
 // Typical returns about what one change adds to a level of the cost.
 func (s *scale) Typical(rank spec.Rank) float64 { return s.typical[rank].or(s.MoveTime) }
 
@@ -79,7 +90,7 @@ type mean struct{ sum, count float64 }
 
 func (m *mean) add(value float64) {
 	if value > 0 {
-		m.sum += value
+		m.sum += Times(1, value) // the caller's product is inlined
 		m.count++
 	}
 }

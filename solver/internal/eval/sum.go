@@ -35,7 +35,7 @@ func (b builder) Sums(terms []spec.Sum) {
 }
 
 func (e *sums) violation(i int32, added int64) Violation {
-	return overflow(float64(e.totals[i]+added-e.terms[i].Limit) * e.perWeight[i])
+	return e.a.overflow(float64(e.totals[i]+added-e.terms[i].Limit) * e.perWeight[i])
 }
 
 // Delta takes two passes, since several of the atoms may be in one sum.

@@ -56,7 +56,7 @@ func (a *Assignment) countTraffic(v spec.VM, at Spot, sign int64) {
 	}
 	if len(a.traffic) > 0 && t.Keeps() && at.Via == spec.NoNode && !at.Way.Copies() {
 		_, _ = a.ways.Migration(v, t.Source, at.Node) // for its loads: the spot was found possible
-		a.Work += 4 + len(a.ways.Loads)
+		a.Work += 6 + len(a.ways.Loads)
 		for _, load := range a.ways.Loads {
 			a.traffic[load.Channel].amount += sign * load.Amount
 			a.traffic[load.Channel].time += sign * load.Amount * int64(at.Way.Length)
@@ -105,7 +105,7 @@ func (a *Assignment) Arrive(v spec.VM, n spec.Node, enough float64) (arrival Arr
 
 // queueing estimates the delay that the migration last asked for meets on its channels.
 func (a *Assignment) queueing() (wait float64) {
-	a.Work += 4 + len(a.ways.Loads)
+	a.Work += 6 + len(a.ways.Loads)
 	for _, load := range a.ways.Loads {
 		t, channel := a.traffic[load.Channel], a.ways.Channels[load.Channel]
 		if t.amount+load.Amount > channel.Limit && channel.Guard.Holds(a.truth) {

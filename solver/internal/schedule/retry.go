@@ -32,6 +32,12 @@ func (s *Scheduler) retry(last Outcome) (best Outcome) {
 			best, s.best = last, append(s.best[:0], s.states...)
 		}
 	}
+	if best.Stuck > 0 && !s.stopped && s.orderBackward() {
+		s.run()
+		if last = s.judge(); last.Stuck == 0 {
+			return last
+		}
+	}
 	s.states, s.best = s.best, s.states
 	return s.judge()
 }

@@ -7,6 +7,7 @@
 //
 // The first pass ignores deadlines and aims at a low sum of ends. If it leaves
 // tasks late or stuck, a few more passes put those and what they wait for first.
+// The last resort is an order that is found from the end.
 package schedule
 
 import (

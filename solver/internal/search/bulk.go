@@ -12,8 +12,6 @@ import (
 type bulks struct {
 	// scarcity, by dimension, is 1 on average and higher where less is left in all.
 	scarcity []float64
-	// crowding goes from 0 to 1 as the scarcest dimension fills from 90% to the brim.
-	crowding float64
 	known    []float32 // by VM; 0 until it is needed
 }
 
@@ -34,7 +32,7 @@ func newBulks(p *spec.Problem, a *eval.Assignment) bulks {
 	var total float64
 	for d := range b.scarcity {
 		fill := min(0.99, (room[d]-left[d])/max(1, room[d]))
-		b.scarcity[d], b.crowding = 1/(1-fill), max(b.crowding, 10*(fill-0.9))
+		b.scarcity[d] = 1 / (1 - fill)
 		total += b.scarcity[d]
 	}
 	for d := range b.scarcity {
@@ -61,29 +59,6 @@ func (s *Search) measureBulk(v spec.VM) (bulk float64) {
 		}
 	}
 	return bulk / float64(max(1, len(perUnit)))
-}
-
-// stranding prices, in a crowded cluster, the scarce room that sizes would leave
-// useless on n by taking the last of another dimension.
-func (s *Search) stranding(n spec.Node, sizes []int64) float64 {
-	if s.bulks.crowding == 0 || !s.uses(Stranding) {
-		return 0
-	}
-	const ample, leeway, worth = 4, 1.5, 2 // room for that many VMs is never stranded
-	room, perUnit := s.a.Room(n), s.a.PerUnit()
-	stranded := func(added int64) (stranded float64) {
-		usable := float64(ample)
-		for d, size := range sizes {
-			usable = min(usable, leeway*float64(max(0, room[d]-added*size))*perUnit[d])
-		}
-		for d, size := range sizes {
-			if scarcity := s.bulks.scarcity[d]; scarcity > 1 {
-				stranded += eval.Times(scarcity, max(0, min(ample, eval.Times(room[d]-added*size, perUnit[d]))-usable))
-			}
-		}
-		return stranded
-	}
-	return eval.Times(worth*s.bulks.crowding, stranded(1)-stranded(0))
 }
 
 // A rankedVM is a VM and a number to sort it by.

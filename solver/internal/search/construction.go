@@ -8,15 +8,16 @@ import (
 )
 
 // Construct places every VM that must go somewhere, the largest first. It also
-// moves those that the bound expects to, if that violates nothing. Wishes that are
-// then broken are left for Improve to win, so no plan is worse than the least effort.
-// It returns how many VMs had to give up their room.
-func (s *Search) Construct() (ejected int) {
+// moves those that the hint gives a host or, if it is nil, those that the bound expects
+// to move. Wishes that are then broken are left for Improve to win, so no plan is worse
+// than the least effort. It returns how many VMs had to give up their room.
+func (s *Search) Construct(hint []spec.Node) (ejected int) {
+	s.follow(hint)
 	s.pending = s.pending[:0]
 	for _, v := range s.a.Unplaced() {
 		s.pending = append(s.pending, rankedVM{vm: v})
 	}
-	for i := 0; i < len(s.bound.Expected) && s.uses(BoundEvictions); i++ {
+	for i := 0; i < len(s.bound.Expected) && hint == nil && s.uses(BoundEvictions); i++ {
 		s.remove(s.bound.Expected[i])
 	}
 	for s.sortPending(0); len(s.pending) > 0; s.a.Keep() {
@@ -170,6 +171,20 @@ func (s *Search) moveGroup(g eval.Group, noise float64) bool {
 // emptyNode switches off the least loaded of the nodes, and finds its guests other
 // hosts. If it reports false, some VM still needs the node or is left unplaced.
 func (s *Search) emptyNode(nodes []spec.Node) bool {
+	guests, vacated := s.vacate(nodes)
+	if !vacated {
+		return false
+	}
+	for _, v := range guests {
+		s.pending = append(s.pending, rankedVM{vm: v})
+	}
+	s.reinsert(0)
+	return len(s.a.Unplaced()) == 0
+}
+
+// vacate unplaces the guests of the least loaded of the nodes, and keeps it off. It
+// reports false if some VM needs each of them.
+func (s *Search) vacate(nodes []spec.Node) (guests []spec.VM, vacated bool) {
 	emptiest, least := spec.NoNode, 0.0
 	for _, n := range nodes {
 		load := 0.0
@@ -183,16 +198,16 @@ func (s *Search) emptyNode(nodes []spec.Node) bool {
 		}
 	}
 	if emptiest == spec.NoNode {
-		return false
+		return nil, false
 	}
 	idle := eval.Flip(s.a.Idle(emptiest))
 	if s.a.IdlesOnline(emptiest) {
 		s.a.Commit(idle)
 	}
 	s.tabu.forbid(idle, untilCleared)
-	for _, v := range slices.Clone(s.a.Guests(emptiest)) {
-		s.remove(v)
+	guests = slices.Clone(s.a.Guests(emptiest))
+	for _, v := range guests {
+		s.a.Unplace(v)
 	}
-	s.reinsert(0)
-	return s.a.Empty(emptiest) && len(s.a.Unplaced()) == 0
+	return guests, s.a.Empty(emptiest)
 }

@@ -95,7 +95,7 @@ func (s *Search) addStopOvers(outcome schedule.Outcome, limit int) schedule.Outc
 }
 
 // stopOver has v wait on a node on its way, if that violates nothing: if possible one
-// that has the room at once, and on which no other VM waits.
+// that is up and has the room at once, and on which no other VM waits.
 func (s *Search) stopOver(v spec.VM) bool {
 	p, a := s.p, s.a
 	if !p.VMs[v].Keeps() {
@@ -110,10 +110,13 @@ func (s *Search) stopOver(v spec.VM) bool {
 	for block := range s.blocks(p.Candidates(v)) {
 		for _, n := range block {
 			drawbacks := a.Stops(n)
+			if !p.Nodes[n].Online {
+				drawbacks += int(float64(p.Nodes[n].Duration) / a.MoveTime)
+			}
 			if a.MustWait(n, sizes) {
 				drawbacks += len(p.VMs)
 			}
-			if drawbacks >= fewest || n == source || n == now.Node || n == now.Via || !p.Admits(v, n) || !p.Nodes[n].Online && !p.Nodes[n].MayBeOn {
+			if drawbacks >= fewest || n == source || n == now.Node || !p.Admits(v, n) || !p.Nodes[n].Online && !p.Nodes[n].MayBeOn {
 				continue
 			}
 			first, firstErr := s.ways.Migration(v, source, n)

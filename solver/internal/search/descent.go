@@ -59,6 +59,9 @@ func (s *Search) descend(solution *spec.Solution, changes func(yield func(eval.C
 	// One schedule for all the changes is nearly always enough.
 	for _, singly := range []bool{false, true} {
 		s.adopt(solution)
+		if !singly {
+			s.tightenVariables()
+		}
 		for made := -1; made < a.Mark(); {
 			made = a.Mark()
 			for c := range changes {
@@ -98,7 +101,7 @@ func (s *Search) economies(yield func(eval.Change) bool) {
 			yield(eval.Flip(a.Idle(n)))
 		}
 	}
-	for x := range a.PaidVariables() {
+	for x := range a.PaidVariables(spec.Wishes) {
 		yield(eval.Flip(x))
 	}
 }

@@ -5,21 +5,21 @@ import (
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
 
-// exchange is what the shift and the swap have learned.
-type exchange struct {
+// exchanges is what the shift and the swap have learned.
+type exchanges struct {
 	// unforeseen is, by level, the most that an exchange has saved beyond what the loads foretold.
 	unforeseen spec.Cost
 	made       int
 }
 
 // shift moves a VM to a random node that has the room.
-func (s *Search) shift() bool { return s.drawExchange(false) }
+func (s *Search) shift() bool { return s.proposeExchange(false) }
 
 // swap has two VMs trade hosts.
-func (s *Search) swap() bool { return s.drawExchange(true) }
+func (s *Search) swap() bool { return s.proposeExchange(true) }
 
-// drawExchange draws exchanges for one VM until one is valid and within the ceiling.
-func (s *Search) drawExchange(swaps bool) bool {
+// proposeExchange draws exchanges for one VM until one is valid and within the ceiling.
+func (s *Search) proposeExchange(swaps bool) bool {
 	v, found := s.drawCostly()
 	if !found {
 		return false
@@ -34,20 +34,19 @@ func (s *Search) drawExchange(swaps bool) bool {
 		case swaps && len(s.a.Guests(n)) > 0:
 			guest = draw(s, s.a.Guests(n))
 		}
-		if n != s.a.Host(v) && s.tryExchange(v, n, guest) {
+		if n != s.a.Host(v) && s.tryExchange(eval.Exchange{VM: v, To: n, Guest: guest}) {
 			return true
 		}
 	}
 	return false
 }
 
-// tryExchange moves v to n and a guest of n, unless that is NoVM, to v's host. It
-// undoes that if it violates a term or passes the ceiling. Most exchanges fail on the
-// two loads alone, and are never made.
-func (s *Search) tryExchange(v spec.VM, n spec.Node, guest spec.VM) bool {
+// tryExchange commits one that violates no term and keeps within the ceiling. Most fail
+// on the two loads alone, and are never made.
+func (s *Search) tryExchange(e eval.Exchange) bool {
 	const calibration = 64
-	a, x, ceiling := s.a, &s.walk.exchange, &s.walk.ceiling
-	d := a.ProbeExchange(v, n, guest)
+	a, x, ceiling := s.a, &s.walk.exchanges, &s.walk.ceiling
+	d := a.ProbeLoads(e)
 	if a.Worsens(d, eval.NoTerm) {
 		return false
 	}
@@ -59,18 +58,9 @@ func (s *Search) tryExchange(v spec.VM, n spec.Node, guest spec.VM) bool {
 	if x.made >= calibration && ceiling.Less(&hoped) {
 		return false
 	}
-	to, possible := s.spotOn(v, n)
-	back := eval.Nowhere()
-	if guest != spec.NoVM && possible {
-		back, possible = s.spotOn(guest, a.Host(v))
-	}
-	if !possible {
-		return false
-	}
 	mark := a.Mark()
-	a.Commit(eval.Move(v, to))
-	if guest != spec.NoVM {
-		a.Commit(eval.Move(guest, back))
+	if !s.exchange(e) {
+		return false
 	}
 	x.made++
 	cost := a.Cost()
@@ -80,6 +70,23 @@ func (s *Search) tryExchange(v spec.VM, n spec.Node, guest spec.VM) bool {
 	if !a.Valid() || ceiling.Less(&cost) {
 		a.Rollback(mark)
 		return false
+	}
+	return true
+}
+
+// exchange commits one, or reports that one of its VMs may not go there.
+func (s *Search) exchange(e eval.Exchange) bool {
+	to, possible := s.spotOn(e.VM, e.To)
+	back := eval.Nowhere()
+	if e.Guest != spec.NoVM && possible {
+		back, possible = s.spotOn(e.Guest, s.a.Host(e.VM))
+	}
+	if !possible {
+		return false
+	}
+	s.a.Commit(eval.Move(e.VM, to))
+	if e.Guest != spec.NoVM {
+		s.a.Commit(eval.Move(e.Guest, back))
 	}
 	return true
 }

@@ -82,6 +82,9 @@ func (s *Search) eachNodeList(q *insertion, visit func(*insertion, []spec.Node))
 		s.a.Attract(q.vm, func(nodes []spec.Node) { visit(q, nodes) })
 	}
 	if q.ideals == 0 {
+		visit(q, s.p.NearbyNodes(q.vm))
+	}
+	if q.ideals == 0 && q.queued < enoughQueued {
 		visit(q, s.p.Candidates(q.vm))
 	}
 }
@@ -115,6 +118,8 @@ func (s *Search) scan(q *insertion, nodes []spec.Node) {
 	for block := range s.blocks(nodes) {
 		for _, n := range block {
 			switch {
+			case q.ideals >= enoughIdeal:
+				return
 			case !s.a.HasRoom(n, q.sizes):
 			case s.a.HasFreeRoom(n, q.sizes):
 				s.consider(q, n)
@@ -160,12 +165,6 @@ func (s *Search) consider(q *insertion, n spec.Node) {
 		return
 	}
 	at, free := a.Home(v), price <= q.floor+negligible
-	if !free && d.Of(eval.CapacityOf(n)) > 0 {
-		price += s.lookAhead(n, q.sizes)
-	}
-	if price >= q.price {
-		return
-	}
 	var arrival eval.Arrival
 	if !atHome {
 		var possible bool
@@ -207,38 +206,9 @@ func (s *Search) arrivalPrice(v spec.VM, arrival *eval.Arrival) float64 {
 
 // fitPrice has the fullest host win among equals, which keeps room for large VMs.
 func (s *Search) fitPrice(n spec.Node, sizes []int64) float64 {
-	price := s.stranding(n, sizes)
-	if s.uses(BestFit) {
-		slack := s.a.Slack(n, sizes)
-		price += fitWorth * slack / (slack + 4)
-	}
-	return price
-}
-
-// lookAhead returns what the violation understates on a node that sizes would
-// overload: the guest that then leaves is larger than the overflow.
-func (s *Search) lookAhead(n spec.Node, sizes []int64) float64 {
-	const mostGuests = 64
-	room, guests := s.a.Room(n), s.a.Guests(n)
-	if len(guests) > mostGuests || !s.uses(LookAhead) {
+	if !s.uses(BestFit) {
 		return 0
 	}
-	over, smallest := 0.0, math.Inf(1)
-	for d, perUnit := range s.a.PerUnit() {
-		over += eval.Times(float64(max(0, sizes[d]-room[d]))*perUnit, s.bulks.scarcity[d])
-	}
-	s.a.Work += len(guests) * (2 + len(sizes)/4) / 4
-guests:
-	for _, guest := range guests {
-		for d, size := range s.a.Sizes(guest) {
-			if sizes[d]-room[d] > size {
-				continue guests
-			}
-		}
-		if !s.tabu.holdsVM(guest) {
-			smallest = min(smallest, eval.Times(len(sizes), s.bulk(guest)))
-		}
-	}
-	// Several smaller guests can do as well, for one move more.
-	return eval.Times(ejectionWorth*min(smallest-over, 0.8+eval.Times(0.25, over)), s.a.Weight(eval.CapacityOf(n)))
+	slack := s.a.Slack(n, sizes)
+	return fitWorth * slack / (slack + 4)
 }

@@ -1,8 +1,6 @@
 package search
 
 import (
-	"slices"
-
 	"github.com/reseat-go/reseat/solver/internal/eval"
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
@@ -26,7 +24,6 @@ func (s *Search) operatorTable() (table []operator) {
 		{EmptyNode, "empty a node", 8, true, (*Search).emptyAnyNode},
 		{FlipVariable, "flip", 8, true, (*Search).flip},
 		{Reorder, "reorder", 1, true, (*Search).reorderOne},
-		{ChangeStopOver, "change a stop-over", 3, s.p.StopOvers, (*Search).changeStopOver},
 		{ExactNeighbourhood, "exact neighbourhood", 1, true, (*Search).solveNeighbourhood},
 	} {
 		if row.applies && s.uses(row.Heuristic) {
@@ -186,17 +183,4 @@ func (s *Search) reorderOne() bool {
 	w.reordered = append(w.reordered, rankedVM{v, s.timing.bias[v]})
 	s.reorder(v)
 	return true
-}
-
-// changeStopOver has a VM stop over elsewhere.
-func (s *Search) changeStopOver() bool {
-	movers := s.a.Movers()
-	if s.a.Cost()[spec.StopOvers] == 0 {
-		return false
-	}
-	first := s.rng.IntN(len(movers))
-	s.a.Work += len(movers) / 4
-	stops := func(v spec.VM) bool { return s.a.Spot(v).Via != spec.NoNode }
-	i := slices.IndexFunc(movers[first:], stops)
-	return i >= 0 && s.stopOver(movers[first+i])
 }

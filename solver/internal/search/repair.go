@@ -123,32 +123,41 @@ type remedy struct {
 // repairStep makes the cheapest changes that help a violated term, even if they
 // violate another. The term's weight then rises until they would have paid.
 func (s *Search) repairStep(t eval.Term) {
-	a, c, best := s.a, &s.candidates, &s.remedy
-	s.tabu.advance(1)
-	a.Work += 10
-	*best = remedy{changes: best.changes[:0], price: math.Inf(1)}
-	a.CandidatesOf(t, c)
-	for _, x := range c.Flips {
-		if !s.tabu.holdsVariable(x) {
-			s.try(t, func() bool { a.Commit(eval.Flip(x)); return true })
-		}
-	}
+	c := &s.candidates
+	s.openRemedy(t)
+	s.tryFlips(t)
 	if len(c.Nodes) > 0 {
 		s.try(t, func() bool { return s.emptyNode(c.Nodes) })
 	}
 	s.tryMoves(t, c.VMs)
+	if s.chain.failures >= swapAfter && s.remedy.price > 0 && s.a.ViolatedNode(t) != spec.NoNode && s.uses(SwapRepair) {
+		s.trySwaps(t, c.VMs)
+	}
 	for _, g := range c.Groups {
 		if s.uses(GroupRepair) && !slices.ContainsFunc(g.VMs, s.tabu.holdsVM) {
 			s.try(t, func() bool { return s.moveGroup(g, 0) })
 		}
 	}
+	// A move that leaves the violation as it is gives the term other candidates.
+	if !s.applyRemedy(t) && len(s.ranked) > 0 {
+		s.displace(draw(s, s.ranked).vm, 1)
+	}
+}
+
+// openRemedy starts a step, with the term's candidates and no remedy yet.
+func (s *Search) openRemedy(t eval.Term) {
+	s.tabu.advance(1)
+	s.a.Work += 10
+	s.remedy = remedy{changes: s.remedy.changes[:0], price: math.Inf(1)}
+	s.a.CandidatesOf(t, &s.candidates)
+}
+
+// applyRemedy commits the best that was found, or reports that there is none.
+func (s *Search) applyRemedy(t eval.Term) bool {
+	a, best := s.a, &s.remedy
 	if len(best.changes) == 0 {
-		// A move that leaves the violation as it is gives the term other candidates.
 		a.AddWeight(t, eval.BaseWeight)
-		if len(s.ranked) > 0 {
-			s.displace(draw(s, s.ranked).vm, 1)
-		}
-		return
+		return false
 	}
 	if best.price >= 0 {
 		a.AddWeight(t, best.price/max(float64(best.relief)/float64(eval.OneVM), 0.25)+0.1*eval.BaseWeight)
@@ -156,6 +165,15 @@ func (s *Search) repairStep(t eval.Term) {
 	tenure := 2 + s.rng.IntN(4)
 	for _, change := range best.changes {
 		s.commitFor(change, tenure)
+	}
+	return true
+}
+
+func (s *Search) tryFlips(t eval.Term) {
+	for _, x := range s.candidates.Flips {
+		if !s.tabu.holdsVariable(x) {
+			s.try(t, func() bool { s.a.Commit(eval.Flip(x)); return true })
+		}
 	}
 }
 
@@ -233,5 +251,39 @@ func (s *Search) tryMove(t eval.Term, v spec.VM) {
 		if q.allowed <= 0 {
 			best.relief = eval.OneVM
 		}
+	}
+}
+
+// trySwaps tries to have one of the VMs, which are on an overloaded node, trade hosts
+// with another. It takes only VMs that move anyway, since two that leave full nodes for
+// each other's would deadlock.
+func (s *Search) trySwaps(t eval.Term, vms []spec.VM) {
+	a := s.a
+	best, least := eval.Exchange{VM: spec.NoVM}, s.remedy.price
+	for _, v := range vms {
+		if !a.Moves(v) || s.tabu.holdsVM(v) {
+			continue
+		}
+		for range swapDraws {
+			guest := draw(s, a.Movers())
+			if guests := a.Guests(draw(s, s.p.Candidates(v))); s.oneIn(2) && len(guests) > 0 {
+				guest = draw(s, guests)
+			}
+			e := eval.Exchange{VM: v, To: a.Host(guest), Guest: guest}
+			if e.To == a.Host(v) || s.tabu.holdsVM(guest) || !a.Movable(guest) {
+				continue
+			}
+			d := a.ProbeLoads(e)
+			price := a.Price(d)
+			if a.Stays(guest) {
+				price += eval.Times(s.moveTime(guest), a.MoveWorth+a.WaitWorth)
+			}
+			if d.Of(t) < 0 && price < least {
+				best, least = e, price
+			}
+		}
+	}
+	if best.VM != spec.NoVM {
+		s.try(t, func() bool { return s.exchange(best) })
 	}
 }

@@ -35,6 +35,7 @@ type Search struct {
 	rng     *rand.Rand
 	stop    func() bool
 	without Heuristic
+	config  Config
 
 	// foreseen tells, by VM, whether the bound has it move.
 	foreseen []bool
@@ -55,11 +56,15 @@ type Search struct {
 
 // New returns a search from the placement in which nothing moves.
 func New(p *spec.Problem, b *bound.Bound, config Config) *Search {
+	return newSearch(p, b, config, repairOverflow)
+}
+
+func newSearch(p *spec.Problem, b *bound.Bound, config Config, leastOverflow eval.Violation) *Search {
 	s := &Search{
 		p: p, bound: b, ways: p.NewWays(), rng: rand.New(rand.NewPCG(config.Seed, config.Stream)),
-		stop: config.Stop, without: config.Without, foreseen: make([]bool, len(p.VMs)),
+		config: config, stop: config.Stop, without: config.Without, foreseen: make([]bool, len(p.VMs)),
 	}
-	s.a = eval.New(p, s.ways, s.rng)
+	s.a = eval.New(p, s.ways, s.rng, leastOverflow)
 	s.bulks, s.tabu = newBulks(p, s.a), newTabu(p, s.a)
 	s.timing = timing{scheduler: schedule.New(p, s.ways, func() bool { return s.stop() }), bias: map[spec.VM]float64{}}
 	for _, v := range slices.Concat(b.Forced, b.Expected) {
@@ -73,6 +78,9 @@ func (s *Search) Work() int { return s.a.Work + schedulerWork*s.timing.scheduler
 
 // Violation returns about how many VMs must still move for the terms to hold.
 func (s *Search) Violation() float64 { return s.a.TotalRemaining() }
+
+// Gradual reports whether single moves change a level of the cost, so that it can be annealed.
+func (s *Search) Gradual(rank spec.Rank) bool { return s.a.Gradual(rank) }
 
 func (s *Search) uses(h Heuristic) bool { return s.without&h == 0 }
 

@@ -29,7 +29,7 @@ type walk struct {
 
 	operators []operator
 	trials    int
-	exchange  exchange
+	exchanges exchanges
 	exact     neighbourhoods
 }
 
@@ -47,7 +47,7 @@ func (s *Search) Improve(best *spec.Solution, bound *spec.Cost, work int, temper
 		temperature = 0
 	}
 	// A small plan is scheduled after every trial, but not while a batch gains more.
-	for singleUntil := 0; best.Cost.Compare(bound, o.Last) > 0 && s.within(limit); {
+	for singleUntil := 0; best.Cost.Compare(bound, max(o.Last, o.TimeRank())) > 0 && s.within(limit); {
 		cost, tasks := s.a.Cost(), len(s.a.Movers())
 		for w.open = 0; w.open < o.TimeRank() && cost[w.open] <= bound[w.open]; {
 			w.open++
@@ -149,7 +149,7 @@ func (s *Search) changed() bool {
 // judge schedules the placement, and moves the walk there if it is valid and within the ceiling.
 func (s *Search) judge(ceiling *spec.Cost) bool {
 	o := &s.p.Objective
-	if !s.schedule().Valid() && !s.rescue() {
+	if !s.schedule().Valid() {
 		return false
 	}
 	cost := s.timedCost()
@@ -172,25 +172,6 @@ func (s *Search) conclude(keep bool) bool {
 	}
 	w.reordered = w.reordered[:0]
 	return keep
-}
-
-// rescue tries to get out of a deadlock that a gain on an upper level ran into.
-func (s *Search) rescue() bool {
-	const attempts = 4
-	for range attempts {
-		cost, mark := s.a.Cost(), s.a.Mark()
-		if cost.Compare(&s.walk.cost, s.p.Objective.TimeRank()-1) >= 0 || !s.uses(Rescue) {
-			break
-		}
-		s.breakDeadlocks()
-		if s.a.Mark() == mark || !s.mend(&s.walk.cost, mendSteps+2*(s.a.Mark()-mark)) {
-			break
-		}
-		if s.schedule().Valid() {
-			return true
-		}
-	}
-	return false
 }
 
 func (s *Search) noteWaits(tasks []spec.Task) {

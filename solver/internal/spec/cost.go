@@ -144,6 +144,8 @@ type PairCost struct {
 	Zones *Zones // every node is in one
 	// Distance is never negative, and the same both ways. Any number of goroutines may call it.
 	Distance func(a, b Zone) int64
+	// Table, unless nil, has a row of the distances from each zone, with a 0 at its end.
+	Table [][]int64
 }
 
 // Pair is two VMs that end running.

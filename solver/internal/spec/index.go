@@ -231,6 +231,11 @@ func (p *Problem) WithoutDeadlines() *Problem {
 
 func (o Order) isDeadline() bool { return o.Later.Actor == Origin() }
 
+// Timed reports whether the problem has anything that Untimed leaves out.
+func (p *Problem) Timed() bool {
+	return len(p.Orders)+len(p.Syncs)+len(p.Cumulatives)+len(p.Carriers) > 0 || p.MaxEnd != Never
+}
+
 // Untimed returns the problem of finding a final placement alone.
 func (p *Problem) Untimed() *Problem {
 	q := *p

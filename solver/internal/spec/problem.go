@@ -5,6 +5,7 @@ package spec
 
 import (
 	"math"
+	"slices"
 
 	"github.com/reseat-go/reseat/model"
 )
@@ -160,6 +161,13 @@ func (p *Problem) NearbyNodes(v VM) []Node {
 		return p.Nearby.Groups[p.Nearby.Of[t.Source]].Elements()
 	}
 	return nil
+}
+
+// PricesChoices reports whether the objective has a fee on a variable that no placement decides.
+func (p *Problem) PricesChoices() bool {
+	return slices.ContainsFunc(p.Objective.Fees, func(fee Fee) bool {
+		return fee.Rank >= FirstObjective && p.Atoms[fee.Lit.Atom()].Kind == Choice
+	})
 }
 
 // ZoneCount returns how many zones there are.
