@@ -2,6 +2,7 @@ package bound
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"maps"
 	"slices"
@@ -158,52 +159,63 @@ func (k *packing) countShapes(stop func() bool) *spec.Refutation {
 	if len(p.Dimensions) < 2 {
 		return nil
 	}
-	for _, shape := range k.shapes() {
+	kinds := k.kinds()
+	shapes := [][]int64{leastShape(p, k.vms)}
+	for _, kind := range kinds[:min(len(kinds), shapesTried)] {
+		shapes = append(shapes, leastShape(p, []spec.VM{kind.vm}))
+	}
+	for _, shape := range shapes {
 		if stop() {
 			return nil
 		}
-		vms := slices.DeleteFunc(slices.Clone(k.vms), func(v spec.VM) bool {
-			for i, d := range p.Dimensions {
-				if d.After[v] < shape[i] {
-					return true
-				}
+		var need, slots int64
+		for _, kind := range kinds {
+			if covers(p, kind.vm, shape) {
+				need += kind.count
 			}
-			return false
-		})
-		var slots int64
-		for _, n := range k.nodes {
-			slots += k.slots(n, shape)
 		}
-		if int64(len(vms)) > slots {
-			return spec.Refute(k.vms, "%s need %d slots with %s", k.subject, len(vms), wordShape(p, shape)).Against(slots)
+		for i := 0; i < len(k.nodes) && slots < need; i++ {
+			slots += k.slots(k.nodes[i], shape)
+		}
+		if need > slots {
+			return spec.Refute(k.vms, "%s need %d slots with %s", k.subject, need, wordShape(p, shape)).Against(slots)
 		}
 	}
 	return nil
 }
 
-func (k *packing) shapes() [][]int64 {
-	dimensions := k.p.Dimensions
-	compare := func(u, v spec.VM) int {
-		for _, d := range dimensions {
-			if order := cmp.Compare(d.After[u], d.After[v]); order != 0 {
-				return order
-			}
+func covers(p *spec.Problem, v spec.VM, shape []int64) bool {
+	for i, d := range p.Dimensions {
+		if d.After[v] < shape[i] {
+			return false
 		}
-		return 0
 	}
-	var alike [][]spec.VM
-	for _, v := range slices.SortedFunc(slices.Values(k.vms), compare) {
-		if len(alike) == 0 || compare(alike[len(alike)-1][0], v) != 0 {
-			alike = append(alike, nil)
+	return true
+}
+
+// A kind is so many VMs with the same sizes as one of them.
+type kind struct {
+	vm    spec.VM
+	count int64
+}
+
+// kinds groups the VMs, the commonest first.
+func (k *packing) kinds() (kinds []kind) {
+	indexes := map[string]int{}
+	var key []byte
+	for _, v := range k.vms {
+		key = key[:0]
+		for _, d := range k.p.Dimensions {
+			key = binary.AppendVarint(key, d.After[v])
 		}
-		alike[len(alike)-1] = append(alike[len(alike)-1], v)
+		i, known := indexes[string(key)]
+		if !known {
+			i, indexes[string(key)], kinds = len(kinds), len(kinds), append(kinds, kind{vm: v})
+		}
+		kinds[i].count++
 	}
-	slices.SortStableFunc(alike, func(a, b []spec.VM) int { return len(b) - len(a) })
-	shapes := [][]int64{leastShape(k.p, k.vms)}
-	for _, vms := range alike[:min(len(alike), shapesTried)] {
-		shapes = append(shapes, leastShape(k.p, vms[:1]))
-	}
-	return shapes
+	slices.SortStableFunc(kinds, func(a, b kind) int { return cmp.Compare(b.count, a.count) })
+	return kinds
 }
 
 // leastShape returns the least size of some VMs in each dimension.

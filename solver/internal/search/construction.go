@@ -17,7 +17,8 @@ func (s *Search) Construct(hint []spec.Node) (ejected int) {
 	for _, v := range s.a.Unplaced() {
 		s.pending = append(s.pending, rankedVM{vm: v})
 	}
-	for i := 0; i < len(s.bound.Expected) && hint == nil && s.uses(BoundEvictions); i++ {
+	rations := hint == nil && s.a.PricesLoads() && s.uses(Rationing) && !s.a.AffordsMoves(s.bound.Expected)
+	for i := 0; i < len(s.bound.Expected) && hint == nil && !rations && s.uses(BoundEvictions); i++ {
 		s.remove(s.bound.Expected[i])
 	}
 	for s.sortPending(0); len(s.pending) > 0; s.a.Keep() {
@@ -30,6 +31,9 @@ func (s *Search) Construct(hint []spec.Node) (ejected int) {
 			ejected += s.insert(v, true, 0)
 		}
 	}
+	if rations {
+		s.ration()
+	}
 	for _, t := range slices.Clone(s.a.Violated()) {
 		s.waive(t)
 	}
@@ -39,12 +43,14 @@ func (s *Search) Construct(hint []spec.Node) (ejected int) {
 // evict places a VM that the bound expects to move. If that would violate a term it
 // goes home: another VM of its node may move more easily.
 func (s *Search) evict(v spec.VM) {
-	q := s.newInsertion(v)
-	q.valid, q.mayOverload = true, false
-	q.effort *= 16
-	at, found := s.bestSpot(q)
-	if !found {
-		at = s.a.Home(v)
+	at := s.a.Home(v)
+	if !s.a.MayNotMove(v) {
+		q := s.newInsertion(v)
+		q.valid, q.mayOverload = true, false
+		q.effort *= 16
+		if best, found := s.bestSpot(q); found {
+			at = best
+		}
 	}
 	s.a.Commit(eval.Move(v, at))
 }

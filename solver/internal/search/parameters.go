@@ -9,6 +9,7 @@ type Heuristic uint32
 // The heuristics.
 const (
 	BoundEvictions Heuristic = 1 << iota
+	Rationing
 	Ejection
 	BestFit
 	Scarcity
