@@ -37,7 +37,10 @@ func build(ctx context.Context, inst constraint.Instance, injectors any, watch *
 	w.p.injectors = w.injectors
 	defer spec.Recover(&err, w.p.injecting)
 
-	phases := []func() error{w.injectStates, w.p.settle, w.injectViews, w.injectConstraints, w.finishViews, w.injectObjective, w.p.measureQuantities}
+	phases := []func() error{
+		w.injectStates, w.p.settle, w.injectViews, w.injectConstraints, w.finishViews, w.injectObjective,
+		w.p.measureQuantities, w.p.measureLoadCosts,
+	}
 	for _, phase := range phases {
 		if err := phase(); err != nil {
 			return nil, err

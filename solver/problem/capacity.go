@@ -24,7 +24,7 @@ type Dimension struct {
 }
 
 // NewDimension adds a dimension, named for messages. With a nil capacity, nodes
-// take any load and only Limit bounds it.
+// take any load, unless a term such as [Problem.Limit] bounds it.
 func (p *Problem) NewDimension(name string, size func(model.VM) int64, capacity func(model.Node) int64) *Dimension {
 	p.note("dimension")
 	d := &spec.Dimension{
@@ -52,6 +52,14 @@ func (p *Problem) Count() *Dimension {
 		p.count = p.NewDimension("VM slots", func(model.VM) int64 { return 1 }, nil)
 	}
 	return &Dimension{p, p.count.index, p.count.out, spec.True}
+}
+
+// dimension returns the index of d, which this problem must have made.
+func (b *builder) dimension(d *Dimension) int {
+	if d.p.builder != b {
+		b.failForeign("dimension")
+	}
+	return d.index
 }
 
 func (b *builder) amount(a int64) int64 {
@@ -120,7 +128,7 @@ func (d *Dimension) Load(node model.Node) int64 {
 // Limit bounds the total size of the VMs on a set of nodes: at the end or, if
 // continuous, at every instant. A move within the set then counts twice.
 func (p *Problem) Limit(d *Dimension, nodes model.NodeSet, limit int64, continuous bool) {
-	term, limit := p.term("capacity"), p.amount(limit)
+	term, index, limit := p.term("capacity"), p.dimension(d), p.amount(limit)
 	if continuous {
 		var load int64
 		for _, node := range nodes.Elements() {
@@ -140,7 +148,7 @@ func (p *Problem) Limit(d *Dimension, nodes model.NodeSet, limit int64, continuo
 		}
 	}
 	p.out.Pools = append(p.out.Pools, spec.Pool{
-		Term: term, Dimension: d.index, Nodes: p.nodeSet(nodes), Limit: limit, Continuous: continuous,
+		Term: term, Dimension: index, Nodes: p.nodeSet(nodes), Limit: limit, Continuous: continuous,
 	})
 }
 
@@ -153,7 +161,7 @@ func (p *Problem) LimitFinal(d *Dimension, node model.Node, limit int64) {
 // LimitArrivals bounds the total size of the VMs that end on a node and did not run
 // there at the start. What leaves the node makes no room for them.
 func (p *Problem) LimitArrivals(d *Dimension, node model.Node, limit int64) {
-	intake := spec.Intake{Term: p.term("arrivals"), Node: p.node(node), Dimension: d.index, Limit: p.amount(limit)}
+	intake := spec.Intake{Term: p.term("arrivals"), Node: p.node(node), Dimension: p.dimension(d), Limit: p.amount(limit)}
 	if intake.Node != spec.NoNode {
 		p.out.Intakes = append(p.out.Intakes, intake)
 	}

@@ -29,6 +29,7 @@ func newProblem(inst constraint.Instance, watch *spec.Watch) *Problem {
 	b := &builder{
 		out: out, instance: inst, watch: watch,
 		sets: map[model.NodeSet]spec.NodeSet{}, zones: map[model.NodeGroups]*spec.Zones{}, domains: map[narrowing]int32{},
+		totalSizes: map[int]int64{},
 	}
 	watch.Owner = spec.NoOwner
 	for id, online := range m.Nodes() {

@@ -1,7 +1,9 @@
 package problem
 
 import (
+	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/reseat-go/reseat/model"
@@ -68,7 +70,7 @@ func (l Level) claim(rank *spec.Rank, what string) {
 func (l Level) AddExcess(d *Dimension, node model.Node, price, allowance int64) {
 	l.p.note("cost")
 	e := spec.Excess{
-		Rank: l.rank, Node: l.p.node(node), Dimension: d.index,
+		Rank: l.rank, Node: l.p.node(node), Dimension: l.p.dimension(d),
 		Price: l.p.amount(price), Allowance: l.p.amount(allowance),
 	}
 	if e.Node != spec.NoNode && e.Price > 0 {
@@ -84,35 +86,65 @@ type UnitPrice struct {
 
 // AddLoadCost has the plan pay max(0, Σ price×load − allowance), for several of a
 // node's final loads. The allowance may be negative too. Costs of this form add up to
-// any convex, piecewise linear function of the loads.
+// any convex, piecewise linear function of the loads. Each must stay within ±2⁶⁰, even
+// with every VM on the node.
 func (l Level) AddLoadCost(node model.Node, allowance int64, prices ...UnitPrice) {
 	l.p.note("cost")
 	cost := spec.LoadCost{Rank: l.rank, Node: l.p.node(node), Allowance: clamp(allowance, Unlimited)}
 	for _, price := range prices {
-		cost.Prices = append(cost.Prices, spec.Price{Dimension: price.Dimension.index, Amount: price.Price})
+		cost.Prices = append(cost.Prices, spec.Price{Dimension: l.p.dimension(price.Dimension), Amount: price.Price})
 	}
 	if cost.Node != spec.NoNode {
 		l.p.out.Objective.LoadCosts = append(l.p.out.Objective.LoadCosts, cost)
 	}
 }
 
+// measureLoadCosts refuses those that could overflow, now that the VMs' sizes are final.
+func (b *builder) measureLoadCosts() error {
+	for _, cost := range b.out.Objective.LoadCosts {
+		reach := float64(max(0, -cost.Allowance))
+		for _, price := range cost.Prices {
+			reach += float64(math.Abs(float64(price.Amount)) * float64(b.totalSize(price.Dimension)))
+		}
+		if reach > mostQuantity {
+			return &spec.Fault{Name: b.injecting(), Err: errors.New("one of its costs of loads could pass ±2⁶⁰")}
+		}
+	}
+	return nil
+}
+
 // AddMoveCost has the plan pay a price for each VM that runs throughout and ends on
-// another node, whether or not it stops over. The price must not be negative. The
-// solver asks for it often, and from several goroutines at once.
+// another node, whether or not it stops over. The price must be from 0 to 2⁶⁰ divided by
+// the number of VMs: to forbid a move, use [Problem.Exclude]. The solver asks for the
+// price often, and from several goroutines at once.
 func (l Level) AddMoveCost(price func(vm model.VM, from, to model.Node) int64) {
 	l.p.note("cost")
 	name, out := l.p.injecting(), l.p.out
+	most := mostQuantity / int64(max(1, len(out.VMs)))
 	out.Objective.MoveCosts = append(out.Objective.MoveCosts, spec.MoveCost{Rank: l.rank, Of: func(v spec.VM, to spec.Node) int64 {
 		defer spec.NamePanic(name)
-		return notNegative(price(out.VMIDs[v], out.NodeIDs[out.VMs[v].Source], out.NodeIDs[to]))
+		return upTo("price", price(out.VMIDs[v], out.NodeIDs[out.VMs[v].Source], out.NodeIDs[to]), most)
 	}})
 }
 
-func notNegative(price int64) int64 {
-	if price < 0 {
-		panic(fmt.Sprint("the price ", price, " is negative"))
+// upTo returns what a plugin's function gave, and panics unless it is from 0 to most.
+func upTo(what string, value, most int64) int64 {
+	if value < 0 || value > most {
+		panic(rangeError{what, value, most})
 	}
-	return price
+	return value
+}
+
+type rangeError struct {
+	what        string
+	value, most int64
+}
+
+func (e rangeError) Error() string {
+	if e.value < 0 {
+		return fmt.Sprintf("the %s %d is negative", e.what, e.value)
+	}
+	return fmt.Sprintf("the %s %d is above %d, so the cost could pass 2⁶⁰", e.what, e.value, e.most)
 }
 
 // Pair is two VMs, and what each unit of distance between them costs.
@@ -128,7 +160,8 @@ const maxTabulatedZones = 1024
 // nodes, its weight times the distance between their zones. Every node must be in a zone.
 //
 // Distance takes the indexes of two zones, the lower first, and they may be equal. It
-// must not be negative. The solver may ask for it from several goroutines at once.
+// must be from 0 to 2⁶⁰ divided by the pairs' total weight. The solver may ask for it
+// from several goroutines at once.
 func (l Level) AddPairCosts(zones Zones, distance func(a, b int) int64, pairs ...Pair) {
 	p, name := l.p, l.p.injecting()
 	p.note("cost")
@@ -137,21 +170,24 @@ func (l Level) AddPairCosts(zones Zones, distance func(a, b int) int64, pairs ..
 		return
 	}
 	cost := spec.PairCost{Rank: l.rank, Zones: zones.zones, Pairs: make([]spec.Pair, 0, len(pairs))}
+	var totalWeight int64
 	for _, pair := range pairs {
 		a, b := p.VM(pair.A), p.VM(pair.B)
 		if weight := p.amount(pair.Weight); weight > 0 && pair.A != pair.B && a.transition().Runs() && b.transition().Runs() {
 			cost.Pairs = append(cost.Pairs, spec.Pair{A: a.index, B: b.index, Weight: weight})
+			totalWeight = min(totalWeight+weight, Unlimited)
 		}
 	}
+	most := mostQuantity / max(1, totalWeight)
 	cost.Distance = func(a, b spec.Zone) int64 {
 		defer spec.NamePanic(name)
-		return notNegative(distance(int(min(a, b)), int(max(a, b))))
+		return upTo("distance", distance(int(min(a, b)), int(max(a, b))), most)
 	}
 	if count := p.out.ZoneCount(zones.zones); count <= maxTabulatedZones && count*count <= 64*len(pairs) {
 		cost.Table = slices.Collect(slices.Chunk(make([]int64, count*(count+1)), count+1))
 		for a, row := range cost.Table {
 			for b := range count {
-				row[b] = notNegative(distance(min(a, b), max(a, b)))
+				row[b] = upTo("distance", distance(min(a, b), max(a, b)), most)
 			}
 		}
 	}

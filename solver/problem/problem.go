@@ -6,9 +6,11 @@
 // constraint that posted it.
 //
 //   - Where VMs may be: [Problem.Restrict], [Problem.Exclude], [Problem.Close], [Problem.Quarantine].
-//   - How much fits: [Dimension] and [Problem.Limit].
-//   - Who shares a zone: [Problem.Apart], [Problem.Isolate], [Problem.Scatter], [Problem.Together].
+//   - How much fits: [Dimension], [Problem.Limit], [Problem.LimitFinal], [Problem.LimitArrivals].
+//   - Who shares a zone: [Problem.Apart], [Problem.Isolate], [Problem.Scatter], [Problem.Together],
+//     [Problem.Span], [Problem.Follow].
 //   - When transitions happen: [Problem.Order], [Problem.Sync], [Problem.Share], [Problem.Carry].
+//   - A number that follows from the placement: [Quantity] and [Problem.Bound].
 //   - Anything else: [Problem.Require] and [Problem.AtMost] over a [Lit].
 //   - What a plan costs: [Problem.NewLevel].
 //
@@ -60,7 +62,8 @@ type builder struct {
 	scratch  apartScratch
 	groups   map[groupKey]int32
 	// derivedBy names, for each quantity, the part that made it.
-	derivedBy []string
+	derivedBy  []string
+	totalSizes map[int]int64 // by dimension
 	// enclosing is the guard of the call of Inject that is under way.
 	enclosing spec.Lit
 
@@ -175,6 +178,11 @@ func (b *builder) fail(format string, args ...any) {
 	if b.err == nil {
 		b.err = fmt.Errorf(format, args...)
 	}
+}
+
+// failForeign fails an injector that uses what another problem made.
+func (b *builder) failForeign(what string) {
+	b.fail("it uses a %s of another problem: each solve, and each step of an explanation, must make its own", what)
 }
 
 // unconditional reports whether p has no guard, and fails the injector if it has.

@@ -13,10 +13,15 @@ import (
 // for it with [Level.AddQuantity]. The zero Quantity is 0.
 //
 // Whatever the placement, a quantity must stay within ±2⁶⁰.
-type Quantity struct{ number int32 } // one more than the index
+type Quantity struct {
+	maker *builder // nil for the zero Quantity
+	index int32
+}
 
 // Addend is a part of a sum: a [Weighted] literal, or a [Scaled] quantity.
-type Addend interface{ addTo(sum *spec.Quantity) }
+type Addend interface {
+	addTo(p *Problem, sum *spec.Quantity)
+}
 
 // Scaled counts for Quantity times Factor, which may be negative.
 type Scaled struct {
@@ -27,13 +32,13 @@ type Scaled struct {
 // Times scales the quantity, for a sum.
 func (q Quantity) Times(factor int64) Scaled { return Scaled{q, factor} }
 
-func (s Scaled) addTo(sum *spec.Quantity) {
+func (s Scaled) addTo(p *Problem, sum *spec.Quantity) {
 	if s.Quantity != (Quantity{}) && s.Factor != 0 {
-		sum.Parts = append(sum.Parts, spec.Part{Quantity: s.Quantity.number - 1, Weight: s.Factor})
+		sum.Parts = append(sum.Parts, spec.Part{Quantity: p.indexOf(s.Quantity), Weight: s.Factor})
 	}
 }
 
-func (w Weighted) addTo(sum *spec.Quantity) {
+func (w Weighted) addTo(_ *Problem, sum *spec.Quantity) {
 	positive, constant := normalized(w)
 	sum.Constant += constant
 	if positive.Weight > 0 {
@@ -45,12 +50,12 @@ func (p *Problem) derive(q spec.Quantity) Quantity {
 	p.note("quantity")
 	p.out.Derived.Quantities = append(p.out.Derived.Quantities, q)
 	p.derivedBy = append(p.derivedBy, p.injecting())
-	return Quantity{int32(len(p.out.Derived.Quantities))}
+	return Quantity{p.builder, int32(len(p.out.Derived.Quantities) - 1)}
 }
 
 // FinalLoad returns the total size of the VMs that end on the nodes.
 func (p *Problem) FinalLoad(d *Dimension, nodes model.NodeSet) Quantity {
-	return p.derive(spec.Quantity{Kind: spec.LoadOfNodes, Dimension: d.index, Nodes: p.nodeSet(nodes)})
+	return p.derive(spec.Quantity{Kind: spec.LoadOfNodes, Dimension: p.dimension(d), Nodes: p.nodeSet(nodes)})
 }
 
 // CountByZone returns how many of the VMs end running in each zone, in the order of
@@ -68,7 +73,7 @@ func (p *Problem) CountByZone(vms model.VMSet, zones Zones) []Quantity {
 func (p *Problem) Sum(constant int64, addends ...Addend) Quantity {
 	sum := spec.Quantity{Kind: spec.SumOfParts, Constant: constant}
 	for _, addend := range addends {
-		addend.addTo(&sum)
+		addend.addTo(p, &sum)
 	}
 	return p.derive(sum)
 }
@@ -90,7 +95,7 @@ func (p *Problem) Max(quantities ...Quantity) Quantity {
 	}
 	largest := spec.Quantity{Kind: spec.MaxOfParts}
 	for _, q := range quantities {
-		q.Times(1).addTo(&largest)
+		q.Times(1).addTo(p, &largest)
 	}
 	if len(largest.Parts) == len(quantities) && len(quantities) > 0 {
 		largest.Constant = -mostQuantity
@@ -117,10 +122,13 @@ func (l Level) AddQuantity(terms ...Scaled) {
 }
 
 func (p *Problem) indexOf(q Quantity) int32 {
-	if q == (Quantity{}) {
-		q = p.Sum(0)
+	if q.maker == p.builder {
+		return q.index
 	}
-	return q.number - 1
+	if q.maker != nil {
+		p.failForeign("quantity")
+	}
+	return p.Sum(0).index
 }
 
 // mostQuantity leaves room to add two quantities, and to take one from another.
@@ -129,13 +137,12 @@ const mostQuantity = 1 << 60
 // measureQuantities finds the range of each quantity, now that the VMs' sizes are final.
 func (b *builder) measureQuantities() error {
 	quantities := b.out.Derived.Quantities
-	totals := map[int]int64{}
 	for i := range quantities {
 		q := &quantities[i]
-		if _, known := totals[q.Dimension]; q.Kind == spec.LoadOfNodes && !known {
-			totals[q.Dimension] = b.totalSize(q.Dimension)
+		if q.Kind == spec.LoadOfNodes {
+			q.Most = b.totalSize(q.Dimension)
 		}
-		if !measure(q, quantities, totals[q.Dimension]) {
+		if !measure(q, quantities) {
 			return &spec.Fault{Name: b.derivedBy[i], Err: errTooLarge}
 		}
 	}
@@ -145,15 +152,20 @@ func (b *builder) measureQuantities() error {
 	return nil
 }
 
-func (b *builder) totalSize(dimension int) (total int64) {
-	for _, size := range b.out.Dimensions[dimension].After {
-		total = min(total+size, Unlimited)
+// totalSize returns the sum of the VMs' next sizes, which must be final.
+func (b *builder) totalSize(dimension int) int64 {
+	total, known := b.totalSizes[dimension]
+	if !known {
+		for _, size := range b.out.Dimensions[dimension].After {
+			total = min(total+size, Unlimited)
+		}
+		b.totalSizes[dimension] = total
 	}
 	return total
 }
 
 // measure sets a quantity's range from those of its parts, and reports whether it is small enough.
-func measure(q *spec.Quantity, all []spec.Quantity, totalSize int64) bool {
+func measure(q *spec.Quantity, all []spec.Quantity) bool {
 	switch q.Kind {
 	case spec.SumOfParts:
 		q.Least, q.Most = q.Constant, q.Constant
@@ -174,11 +186,9 @@ func measure(q *spec.Quantity, all []spec.Quantity, totalSize int64) bool {
 		for _, part := range q.Parts {
 			q.Least, q.Most = max(q.Least, all[part.Quantity].Least), max(q.Most, all[part.Quantity].Most)
 		}
-	case spec.LoadOfNodes:
-		q.Most = totalSize
 	case spec.CountInZone:
 		q.Most = int64(len(q.Group.VMs))
-	case spec.Evaluated:
+	case spec.LoadOfNodes, spec.Evaluated:
 	}
 	return q.Most <= mostQuantity
 }
