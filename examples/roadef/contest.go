@@ -83,6 +83,14 @@ func (n *numbers) below(limit int) int {
 	return value
 }
 
+// end finds fault with anything that is left.
+func (n *numbers) end() error {
+	if n.err == nil && n.Scan() {
+		return fmt.Errorf("expected its end, found %.20q", n.Text())
+	}
+	return cmp.Or(n.err, n.Err())
+}
+
 func (n *numbers) count() int    { return n.below(1 << 20) }
 func (n *numbers) amount() int64 { return int64(n.below(math.MaxInt32)) }
 
@@ -109,6 +117,9 @@ func read(modelFile, assignment io.Reader) (*contest, error) {
 	c.resources = list(in.count(), func() resource { return resource{in.below(2) == 1, in.amount()} })
 	width, machines := len(c.resources), in.count()
 	c.machines = list(machines, func() machine {
+		if in.err != nil {
+			return machine{} // a false count must not take its square in memory
+		}
 		return machine{in.count(), in.count(), list(width, in.amount), list(width, in.amount), list(machines, func() uint8 { return uint8(in.below(256)) })}
 	})
 	services := in.count()
@@ -120,11 +131,11 @@ func read(modelFile, assignment io.Reader) (*contest, error) {
 	})
 	c.balances = list(in.count(), func() balance { return balance{in.below(width), in.below(width), in.amount(), in.amount()} })
 	c.processWeight, c.serviceWeight, c.distanceWeight = in.amount(), in.amount(), in.amount()
-	if in.err != nil {
-		return nil, fmt.Errorf("the model: %w", in.err)
+	if err := in.end(); err != nil {
+		return nil, fmt.Errorf("the model: %w", err)
 	}
-	if sources.err != nil {
-		return nil, fmt.Errorf("the assignment: %w", sources.err)
+	if err := sources.end(); err != nil {
+		return nil, fmt.Errorf("the assignment: %w", err)
 	}
 	for vm, p := range c.processes {
 		c.services[p.service].processes = append(c.services[p.service].processes, model.VM(vm))

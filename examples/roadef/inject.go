@@ -51,7 +51,11 @@ func injectRules(p *problem.Problem, c rules) error {
 			capacity := c.machines[n].capacity[r]
 			p.LimitFinal(d, n, capacity)
 			if c.resources[r].transient {
-				p.LimitArrivals(d, n, capacity-d.Load(n))
+				room := capacity - d.Load(n)
+				if room < 0 {
+					return problem.Invalid("the original assignment overloads machine %d with resource %d, which is transient", n, r)
+				}
+				p.LimitArrivals(d, n, room)
 			}
 		}
 	}

@@ -8,6 +8,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -21,30 +22,39 @@ import (
 	"github.com/reseat-go/reseat/solver/inject"
 )
 
+var errUsage = errors.New("usage: roadef [-t SECONDS] -p MODEL -i ORIGINAL -o NEW [-s SEED]")
+
 func main() {
-	began := time.Now()
-	seconds, seed := flag.Float64("t", 10, "the time to take, in seconds"), flag.Uint64("s", 0, "the seed")
-	modelPath, oldPath := flag.String("p", "", "the model's file"), flag.String("i", "", "the original assignment's file")
-	newPath := flag.String("o", "", "the file to write the new assignment to")
-	flag.Parse()
 	log.SetFlags(0)
-	if flag.NFlag() == 0 {
+	if len(os.Args) == 1 {
 		demonstrate()
-		return
+	} else if err := run(os.Args[1:]); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(args []string) error {
+	began, flags := time.Now(), flag.NewFlagSet("roadef", flag.ExitOnError)
+	seconds, seed := flags.Float64("t", 10, "the time to take, in seconds"), flags.Uint64("s", 0, "the seed")
+	modelPath, oldPath := flags.String("p", "", "the model's file"), flags.String("i", "", "the original assignment's file")
+	newPath := flags.String("o", "", "the file to write the new assignment to")
+	if flags.Parse(args) != nil || flags.NArg() > 0 || *modelPath == "" || *oldPath == "" || *newPath == "" {
+		return errUsage
+	}
+	if valid := *seconds >= 0 && *seconds <= 1e9; !valid {
+		return fmt.Errorf("-t must be from 0 to a billion seconds, not %v", *seconds)
 	}
 	c, err := readFiles(*modelPath, *oldPath)
 	if err != nil {
-		log.Fatal(err)
+		return err
 	}
 	left := time.Duration(*seconds*float64(time.Second)) - time.Since(began)
 	hosts, result, err := c.solve(solver.Seed(*seed), solver.OptimizeFor(left))
 	if err != nil {
-		log.Fatal(err)
-	}
-	if err := os.WriteFile(*newPath, []byte(strings.Trim(fmt.Sprint(hosts), "[]")+"\n"), 0o666); err != nil {
-		log.Fatal(err)
+		return err
 	}
 	fmt.Println("cost", result.Cost)
+	return os.WriteFile(*newPath, []byte(strings.Trim(fmt.Sprint(hosts), "[]")+"\n"), 0o666)
 }
 
 // Four machines in two neighbourhoods, and six processes of three services.

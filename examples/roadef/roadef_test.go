@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"testing"
 
@@ -94,11 +95,41 @@ func TestAnnealingTakesOffNearlyAllOfAPlantedCost(t *testing.T) {
 
 func TestAFaultyFileIsNamed(t *testing.T) {
 	for want, files := range map[string][2]string{
-		"the model: it ends too early":                               {sampleModel[:40], sampleAssignment},
-		`the model: expected a whole number below 2, found "x"`:      {"2 x", sampleAssignment},
-		`the assignment: expected a whole number below 4, found "4"`: {sampleModel, "0 4"},
+		"the model: it ends too early":                                {sampleModel[:40], sampleAssignment},
+		`the model: expected a whole number below 2, found "x"`:       {"2 x", sampleAssignment},
+		`the assignment: expected a whole number below 4, found "4"`:  {sampleModel, "0 4"},
+		`the model: expected its end, found "junk"`:                   {sampleModel + " junk", sampleAssignment},
+		`the assignment: expected its end, found "1"`:                 {sampleModel, sampleAssignment + " 1"},
+		`the model: expected a whole number below 1048576, found "x"`: {"0 100000 x", sampleAssignment},
 	} {
 		_, err := read(strings.NewReader(files[0]), strings.NewReader(files[1]))
 		assert.EqualError(t, err, want)
 	}
+}
+
+func TestAnOverloadThatNoMoveRelievesIsTheFaultOfTheInput(t *testing.T) {
+	_, _, err := parse(t, sampleModel, "0 0 0 0 0 0").solve()
+	require.ErrorAs(t, err, new(*solver.InvalidError))
+	assert.ErrorContains(t, err, "the original assignment overloads machine 0 with resource 0")
+}
+
+func TestTheCommandLine(t *testing.T) {
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.WriteFile("model", []byte(strings.ReplaceAll(sampleModel, "\n", "\r\n")), 0o600))
+	require.NoError(t, os.WriteFile("old", []byte(sampleAssignment), 0o600))
+	for args, want := range map[string]string{
+		"model":                         "usage",
+		"-t 1":                          "usage",
+		"-p model -i old":               "usage",
+		"-p model -i old -o new more":   "usage",
+		"-p model -i old -o new -t -1":  "-t must be from 0",
+		"-p model -i old -o new -t NaN": "-t must be from 0",
+		"-p model -i absent -o new":     "open absent",
+	} {
+		require.ErrorContains(t, run(strings.Fields(args)), want, args)
+	}
+	require.NoError(t, run(strings.Fields("-p model -i old -o new -t 0")))
+	written, err := os.ReadFile("new")
+	require.NoError(t, err)
+	assert.Equal(t, sampleAssignment+"\n", string(written))
 }
