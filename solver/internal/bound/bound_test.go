@@ -95,6 +95,34 @@ func TestCountingTriesMoreRoutesThanTheBound(t *testing.T) {
 	assert.NotNil(t, bound.Count(p, func() bool { return false }))
 }
 
+func TestCountingRefutesVMsThatAreBothTogetherAndApart(t *testing.T) {
+	racks := [][]model.Node{{0}, {1, 2}}
+	across := func(second ...model.Node) constraint.Constraint {
+		return constraint.SpreadAcrossRule{VMs: model.SetOf[model.VM](0, 1), Parts: model.GroupsOf(model.SetOf[model.Node](0), model.SetOf(second...)), Max: 1}
+	}
+	for name, test := range map[string]struct {
+		together, apart constraint.Constraint
+		refuted         bool
+	}{
+		"a gather that is spread":        {constraint.Gather(0, 1), constraint.Spread(0, 1, 2), true},
+		"one VM in common":               {constraint.Gather(0, 1), constraint.Spread(1, 2), false},
+		"a spread that is a wish":        {constraint.Gather(0, 1), constraint.Soft(1, constraint.Spread(0, 1)), false},
+		"a gather that is a wish":        {constraint.Soft(1, constraint.Gather(0, 1)), constraint.Spread(0, 1), false},
+		"a gather that is half lonely":   {constraint.Gather(0, 1), constraint.Lonely(0, 2), true},
+		"a gather that is all lonely":    {constraint.Gather(0, 1), constraint.Lonely(0, 1), false},
+		"a gather across racks":          {constraint.Gather(0, 1), across(1, 2, 3), true},
+		"with a node in no rack":         {constraint.Gather(0, 1), across(1, 2), false},
+		"more VMs than a rack has":       {constraint.Among([]model.VM{0, 1, 2}, racks...), constraint.Spread(0, 1, 2), true},
+		"as many as the largest one has": {constraint.Among([]model.VM{0, 1, 2}, racks...), constraint.Spread(0, 1), false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := roomy(4).Run(0, 1, 1).Run(1, 1, 1).Run(2, 1, 1).Add(test.together, test.apart)
+			refutation := bound.Count(problemOf(t, c.Instance), func() bool { return false })
+			assert.Equal(t, test.refuted, refutation != nil)
+		})
+	}
+}
+
 func TestCountingGivesUpWhenToldTo(t *testing.T) {
 	p := problemOf(t, planted.NewCluster(3, 3).Boot(3, 2).Instance)
 	assert.NotNil(t, bound.Count(p, func() bool { return false }))

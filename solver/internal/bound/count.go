@@ -14,7 +14,7 @@ import (
 func Count(p *spec.Problem, stop func() bool) *spec.Refutation {
 	c := &counter{p, stop}
 	for _, count := range []func() *spec.Refutation{
-		c.countAparts, c.countRoom, c.countPools, c.countTogether, c.countOnline, c.countMoves, c.countTime,
+		c.countAparts, c.countRoom, c.countPools, c.countTogether, c.countRivals, c.countOnline, c.countMoves, c.countTime,
 	} {
 		if refutation := count(); refutation != nil {
 			return refutation
@@ -169,6 +169,69 @@ func (c *counter) countTogether() *spec.Refutation {
 		}
 	}
 	return nil
+}
+
+// countRivals compares the classes that each Apart has within a Together with the
+// most that the Together's zones can keep apart.
+func (c *counter) countRivals() *spec.Refutation {
+	p := c.p
+	for i := 0; i < len(p.Togethers) && !c.stop(); i++ {
+		t := &p.Togethers[i]
+		if t.Guard != spec.True {
+			continue
+		}
+		rivals := rivalsAmong(p, t.VMs)
+		for _, term := range slices.Sorted(maps.Keys(rivals)) {
+			a, vms := &p.Aparts[term], rivals[term]
+			if len(vms) < 2 || a.Guard != spec.True {
+				continue
+			}
+			if zones, known := mostZones(p, t, a.Zones); known && int64(len(vms)) > zones*int64(a.Max) {
+				return spec.Refute(vms, "%s must be both together and apart", p.VMNames(vms))
+			}
+		}
+	}
+	return nil
+}
+
+// rivalsAmong returns, for each Apart that lists some of the VMs, one of them of each class.
+func rivalsAmong(p *spec.Problem, vms []spec.VM) map[int32][]spec.VM {
+	rivals, seen := map[int32][]spec.VM{}, map[spec.Membership]bool{}
+	for _, v := range vms {
+		for _, m := range p.ApartsOf.Of(v) {
+			if !seen[m] {
+				seen[m], rivals[m.Term] = true, append(rivals[m.Term], v)
+			}
+		}
+	}
+	for term := range rivals {
+		if !p.Aparts[term].Exclusive {
+			continue
+		}
+		outsider := slices.IndexFunc(vms, func(v spec.VM) bool {
+			class, _ := p.ClassOf(v, term)
+			return class == spec.Outsiders
+		})
+		if outsider >= 0 {
+			rivals[term] = append(rivals[term], vms[outsider])
+		}
+	}
+	return rivals
+}
+
+// mostZones returns in how many of the zones a Together can end, unless it may end outside them.
+func mostZones(p *spec.Problem, t *spec.Together, zones *spec.Zones) (count int64, known bool) {
+	switch {
+	case zones == t.Zones, t.Zones == nil && len(zones.Nodes) == len(p.Nodes):
+		return int64(t.Max), true
+	case zones == nil:
+		sizes := make([]int64, len(t.Zones.Groups))
+		for i, group := range t.Zones.Groups {
+			sizes[i] = int64(group.Len())
+		}
+		return largest(sizes, int64(t.Max)), true
+	}
+	return 0, false
 }
 
 // countOnline compares the load with the roomiest nodes that a Sum lets be online.
