@@ -30,8 +30,10 @@ var errTooLarge = errors.New("one of its quantities could pass ±2⁶⁰")
 // exact engine can only try placements and ask, so it proves little beyond tiny instances.
 func (p *Problem) Evaluate(vms model.VMSet, most int64, newEvaluator func() Evaluator) Quantity {
 	name, out := p.injecting(), p.out
+	group := &spec.Group{VMs: p.endRunning(vms)}
+	p.countOn(group.VMs)
 	return p.derive(spec.Quantity{
-		Kind: spec.Evaluated, Group: &spec.Group{VMs: p.endRunning(vms)}, Most: p.amount(most),
+		Kind: spec.Evaluated, Group: group, Most: p.amount(most),
 		NewEvaluator: func() spec.Evaluator {
 			defer spec.NamePanic(name)
 			return &pluginEvaluator{newEvaluator(), name, out, most}

@@ -9,6 +9,7 @@ import (
 func (p *Problem) Span(vms model.VMSet, zones Zones, least int) {
 	span := spec.Span{Term: p.term("span"), Group: p.group(vms, zones), Min: p.classLimit(max(0, least))}
 	presences := &p.out.Presences
+	p.countOn(presences.Groups[span.Group].VMs)
 	switch members := len(presences.Groups[span.Group].VMs); {
 	case least > members || least > p.out.ZoneCount(zones.zones):
 		p.Refute("needs more zones than it has VMs that run, or than there are")
@@ -21,7 +22,21 @@ func (p *Problem) Span(vms model.VMSet, zones Zones, least int) {
 // Nodes outside the zones are free.
 func (p *Problem) Follow(followers, leaders model.VMSet, zones Zones) {
 	follow := spec.Follow{Term: p.term("follow"), Follower: p.group(followers, zones), Leader: p.group(leaders, zones)}
+	p.countOn(p.out.Presences.Groups[follow.Leader].VMs)
 	p.out.Presences.Follows = append(p.out.Presences.Follows, follow)
+}
+
+// countOn notes that a constraint may hold only thanks to these VMs. Explanations then take
+// what starts them as given, or else the constraint would seem to be a conflict by itself.
+func (b *builder) countOn(vms []spec.VM) {
+	if b.watch.Roles == nil || b.watch.Owner == spec.NoOwner {
+		return
+	}
+	for _, v := range vms {
+		if starter, started := b.starters.Get(v); started {
+			b.watch.Roles[starter].FreesRoom = true
+		}
+	}
 }
 
 type groupKey struct {

@@ -59,6 +59,8 @@ type builder struct {
 	moves model.Table[spec.VM, spec.Lit]
 	// demanded marks the VMs whose next state is demanded.
 	demanded model.Table[spec.VM, bool]
+	// starters has, for an explanation, the constraint that boots or resumes each VM.
+	starters model.Table[spec.VM, spec.Owner]
 	scratch  apartScratch
 	groups   map[groupKey]int32
 	// derivedBy names, for each quantity, the part that made it.

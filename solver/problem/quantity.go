@@ -62,6 +62,7 @@ func (p *Problem) FinalLoad(d *Dimension, nodes model.NodeSet) Quantity {
 // the zones' groups. With EachNode, that is the order of [Problem.Nodes].
 func (p *Problem) CountByZone(vms model.VMSet, zones Zones) []Quantity {
 	group := &spec.Group{VMs: p.endRunning(vms), Zones: zones.zones}
+	p.countOn(group.VMs)
 	counts := make([]Quantity, p.out.ZoneCount(zones.zones))
 	for zone := range counts {
 		counts[zone] = p.derive(spec.Quantity{Kind: spec.CountInZone, Group: group, Zone: spec.Zone(zone)})

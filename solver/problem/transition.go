@@ -119,6 +119,9 @@ func (v VM) SetNext(next model.State) {
 	default:
 		t.After = next
 		p.demanded.Set(v.index, true)
+		if p.watch.Roles != nil && t.Runs() && t.Changes() {
+			p.starters.Set(v.index, p.watch.Owner)
+		}
 	}
 }
 
