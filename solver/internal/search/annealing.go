@@ -215,6 +215,27 @@ func (x *Annealer) Finish(best *spec.Solution, work int) (solution *spec.Solutio
 	}
 	x.a.ResetWeights()
 	x.goHome()
-	solution = x.First(work, best.Cost[spec.StopOvers] > 0)
-	return solution, solution != nil || x.finishes >= finishSteps
+	partial := x.withoutStuckMoves()
+	if solution = x.First(work, best.Cost[spec.StopOvers] > 0); solution != nil && (partial == nil || solution.Cost.Less(&partial.Cost)) {
+		return solution, true
+	}
+	return partial, solution != nil || x.finishes >= finishSteps
+}
+
+// withoutStuckMoves returns the plan of those moves that can run, if others cannot and it
+// is valid. Deadlocks that are never broken then cost a part of the gain, and not all of it.
+func (s *Search) withoutStuckMoves() *spec.Solution {
+	if !s.a.Valid() || s.schedule().Stuck == 0 {
+		return nil
+	}
+	defer s.a.Rollback(s.a.Mark())
+	for _, i := range s.timing.scheduler.Faulty() {
+		if t := &s.timing.tasks[i]; t.VM != spec.NoVM && t.Start == spec.Unscheduled && s.mayStay(t.VM) {
+			s.a.Commit(eval.Move(t.VM, s.a.Home(t.VM)))
+		}
+	}
+	if !s.a.Valid() || !s.schedule().Valid() {
+		return nil
+	}
+	return s.snapshot()
 }

@@ -46,9 +46,6 @@ func (s *Search) Settled() bool {
 func (s *Search) descend(solution *spec.Solution, changes func(yield func(eval.Change) bool), stop func() bool) *spec.Solution {
 	a, upper := s.a, s.p.Objective.TimeRank()-1
 	keep := func() bool {
-		if stop() {
-			return false
-		}
 		tidier := s.retime(solution)
 		if tidier == nil || solution.Cost.Less(&tidier.Cost) {
 			return false
@@ -65,6 +62,9 @@ func (s *Search) descend(solution *spec.Solution, changes func(yield func(eval.C
 		for made := -1; made < a.Mark(); {
 			made = a.Mark()
 			for c := range changes {
+				if stop() {
+					continue // economies cannot be broken off
+				}
 				mark, before := a.Mark(), a.Cost()
 				a.Commit(c)
 				// A change that takes longer by itself may still spare others a wait.
@@ -74,7 +74,7 @@ func (s *Search) descend(solution *spec.Solution, changes func(yield func(eval.C
 				}
 			}
 		}
-		if singly || a.Mark() == 0 || keep() {
+		if singly || a.Mark() == 0 || keep() || stop() {
 			break
 		}
 	}

@@ -29,7 +29,7 @@ func (s *Search) operatorTable() (table []operator) {
 		if row.applies && s.uses(row.Heuristic) {
 			op := operator{Heuristic: row.Heuristic, prior: row.prior, share: row.prior, propose: row.propose, Figures: Figures{Name: row.name}}
 			if row.Heuristic == ExactNeighbourhood {
-				op.turn = firstExactTurn
+				op.turn = float64(max(firstExactTurn, catalogTurn*len(s.p.VMs)))
 			}
 			table = append(table, op)
 		}

@@ -103,8 +103,9 @@ const (
 	// An exact neighbourhood has a few milliseconds, and frees as many nodes as fit in that.
 	neighbourhoodWork                = 400_000
 	fewestFreedNodes, mostFreedNodes = 2, 24
-	// firstExactTurn keeps it out of the short polish of an easy problem.
-	firstExactTurn = neighbourhoodWork
+	// firstExactTurn keeps it out of the short polish of an easy problem. On a large one it waits
+	// catalogTurn for each VM, until the time to index the problem is a small share.
+	firstExactTurn, catalogTurn = neighbourhoodWork, 50
 )
 
 // Annealing. These come of a random search over all of them at once, on four of the

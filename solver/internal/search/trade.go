@@ -1,8 +1,6 @@
 package search
 
 import (
-	"slices"
-
 	"github.com/reseat-go/reseat/solver/internal/eval"
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
@@ -13,27 +11,47 @@ import (
 func (s *Search) goHome() {
 	for traded := s.uses(TradeNodes); traded && !s.stop(); {
 		traded = false
-		for _, v := range slices.Clone(s.a.Movers()) {
-			before := s.a.Cost()
-			s.a.Keep()
-			if !s.tradeNodes(v) {
-				continue
-			}
-			if after := s.a.Cost(); s.a.Valid() && after.Less(&before) {
-				traded = true
-			} else {
+		for _, host := range s.p.AllNodes {
+			for _, home := range s.commonestHomes(host) {
+				before := s.a.Cost()
+				s.a.Keep()
+				if !s.tradeNodes(host, home) {
+					continue
+				}
+				if after := s.a.Cost(); s.a.Valid() && after.Less(&before) {
+					traded = true
+					break
+				}
 				s.a.Rollback(0)
 			}
 		}
 	}
 }
 
-// tradeNodes takes v home with all that shares its host, and the guests of its home to
-// that host. It does so only if more VMs then stay, and else reports false.
-func (s *Search) tradeNodes(v spec.VM) bool {
+// commonestHomes returns the nodes from which the most guests of a host come.
+func (s *Search) commonestHomes(host spec.Node) (homes []spec.Node) {
+	counts, most := map[spec.Node]int{}, 0
+	for _, v := range s.a.Guests(host) {
+		home := s.p.VMs[v].Home()
+		if home == spec.NoNode {
+			continue
+		}
+		counts[home]++
+		if counts[home] > most {
+			homes, most = homes[:0], counts[home]
+		}
+		if counts[home] == most {
+			homes = append(homes, home)
+		}
+	}
+	s.a.Work += 3 * len(s.a.Guests(host))
+	return homes
+}
+
+// tradeNodes has two nodes trade all their guests. It does so only if more VMs then stay, and else reports false.
+func (s *Search) tradeNodes(host, home spec.Node) bool {
 	a := s.a
-	host, home := a.Host(v), s.p.VMs[v].Home()
-	if home == spec.NoNode || host == home {
+	if host == home {
 		return false
 	}
 	var trade []eval.Change
