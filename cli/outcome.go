@@ -65,7 +65,7 @@ func (a *app) deliver(cmd *cobra.Command, o outcome, planPath, statsPath string)
 	var code int
 	if infeasible, ok := errors.AsType[*solver.InfeasibleError](o.err); ok {
 		s.Status, s.Conflict = "infeasible", append([]int{}, infeasible.Conflict.Indexes...)
-		s.Interrupted = !infeasible.Conflict.Minimal
+		s.Interrupted = infeasible.Conflict.Interrupted()
 		text, code = fmt.Sprintf("no plan exists: %v\n%s", infeasible.Conflict, o.list(s.Conflict)), exitInvalid
 	} else if undecided, ok := errors.AsType[*solver.UndecidedError](o.err); ok {
 		s.Status, s.LowerBounds, s.Interrupted = "undecided", undecided.Bound, true

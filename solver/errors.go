@@ -33,6 +33,9 @@ type Conflict struct {
 	doubt  doubt
 }
 
+// Interrupted reports whether the context or the limit on steps ended the search for a smaller conflict.
+func (c Conflict) Interrupted() bool { return c.doubt != "" && c.doubt != tooHard }
+
 func (c Conflict) String() string {
 	text := c.Reason
 	if c.advice != "" {

@@ -178,4 +178,5 @@ func TestCountingShrinksAConflictThatIsTooHardToSearch(t *testing.T) {
 	assert.False(t, infeasible.Conflict.Minimal)
 	assert.Len(t, infeasible.Conflict.Indexes, 21)
 	assert.ErrorContains(t, err, "a smaller set was too hard to decide")
+	assert.False(t, infeasible.Conflict.Interrupted())
 }

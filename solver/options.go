@@ -24,6 +24,8 @@ func Optimize() Option { return func(s *solve) { s.config.Goal = engine.BestPlan
 // the solver spreads one slow annealing over all of it, with a search on each core, and
 // so finds far cheaper plans for numeric objectives.
 //
+// The budget ends no later than the context's deadline.
+//
 // The plan then depends on the machine. The outcome's Pace says how, for [WithPace].
 func OptimizeFor(budget time.Duration) Option {
 	return func(s *solve) {

@@ -87,6 +87,26 @@ func TestCountingRefutes(t *testing.T) {
 			},
 			16, "migrationBudget(14) is exceeded by at least 1",
 		},
+		"or to empty the nodes": {
+			func() *planted.Cluster {
+				var nodes []model.Node
+				for n := range model.Node(30) {
+					nodes = append(nodes, n)
+				}
+				return filled(30, 10, 3).Add(constraint.MaxOnline(20, nodes...), constraint.MigrationBudget(29))
+			},
+			2, "migrationBudget(29) is exceeded by at least 1",
+		},
+		"too many VMs that want a node to themselves": {
+			func() *planted.Cluster {
+				c := filled(30, 4, 3)
+				for vm := range model.VM(11) {
+					c.Add(constraint.Lonely(3 * vm))
+				}
+				return c
+			},
+			11, "11 groups need a node to themselves, and the other VMs need 79 of mem",
+		},
 		"nodes that each run out of another resource": {
 			func() *planted.Cluster {
 				c, cpu := planted.NewCluster(slices.Repeat([]int64{1, 3}, 8)...), view.NewResource("cpu", 3, 1)

@@ -57,10 +57,11 @@ func Solve(ctx context.Context, inst constraint.Instance, options ...Option) (*R
 	}
 	if s.budget != nil {
 		began := time.Now()
-		s.config.Clock = func() float64 { return float64(time.Since(began)) / float64(max(1, *s.budget)) }
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, *s.budget)
 		defer cancel()
+		end, _ := ctx.Deadline() // the caller's, if that is sooner
+		s.config.Clock = func() float64 { return float64(time.Since(began)) / float64(max(1, end.Sub(began))) }
 	}
 	result, err := s.run(ctx, inst)
 	if fault, ok := errors.AsType[*spec.Fault](err); ok {
@@ -85,6 +86,10 @@ func (s *solve) run(ctx context.Context, inst constraint.Instance) (*Result, err
 		return nil, err
 	}
 	built, err := s.build(ctx, s.inst, nil, s.config.Trace)
+	if _, cut := errors.AsType[*UndecidedError](err); cut && s.needsNoAction() {
+		// There is a plan after all, and its bound needs the whole problem.
+		built, err = s.build(context.WithoutCancel(ctx), s.inst, nil, s.config.Trace)
+	}
 	if err != nil {
 		return nil, err
 	}

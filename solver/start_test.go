@@ -78,6 +78,7 @@ func TestASlackInBooleansIsNotLeftLoose(t *testing.T) {
 
 func TestAValidStartIsAPlanHoweverLittleTimeThereIs(t *testing.T) {
 	inst := generated(t, "balance", 30)
+	inst.Constraints = slices.Repeat([]constraint.Constraint{constraint.Running(0)}, 3000) // so many that injecting heeds the context
 	idle, err := constraint.Judge(inst, &plan.Plan{})
 	require.NoError(t, err)
 	ended, cancel := context.WithCancel(t.Context())
@@ -119,6 +120,16 @@ func TestAHintIsNoConstraint(t *testing.T) {
 	result, err = solver.Solve(t.Context(), s.with(), hint)
 	require.NoError(t, err)
 	assert.Empty(t, result.Plan.Actions)
+}
+
+func TestABudgetIsNoLongerThanTheContext(t *testing.T) {
+	inst := generated(t, "balance", 40)
+	inst.Objective = constraint.Balance{Resources: []string{"cpu", "mem"}}
+	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	defer cancel()
+	result, err := solver.Solve(ctx, inst, solver.OptimizeFor(24*time.Hour))
+	require.NoError(t, err)
+	assert.NotEmpty(t, result.Pace.Stages, "no stage of a day would have passed")
 }
 
 func TestASolveWithABudgetIsRepeatedByItsPace(t *testing.T) {

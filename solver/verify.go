@@ -69,6 +69,11 @@ func (s *solve) preferNoAction(result *Result) (err error) {
 	return nil
 }
 
+// needsNoAction reports whether the empty plan is valid.
+func (s *solve) needsNoAction() (valid bool) {
+	return !panics(func() { valid = constraint.Verify(s.inst, &plan.Plan{Origin: s.inst.Model}) == nil }) && valid
+}
+
 // panickingJudge names the part that panics when it judges a plan.
 func (s *solve) panickingJudge(p *plan.Plan) string {
 	for _, c := range s.inst.Constraints {

@@ -19,7 +19,7 @@ func (c *counter) countMoves() *spec.Refutation {
 			continue
 		}
 		if !known {
-			needed, known = max(repairMoves(p), c.packingMoves()), true
+			needed, known = max(repairMoves(p), c.packingMoves(), emptyingMoves(p)), true
 		}
 		if needed > spare {
 			return &spec.Refutation{Subject: sum.Owner, Claim: fmt.Sprint("is exceeded by at least ", needed-spare)}
@@ -57,6 +57,24 @@ func repairMoves(p *spec.Problem) int64 {
 		return 0
 	}
 	moves, _, _ := a.repairCosts() // Compute has refuted what fails
+	return moves
+}
+
+// emptyingMoves returns the fewest VMs that could stay, and must leave the nodes that a Sum keeps off.
+func emptyingMoves(p *spec.Problem) (moves int64) {
+	for i := range p.Sums {
+		var staying []int64
+		for n := range limitedOnline(p, &p.Sums[i]) {
+			var count int64
+			for _, v := range p.Residents.Of(n) {
+				if p.VMs[v].Keeps() && !p.NeedsHost(v) {
+					count++
+				}
+			}
+			staying = append(staying, count)
+		}
+		moves = max(moves, largest(staying, int64(len(staying)))-largest(staying, max(0, p.Sums[i].Limit)))
+	}
 	return moves
 }
 

@@ -14,7 +14,7 @@ import (
 func Count(p *spec.Problem, stop func() bool) *spec.Refutation {
 	c := &counter{p, stop}
 	for _, count := range []func() *spec.Refutation{
-		c.countAparts, c.countRoom, c.countPools, c.countTogether, c.countRivals, c.countOnline, c.countMoves, c.countTime,
+		c.countAparts, c.countRoom, c.countPools, c.countTogether, c.countRivals, c.countExclusive, c.countOnline, c.countMoves, c.countTime,
 	} {
 		if refutation := count(); refutation != nil {
 			return refutation
@@ -234,18 +234,76 @@ func mostZones(p *spec.Problem, t *spec.Together, zones *spec.Zones) (count int6
 	return 0, false
 }
 
+// limitedOnline returns the nodes that a Sum counts when online, if it is hard and keeps some off.
+func limitedOnline(p *spec.Problem, sum *spec.Sum) map[spec.Node]bool {
+	limited := map[spec.Node]bool{}
+	for _, w := range sum.Lits {
+		if atom := &p.Atoms[w.Lit.Atom()]; atom.Kind == spec.Online && !w.Lit.Negated() {
+			limited[atom.Node] = true
+		}
+	}
+	if int64(len(limited)) <= sum.Limit || sum.Guard != spec.True {
+		return nil
+	}
+	return limited
+}
+
+// countExclusive compares the load of the other VMs with the roomiest nodes that are
+// left, once each of some disjoint exclusive groups has one to itself.
+func (c *counter) countExclusive() *spec.Refutation {
+	p := c.p
+	secluded, left := make([]bool, len(p.VMs)), int64(0)
+	for _, n := range p.Nodes {
+		if n.MayBeOn {
+			left++
+		}
+	}
+	groups := 0
+	for i := range p.Aparts {
+		a := &p.Aparts[i]
+		runs := slices.ContainsFunc(a.Members, func(m spec.Member) bool { return p.VMs[m.VM].Runs() })
+		overlaps := slices.ContainsFunc(a.Members, func(m spec.Member) bool { return secluded[m.VM] })
+		if a.Exclusive && a.Guard == spec.True && a.Zones == nil && a.Max == 1 && runs && !overlaps {
+			groups, left = groups+1, left-1
+			for _, m := range a.Members {
+				secluded[m.VM] = true
+			}
+		}
+	}
+	if groups < 2 {
+		return nil // the exact engine has no trouble with one
+	}
+	if left < 0 {
+		return spec.Refute(nil, "%d groups need a node to themselves", groups).Against(int64(groups) + left)
+	}
+	for i := 0; i < len(p.Dimensions) && !c.stop(); i++ {
+		d := p.Dimensions[i]
+		var load int64
+		for v, size := range d.After {
+			if !secluded[v] && p.VMs[v].Runs() {
+				load = min(spec.Unlimited, load+size)
+			}
+		}
+		var rooms []int64
+		for _, n := range p.AllNodes {
+			if p.Nodes[n].MayBeOn {
+				rooms = append(rooms, d.Final[n])
+			}
+		}
+		if room := largest(rooms, left); load > room {
+			return spec.Refute(nil, "%d groups need a node to themselves, and the other VMs need %d of %s", groups, load, d.Name).Against(fmt.Sprint("only ", room, " for them"))
+		}
+	}
+	return nil
+}
+
 // countOnline compares the load with the roomiest nodes that a Sum lets be online.
 func (c *counter) countOnline() *spec.Refutation {
 	p := c.p
 	for i := range p.Sums {
 		sum := &p.Sums[i]
-		limited := map[spec.Node]bool{}
-		for _, w := range sum.Lits {
-			if atom := &p.Atoms[w.Lit.Atom()]; atom.Kind == spec.Online && !w.Lit.Negated() {
-				limited[atom.Node] = true
-			}
-		}
-		if int64(len(limited)) <= sum.Limit || sum.Guard != spec.True || c.stop() {
+		limited := limitedOnline(p, sum)
+		if len(limited) == 0 || c.stop() {
 			continue
 		}
 		for _, d := range p.Dimensions {

@@ -181,7 +181,7 @@ type unlimited struct {
 func (u *unlimited) Step(int) finding {
 	r := u.outer
 	if u.inner == nil {
-		config := Config{Goal: GoodPlan, Seed: r.Seed, Trace: discard(), Without: r.Without}
+		config := Config{Goal: GoodPlan, Seed: r.Seed, Hint: r.Hint, Trace: discard(), Without: r.Without}
 		u.inner = newRun(u.relaxed, config, r.stop)
 		r.closers = append(r.closers, u.inner.close)
 	}

@@ -44,8 +44,7 @@ func (s *Search) NewAnnealer(from *spec.Solution, rank spec.Rank) *Annealer {
 }
 
 func (s *Search) newAnnealer(from *spec.Solution, rank spec.Rank, leastOverflow eval.Violation) *Annealer {
-	config := s.config
-	config.Seed = s.rng.Uint64()
+	config := Config{Seed: s.rng.Uint64(), Stop: s.stop, Without: s.without}
 	x := &Annealer{Search: newSearch(s.p, s.bound, config, leastOverflow), rank: rank}
 	x.adopt(from)
 	x.sampler = newSampler(x.Search, rand.NewPCG(config.Seed, 0))

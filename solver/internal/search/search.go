@@ -35,7 +35,6 @@ type Search struct {
 	rng     *rand.Rand
 	stop    func() bool
 	without Heuristic
-	config  Config
 
 	// foreseen tells, by VM, whether the bound has it move.
 	foreseen []bool
@@ -62,7 +61,7 @@ func New(p *spec.Problem, b *bound.Bound, config Config) *Search {
 func newSearch(p *spec.Problem, b *bound.Bound, config Config, leastOverflow eval.Violation) *Search {
 	s := &Search{
 		p: p, bound: b, ways: p.NewWays(), rng: rand.New(rand.NewPCG(config.Seed, config.Stream)),
-		config: config, stop: config.Stop, without: config.Without, foreseen: make([]bool, len(p.VMs)),
+		stop: config.Stop, without: config.Without, foreseen: make([]bool, len(p.VMs)),
 	}
 	s.a = eval.New(p, s.ways, s.rng, leastOverflow)
 	s.bulks, s.tabu = newBulks(p, s.a), newTabu(p, s.a)
