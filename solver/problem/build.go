@@ -39,7 +39,7 @@ func build(ctx context.Context, inst constraint.Instance, injectors any, watch *
 
 	phases := []func() error{
 		w.injectStates, w.p.settle, w.injectViews, w.injectConstraints, w.finishViews, w.injectObjective,
-		w.p.measureQuantities, w.p.measureLoadCosts,
+		w.p.measureQuantities, w.p.measureCosts,
 	}
 	for _, phase := range phases {
 		if err := phase(); err != nil {

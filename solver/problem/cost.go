@@ -86,8 +86,8 @@ type UnitPrice struct {
 
 // AddLoadCost has the plan pay max(0, Σ price×load − allowance), for several of a
 // node's final loads. The allowance may be negative too. Costs of this form add up to
-// any convex, piecewise linear function of the loads. Each must stay within ±2⁶⁰, even
-// with every VM on the node.
+// any convex, piecewise linear function of the loads. A level's must stay within ±2⁶¹ in
+// all, even with every VM on each node.
 func (l Level) AddLoadCost(node model.Node, allowance int64, prices ...UnitPrice) {
 	l.p.note("cost")
 	cost := spec.LoadCost{Rank: l.rank, Node: l.p.node(node), Allowance: clamp(allowance, Unlimited)}
@@ -99,16 +99,31 @@ func (l Level) AddLoadCost(node model.Node, allowance int64, prices ...UnitPrice
 	}
 }
 
-// measureLoadCosts refuses those that could overflow, now that the VMs' sizes are final.
-func (b *builder) measureLoadCosts() error {
-	for _, cost := range b.out.Objective.LoadCosts {
-		reach := float64(max(0, -cost.Allowance))
+// measureCosts refuses a level whose fees and costs of loads could overflow, now that the VMs' sizes are final.
+func (b *builder) measureCosts() error {
+	o := &b.out.Objective
+	var reach [spec.Ranks]float64
+	for rank, base := range o.Base {
+		reach[rank] = math.Abs(float64(base))
+	}
+	for _, fee := range o.Fees {
+		reach[fee.Rank] += float64(fee.Weight)
+	}
+	for _, e := range o.Excesses {
+		load := b.out.Dimensions[e.Dimension].Final[e.Node]
+		if float64(e.Price)*float64(load) > mostQuantity/float64(len(o.Excesses)) {
+			load = min(load, b.totalSize(e.Dimension)) // only where it matters, since it takes a pass over the VMs
+		}
+		reach[e.Rank] += float64(float64(e.Price) * float64(load))
+	}
+	for _, cost := range o.LoadCosts {
+		reach[cost.Rank] += float64(max(0, -cost.Allowance))
 		for _, price := range cost.Prices {
-			reach += float64(math.Abs(float64(price.Amount)) * float64(b.totalSize(price.Dimension)))
+			reach[cost.Rank] += float64(math.Abs(float64(price.Amount)) * float64(b.totalSize(price.Dimension)))
 		}
-		if reach > mostQuantity {
-			return &spec.Fault{Name: b.injecting(), Err: errors.New("one of its costs of loads could pass ±2⁶⁰")}
-		}
+	}
+	if slices.Max(reach[:]) >= float64(Unlimited) {
+		return &spec.Fault{Name: b.injecting(), Err: errors.New("a level of its cost could pass ±2⁶¹")}
 	}
 	return nil
 }

@@ -56,6 +56,12 @@ func TestACostThatCouldOverflowIsRefused(t *testing.T) {
 		"loads": func(p *problem.Problem, l problem.Level) {
 			l.AddLoadCost(1, 0, problem.UnitPrice{Dimension: p.Count(), Price: 1 << 62})
 		},
+		"fees": func(p *problem.Problem, l problem.Level) {
+			for range 16 {
+				l.Add(p.NewBool().Times(1 << 59))
+			}
+		},
+		"excess":    func(p *problem.Problem, l problem.Level) { l.AddExcess(p.Count(), 1, 1<<60, 0) },
 		"allowance": func(_ *problem.Problem, l problem.Level) { l.AddLoadCost(1, math.MinInt64) },
 	} {
 		t.Run(name, func(t *testing.T) { assertFault(t, post, "could pass") })
