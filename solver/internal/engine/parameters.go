@@ -66,7 +66,7 @@ const (
 func strategies() []strategy {
 	const overloads, ejections = search.ByOverloads, search.ByEjections
 	return []strategy{
-		{0.05, 1, overloads}, {0.15, 1.5, ejections}, {0.02, 0.5, overloads}, {0.3, 0.15, ejections},
+		{0.05, 1.2, overloads}, {0.15, 0.25, ejections}, {0.02, 0.6, overloads}, {0.3, 1.5, ejections},
 		{0.08, 3, overloads}, {0, 1, ejections}, {0.2, 0.3, ejections},
 	}
 }

@@ -62,7 +62,7 @@ func qualities() []quality {
 		{"balance, in few moves", generated("balance", P{Nodes: 1000}, rule(constraint.MigrationBudget(400))), GoodPlan, 2, 0, 2.67e14, search.Rationing},
 		{"consolidate", generated("consolidate", P{Nodes: 300}), GoodPlan, 12, 0, 530, search.EmptyNode},
 		{"packing", items(120, 3, 200, 450), BestPlan, 16, 0, 121, 0},
-		{"pairs", talking(0.85), BestPlan, 22, 0, 2015, search.Overloads | search.TradeNodes},
+		{"pairs", talking(0.85), BestPlan, 22, 0, 2108, search.Overloads | search.TradeNodes},
 		// These placements can be timed only in an order that is found from the end, or in part.
 		{"pairs, nearly full", talking(0.9), BestPlan, 22, 0, 2739, 0},
 	}
