@@ -177,6 +177,6 @@ func TestCountingShrinksAConflictThatIsTooHardToSearch(t *testing.T) {
 	require.ErrorAs(t, err, &infeasible)
 	assert.False(t, infeasible.Conflict.Minimal)
 	assert.Len(t, infeasible.Conflict.Indexes, 21)
-	assert.ErrorContains(t, err, "a smaller set was too hard to decide")
+	require.ErrorContains(t, err, "a smaller set was too hard to decide")
 	assert.False(t, infeasible.Conflict.Interrupted())
 }
