@@ -26,6 +26,12 @@ func TestAPlanPastTheLatestTimeNamesTheDurations(t *testing.T) {
 	assert.ErrorContains(t, err, "the durations are too long")
 }
 
+func TestTheCostsOfALargeBalanceAreInRange(t *testing.T) {
+	result, err := solver.Solve(t.Context(), generated(t, "balance", 5000))
+	require.NoError(t, err)
+	assert.Zero(t, result.Cost[0])
+}
+
 func TestTheBoundOfALargeDrainCountsTheWaitForBoots(t *testing.T) {
 	const nodes, perNode = 1000, 4
 	s := newSite(slices.Repeat([]int64{perNode}, 2*nodes)...)

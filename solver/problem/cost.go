@@ -110,7 +110,8 @@ func (b *builder) measureCosts() error {
 		reach[fee.Rank] += float64(fee.Weight)
 	}
 	for _, e := range o.Excesses {
-		load := b.out.Dimensions[e.Dimension].Final[e.Node]
+		d := b.out.Dimensions[e.Dimension]
+		load := min(d.Capacity[e.Node], d.Final[e.Node])
 		if float64(e.Price)*float64(load) > mostQuantity/float64(len(o.Excesses)) {
 			load = min(load, b.totalSize(e.Dimension)) // only where it matters, since it takes a pass over the VMs
 		}
