@@ -166,16 +166,6 @@ func (a *Assignment) AffordsMoves(vms []spec.VM) bool {
 	return !a.Worsens(d, NoTerm)
 }
 
-// MovingAdds returns what an unplaced VM would add to a term by the mere fact of moving.
-func (a *Assignment) MovingAdds(v spec.VM, t Term) (added Violation) {
-	for _, i := range a.p.AtomsOf.Of(v) {
-		if a.p.Atoms[i].Kind == spec.Moves {
-			added += a.probeAtom(i).Of(t)
-		}
-	}
-	return added
-}
-
 // MayNotMove reports whether an unplaced VM would violate a term on any node but its
 // home, as when a budget of moves is spent.
 func (a *Assignment) MayNotMove(v spec.VM) bool {

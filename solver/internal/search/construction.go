@@ -43,14 +43,12 @@ func (s *Search) Construct(hint []spec.Node) (ejected int) {
 // evict places a VM that the bound expects to move. If that would violate a term it
 // goes home: another VM of its node may move more easily.
 func (s *Search) evict(v spec.VM) {
-	at := s.a.Home(v)
-	if !s.a.MayNotMove(v) {
-		q := s.newInsertion(v)
-		q.valid, q.mayOverload = true, false
-		q.effort *= 16
-		if best, found := s.bestSpot(q); found {
-			at = best
-		}
+	q := s.newInsertion(v)
+	q.valid, q.mayOverload = true, false
+	q.effort *= 16
+	at, found := s.bestSpot(q)
+	if !found {
+		at = s.a.Home(v)
 	}
 	s.a.Commit(eval.Move(v, at))
 }

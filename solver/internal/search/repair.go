@@ -246,12 +246,6 @@ func (s *Search) tryMove(t eval.Term, v spec.VM) {
 	if stayed && least >= q.price || q.allowed <= 0 && !a.MayGain(v) {
 		return
 	}
-	if added := a.MovingAdds(v, t); added > 0 && added >= q.allowed {
-		q.nodes = []spec.Node{} // only going home helps
-		if s.mayStay(v) {
-			q.nodes = append(q.nodes, s.p.VMs[v].Home())
-		}
-	}
 	if at, found := s.bestSpot(q); found {
 		*best = remedy{append(best.changes[:0], eval.Move(v, at)), q.price - gain, q.allowed}
 		if q.allowed <= 0 {
