@@ -252,29 +252,13 @@ func limitedOnline(p *spec.Problem, sum *spec.Sum) map[spec.Node]bool {
 // left, once each of some disjoint exclusive groups has one to itself.
 func (c *counter) countExclusive() *spec.Refutation {
 	p := c.p
-	secluded, left := make([]bool, len(p.VMs)), int64(0)
-	for _, n := range p.Nodes {
-		if n.MayBeOn {
-			left++
-		}
-	}
-	groups := 0
-	for i := range p.Aparts {
-		a := &p.Aparts[i]
-		runs := slices.ContainsFunc(a.Members, func(m spec.Member) bool { return p.VMs[m.VM].Runs() })
-		overlaps := slices.ContainsFunc(a.Members, func(m spec.Member) bool { return secluded[m.VM] })
-		if a.Exclusive && a.Guard == spec.True && a.Zones == nil && a.Max == 1 && runs && !overlaps {
-			groups, left = groups+1, left-1
-			for _, m := range a.Members {
-				secluded[m.VM] = true
-			}
-		}
-	}
+	groups, secluded := disjointExclusives(p)
 	if groups < 2 {
 		return nil // the exact engine has no trouble with one
 	}
-	if left < 0 {
-		return spec.Refute(nil, "%d groups need a node to themselves", groups).Against(int64(groups) + left)
+	nodes := slices.DeleteFunc(slices.Clone(p.AllNodes), func(n spec.Node) bool { return !p.Nodes[n].MayBeOn })
+	if groups > len(nodes) {
+		return spec.Refute(nil, "%d groups need a node to themselves", groups).Against(len(nodes))
 	}
 	for i := 0; i < len(p.Dimensions) && !c.stop(); i++ {
 		d := p.Dimensions[i]
@@ -284,17 +268,32 @@ func (c *counter) countExclusive() *spec.Refutation {
 				load = min(spec.Unlimited, load+size)
 			}
 		}
-		var rooms []int64
-		for _, n := range p.AllNodes {
-			if p.Nodes[n].MayBeOn {
-				rooms = append(rooms, d.Final[n])
-			}
+		rooms := make([]int64, len(nodes))
+		for k, n := range nodes {
+			rooms[k] = d.Final[n]
 		}
-		if room := largest(rooms, left); load > room {
+		if room := largest(rooms, int64(len(nodes)-groups)); load > room {
 			return spec.Refute(nil, "%d groups need a node to themselves, and the other VMs need %d of %s", groups, load, d.Name).Against(fmt.Sprint("only ", room, " for them"))
 		}
 	}
 	return nil
+}
+
+// disjointExclusives counts some hard exclusive terms that share no VM and each need a node, and marks their VMs.
+func disjointExclusives(p *spec.Problem) (groups int, secluded []bool) {
+	secluded = make([]bool, len(p.VMs))
+	runs := func(m spec.Member) bool { return p.VMs[m.VM].Runs() }
+	taken := func(m spec.Member) bool { return secluded[m.VM] }
+	for i := range p.Aparts {
+		a := &p.Aparts[i]
+		if a.Exclusive && a.Guard == spec.True && a.Max == 1 && slices.ContainsFunc(a.Members, runs) && !slices.ContainsFunc(a.Members, taken) {
+			groups++
+			for _, m := range a.Members {
+				secluded[m.VM] = true
+			}
+		}
+	}
+	return groups, secluded
 }
 
 // countOnline compares the load with the roomiest nodes that a Sum lets be online.
