@@ -19,6 +19,8 @@ type Cluster struct {
 	VMs       []VM
 	Rules     []Rule
 	Migration Migration
+	// Quorum is the fewest nodes that must be on at any instant.
+	Quorum int
 	// Notes say what the reader of an inventory or a platform left out, and why.
 	Notes []string
 	// Live tells that VMs come and go, so that a selection which matches nothing
