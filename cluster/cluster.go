@@ -99,6 +99,9 @@ type VM struct {
 	PinReason string
 	// MovingTo is the node to which it is migrating now, if any.
 	MovingTo string
+	// Paused tells that it holds its resources and does not execute. Only a platform
+	// sets it, and an action that leaves a VM so has not finished.
+	Paused bool
 	// LocalDisk is the bytes that a migration copies besides the memory.
 	LocalDisk int64
 	// Restarts tells that a move stops it and starts it again.

@@ -4,6 +4,7 @@
 package plugin
 
 import (
+	"github.com/reseat-go/reseat/cluster"
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/json"
 	"github.com/reseat-go/reseat/model"
@@ -18,6 +19,7 @@ type Plugin struct {
 	Codecs   []json.Codec
 	Bindings []inject.Binding
 	Calls    []script.Call
+	Sources  []cluster.Source
 }
 
 // Constraint returns the plugin of the constraint C, whose JSON has that id and those fields.
@@ -38,6 +40,12 @@ func View[V any, P interface {
 	return Plugin{Codecs: []json.Codec{json.View(id, fields)}, Bindings: []inject.Binding{inject.View(newInjector)}}
 }
 
+// Source returns the plugin of a platform, which a cluster file names under
+// "source". Its settings are decoded as [cluster.NewSource] says.
+func Source[S any, P cluster.Platform](name string, open func(settings S, dir string) (P, error)) Plugin {
+	return Plugin{Sources: []cluster.Source{cluster.NewSource(name, open)}}
+}
+
 // WithCall returns the plugin with a further call for scripts.
 func (p Plugin) WithCall(call script.Call) Plugin { return Join(p, Plugin{Calls: []script.Call{call}}) }
 
@@ -48,6 +56,7 @@ func Join(plugins ...Plugin) Plugin {
 		all.Codecs = append(all.Codecs, p.Codecs...)
 		all.Bindings = append(all.Bindings, p.Bindings...)
 		all.Calls = append(all.Calls, p.Calls...)
+		all.Sources = append(all.Sources, p.Sources...)
 	}
 	return all
 }
