@@ -4,6 +4,7 @@ package main
 import (
 	"github.com/reseat-go/reseat/balancer/service"
 	"github.com/reseat-go/reseat/cli"
+	"github.com/reseat-go/reseat/cluster/libvirt"
 )
 
-func main() { cli.Main(service.Plugin()) }
+func main() { cli.Main(service.Plugin(), libvirt.Plugin()) }

@@ -1,0 +1,56 @@
+package libvirt
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestBadSettings(t *testing.T) {
+	const good = "qemu+ssh://kvm01/system"
+	for want, settings := range map[string]Host{
+		"a: it needs a uri, such as qemu+ssh://a/system": {},
+		"a: uri: it has a password":                      {URI: "qemu+ssh://root:hunter2@kvm01/system"},
+		"a: peerUri: it has a password":                  {URI: good, PeerURI: "qemu+ssh://root:hunter2@kvm01/system"},
+		"a: uri: it is not a URI":                        {URI: "qemu+ssh://root:hunter2%@kvm01/system"},
+		"it is not a URI such as qemu+ssh://HOST/system": {URI: "root:hunter2@kvm01"},
+		"it must start with qemu+ssh://":                 {URI: "qemu+tcp://kvm01/system"},
+		"it must start with":                             {URI: "kvm01"},
+		"its path must be /system or /session":           {URI: "qemu+ssh://kvm01"},
+		"it names no host":                               {URI: "qemu+ssh://-V/system"},
+		"qemu+unix takes no host":                        {URI: "qemu+unix://kvm01/system"},
+		"no_verify is refused":                           {URI: "qemu://kvm01/system?no_verify=1"},
+		`"command" is not supported`:                     {URI: good + "?command=hunter2"},
+		"its parameters must be written":                 {URI: good + "?keyfile=a;no_verify=1"},
+		"migrateUri: it is not a URI such as tcp://":     {URI: good, MigrateURI: "10.1.0.2"},
+		"give migrateUri or tunnel, not both":            {URI: good, MigrateURI: "tcp://10.1.0.2", Tunnel: true},
+		"a and b have the same uri":                      {URI: "qemu+ssh://kvm02/system"},
+		"a: the other hosts cannot reach it":             {URI: "qemu:///system"},
+	} {
+		_, err := New(map[string]Host{"a": settings, "b": {URI: "qemu+ssh://kvm02/system"}}, "")
+		require.ErrorContains(t, err, want)
+		assert.NotContains(t, err.Error(), "hunter2")
+	}
+	_, err := New(nil, "")
+	assert.ErrorContains(t, err, "list the hosts")
+}
+
+func TestPeersGetNoFileOfThisMachine(t *testing.T) {
+	for uri, want := range map[string]string{
+		"qemu+ssh://admin@kvm01:2222/system?keyfile=key": "qemu+ssh://admin@kvm01:2222/system",
+		"qemu+ssh://kvm01/system?socket=/run/a%26b":      "qemu+ssh://kvm01/system?socket=%2Frun%2Fa%26b",
+		"qemu://[fd00::1]/system?pkipath=pki":            "qemu://[fd00::1]/system",
+	} {
+		h, err := newHost("a", Host{URI: uri}, "/etc/reseat")
+		require.NoError(t, err)
+		assert.Equal(t, want, h.peerURI)
+	}
+}
+
+func TestASocketsNameStaysTextForTheRemoteShell(t *testing.T) {
+	a, err := parseAddress("qemu+ssh://kvm01/system?socket=/run/it's%20$HOME", "")
+	require.NoError(t, err)
+	arguments := sshArguments(a)
+	assert.Equal(t, []string{"--", "kvm01", `nc -U '/run/it'\''s $HOME'`}, arguments[len(arguments)-3:])
+}
