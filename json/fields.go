@@ -29,6 +29,8 @@ type Fields struct {
 	// The keys that the codec took, and the optional ones that it did not find.
 	asked, absent []string
 	askedSpace    [4]string
+	// subject is the key that holds the first field of a rule by name, or empty.
+	subject string
 }
 
 // Reading reports whether the variables are being filled, and not written out.
@@ -53,7 +55,7 @@ func (f *Fields) Optional(key string, write bool) bool {
 	if !f.Reading() {
 		return write
 	}
-	_, found := f.object.Find(key)
+	_, found := f.object.Find(f.keyOfRule(key))
 	if !found {
 		f.absent = append(f.absent, key)
 	}
@@ -96,6 +98,9 @@ func (f *Fields) fail(err error) {
 }
 
 func (f *Fields) get(key string) tree.Value {
+	if f.subject != "" {
+		key = f.keyOfRule(key)
+	}
 	f.asked = append(f.asked, key)
 	return f.object.Get(key)
 }
@@ -103,7 +108,9 @@ func (f *Fields) get(key string) tree.Value {
 // Bool handles true or false.
 func (f *Fields) Bool(key string, b *bool) {
 	if f.Reading() {
-		*b = f.get(key).Bool()
+		if f.subject == "" || key != "continuous" || f.Optional(key, true) { // a rule by name need not say its mode
+			*b = f.get(key).Bool()
+		}
 	} else {
 		f.writer.key(key).bool(*b)
 	}
@@ -121,8 +128,7 @@ func (f *Fields) Int(key string, n *int) {
 // Amount handles an integer from 0 to view.MaxAmount.
 func (f *Fields) Amount(key string, amount *int64) {
 	if f.Reading() {
-		value := f.get(key)
-		*amount = checkedAmount(value, value.Int())
+		*amount = f.reader.amount(f.get(key))
 	} else {
 		f.writer.key(key).int(*amount)
 	}
@@ -176,7 +182,7 @@ func (f *Fields) Node(key string, n *model.Node) {
 // VMs handles an array of VMs whose order matters.
 func (f *Fields) VMs(key string, vms *[]model.VM) {
 	if f.Reading() {
-		*vms = readArray(f.get(key), f.reader.vms.id)
+		*vms = f.reader.vms.list(f.get(key))
 	} else {
 		writeIDs(f.writer.key(key), *vms)
 	}

@@ -12,11 +12,19 @@ import (
 
 // ReadPlan is like the function [ReadPlan].
 func (reg *Registry) ReadPlan(text io.Reader) (*plan.Plan, error) {
+	return reg.ReadPlanWith(text, nil)
+}
+
+// ReadPlanWith is ReadPlan for a document with further keys, which more handles
+// before anything else is read.
+func (reg *Registry) ReadPlanWith(text io.Reader, more func(*Fields)) (*plan.Plan, error) {
 	r, err := parse(text, reg)
 	if err != nil {
 		return nil, err
 	}
-	r.expect(planKey)
+	if r.expect(planKey); more != nil {
+		r.readFields(r.root, more)
+	}
 	origin, actions := r.root.Get(planKey), r.root.Get("actions")
 	r.declareVMs(actions, plan.ForgeVM.String())
 	r.readModel(origin)
@@ -34,6 +42,11 @@ func (reg *Registry) ReadPlan(text io.Reader) (*plan.Plan, error) {
 
 // WritePlan is like the function [WritePlan].
 func (reg *Registry) WritePlan(out io.Writer, p *plan.Plan) error {
+	return reg.WritePlanWith(out, p, nil)
+}
+
+// WritePlanWith is WritePlan with further keys, which more writes first.
+func (reg *Registry) WritePlanWith(out io.Writer, p *plan.Plan, more func(*Fields)) error {
 	if p == nil || p.Origin == nil {
 		return errors.New("a plan needs an origin to be written")
 	}
@@ -48,7 +61,10 @@ func (reg *Registry) WritePlan(out io.Writer, p *plan.Plan) error {
 	for anyNode = range p.Origin.Nodes() {
 		break
 	}
-	w.open('{')
+	if w.open('{'); more != nil {
+		more(&w.fields)
+		w.line()
+	}
 	w.key(planKey).writeModel()
 	writeArray(w.line().key("actions"), p.Actions, func(a plan.Action) {
 		if a.Kind == plan.KillVM && a.Node == model.NoNode && p.Origin.State(a.VM) == model.Ready {

@@ -21,6 +21,7 @@ type reader struct {
 	model    *model.Model
 	vms      elements[model.VM]
 	nodes    elements[model.Node]
+	named    *named // nil unless a constraint is being read by name
 }
 
 func parse(text io.Reader, registry *Registry) (*reader, error) {
@@ -91,6 +92,8 @@ func (r *reader) declareVMs(list tree.Value, ids ...string) {
 type elements[E model.Element] struct {
 	noun     string
 	declared func(E) bool
+	// byName is nil unless selections stand in place of ids.
+	byName *selector[E]
 
 	sets       memo[model.Set[E]]
 	groupLists memo[model.Groups[E]]
@@ -156,14 +159,33 @@ func (e *elements[E]) known(at tree.Value, id E) E {
 	return id
 }
 
-func (e *elements[E]) id(v tree.Value) E { return e.known(v, e.newID(v)) }
+func (e *elements[E]) id(v tree.Value) E {
+	if e.byName != nil {
+		return e.byName.one(v)
+	}
+	return e.known(v, e.newID(v))
+}
+
+func (e *elements[E]) list(array tree.Value) []E {
+	if e.byName != nil {
+		return e.byName.all(array)
+	}
+	return readArray(array, e.id)
+}
+
+func (e *elements[E]) idOfKey(at tree.Value, key string) E {
+	if e.byName != nil {
+		return e.byName.only(at, key)
+	}
+	return e.known(at, e.newKey(at, key))
+}
 
 // keyed yields the members of an object whose keys are ids.
 func (e *elements[E]) keyed(object tree.Value) iter.Seq2[E, tree.Value] {
 	return func(yield func(E, tree.Value) bool) {
 		var seen model.Table[E, struct{}]
 		for key, value := range object.Members() {
-			id := e.known(value, e.newKey(value, key))
+			id := e.idOfKey(value, key)
 			before := seen.Len()
 			if seen.Set(id, struct{}{}); seen.Len() == before {
 				value.Duplicate()
@@ -185,6 +207,9 @@ func (e *elements[E]) amounts(object tree.Value, set func(E, int64)) {
 }
 
 func (e *elements[E]) set(array tree.Value) model.Set[E] {
+	if e.byName != nil {
+		return e.byName.set(array)
+	}
 	if set, ok := e.sets.byArray[array.Identity()]; ok {
 		return set
 	}
@@ -201,6 +226,9 @@ func (e *elements[E]) set(array tree.Value) model.Set[E] {
 }
 
 func (e *elements[E]) groups(array tree.Value) model.Groups[E] {
+	if e.byName != nil {
+		return model.GroupsOf(readArray(array, e.set)...)
+	}
 	if groups, ok := e.groupLists.byArray[array.Identity()]; ok {
 		return groups
 	}

@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/reseat-go/reseat/internal/plaintext"
 )
 
 // Limits bound the time and the memory that a document can take.
@@ -77,7 +79,7 @@ func (d *Document) Err() error { return d.err }
 // Parse reads one JSON value, which may be gzipped, start with a byte-order
 // mark, or be in UTF-16.
 func Parse(r io.Reader, limits Limits) (*Document, error) {
-	text, err := plainText(r)
+	text, err := plaintext.NewReader(r)
 	if err != nil {
 		return nil, err
 	}
