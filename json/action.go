@@ -38,7 +38,7 @@ func UnmarshalAction(text []byte) (plan.Action, error) {
 }
 
 func (r *reader) readAction(object tree.Value) plan.Action {
-	a := plan.Action{Kind: readKind(object, "action", plan.Allocate)}
+	a := plan.Action{Kind: readKind(object, "action", plan.MaintainNode)}
 	if a.Kind == plan.KillVM {
 		a.Node = model.NoNode
 	}
@@ -80,7 +80,7 @@ func actionFields(f *Fields, a *plan.Action) {
 		f.VM("vm", &a.VM)
 	}
 	switch a.Kind {
-	case plan.BootNode, plan.ShutdownNode, plan.ForgeVM:
+	case plan.BootNode, plan.ShutdownNode, plan.MaintainNode, plan.ForgeVM:
 	case plan.BootVM, plan.ShutdownVM:
 		f.Node("on", &a.Node)
 	case plan.KillVM:

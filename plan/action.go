@@ -22,13 +22,14 @@ const (
 	MigrateVM                // a running VM changes host
 	KillVM                   // a VM leaves the mapping
 	Allocate                 // a VM's consumption of a resource changes
+	MaintainNode             // an empty node is out of service for a while, and comes back
 )
 
 // String returns the kind's id in JSON.
 func (k Kind) String() string {
 	ids := [...]string{
 		"bootNode", "shutdownNode", "forgeVM", "bootVM", "shutdownVM",
-		"suspendVM", "resumeVM", "migrateVM", "killVM", "allocate",
+		"suspendVM", "resumeVM", "migrateVM", "killVM", "allocate", "maintainNode",
 	}
 	if int(k) >= len(ids) {
 		return fmt.Sprintf("Kind(%d)", k)
@@ -37,7 +38,7 @@ func (k Kind) String() string {
 }
 
 // OnNode reports whether the kind acts on a node, and not on a VM.
-func (k Kind) OnNode() bool { return k == BootNode || k == ShutdownNode }
+func (k Kind) OnNode() bool { return k == BootNode || k == ShutdownNode || k == MaintainNode }
 
 // verb is the kind's word in a message, and the attribute that gives its duration.
 func (k Kind) verb() string { return strings.TrimSuffix(strings.TrimSuffix(k.String(), "VM"), "Node") }

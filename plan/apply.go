@@ -18,7 +18,7 @@ func (a Action) Apply(m *model.Model) error {
 	applyHook(m, a.Pre)
 	switch {
 	case a.Kind.OnNode():
-		m.SetOnline(a.Node, a.Kind == BootNode)
+		m.SetOnline(a.Node, a.Kind != ShutdownNode)
 	case a.Kind == Allocate:
 		applyHook(m, []Event{a.allocation()})
 	case next.State == model.Ready:
@@ -52,7 +52,7 @@ func (a *Action) applicable(m *model.Model) (next model.Placement, err error) {
 		return next, a.allocation().applicable(m)
 	case BootNode:
 		return next, requireNode(m, a.Node, false)
-	case ShutdownNode:
+	case ShutdownNode, MaintainNode:
 		if guests := m.VMsOn(a.Node); len(guests) > 0 {
 			return next, fmt.Errorf("%s is still %s there", m.VMName(guests[0]), m.State(guests[0]))
 		}

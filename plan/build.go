@@ -148,6 +148,8 @@ func errMisplacedSubstitution() error {
 // checkForm finds the faults that an action has whatever its place in the plan.
 func checkForm(a *Action) error {
 	switch {
+	case a.Kind == MaintainNode:
+		return errors.New("a plan that maintains nodes has a timeline for each of its Waves, and none as a whole")
 	case a.Start < 0 || a.End > MaxTime:
 		return fmt.Errorf("its times must be between 0 and %d s", MaxTime)
 	case a.End < a.Start:

@@ -79,7 +79,7 @@ func (c Command) variables(step plan.Step) []string {
 	vm, replaced, node, from, to := a.VM, noVM, model.NoNode, model.NoNode, model.NoNode
 	var bandwidth, amount string
 	switch a.Kind {
-	case plan.BootNode, plan.ShutdownNode:
+	case plan.BootNode, plan.ShutdownNode, plan.MaintainNode:
 		vm, node = noVM, a.Node
 	case plan.MigrateVM, plan.SuspendVM, plan.ResumeVM:
 		from, to = a.From, a.To
