@@ -5,6 +5,11 @@
 // builds an ordinary [constraint.Instance] and has package solver plan it.
 package cluster
 
+import (
+	"maps"
+	"slices"
+)
+
 // The two resources that every cluster has.
 const (
 	CPU = "cpu" // in cores
@@ -26,6 +31,9 @@ type Cluster struct {
 	// Live tells that VMs come and go, so that a selection which matches nothing
 	// is reported and is no error.
 	Live bool
+
+	// instance is nil unless the cluster came from FromInstance.
+	instance *instance
 }
 
 // Resource says how much of its capacity a node may hand out:
@@ -123,3 +131,36 @@ const (
 	DefaultBandwidth = 5_000_000_000 // two migrations fill a link of 10 Gbit/s
 	DefaultPerNode   = 2
 )
+
+// resourceNames returns CPU, Mem and then the others in order.
+func (c *Cluster) resourceNames() []string {
+	others := slices.DeleteFunc(slices.Sorted(maps.Keys(c.Resources)), func(name string) bool { return name == CPU || name == Mem })
+	return append([]string{CPU, Mem}, others...)
+}
+
+func (c *Cluster) hasResource(name string) bool {
+	if name == CPU || name == Mem {
+		return true
+	}
+	_, declared := c.Resources[name]
+	return declared
+}
+
+func (c *Cluster) inBytes(resource string) bool {
+	return c.instance == nil && (resource == Mem || resource != CPU && c.Resources[resource].Bytes)
+}
+
+// clone returns a copy whose nodes and VMs can be changed. It shares their labels.
+func (c *Cluster) clone() *Cluster {
+	d := *c
+	d.Resources, d.Rules, d.Notes = maps.Clone(c.Resources), slices.Clone(c.Rules), slices.Clone(c.Notes)
+	d.Nodes, d.VMs = slices.Clone(c.Nodes), slices.Clone(c.VMs)
+	for i := range d.Nodes {
+		d.Nodes[i].Capacity.Other = maps.Clone(d.Nodes[i].Capacity.Other)
+	}
+	for i := range d.VMs {
+		vm := &d.VMs[i]
+		vm.Size.Other, vm.Usage = maps.Clone(vm.Size.Other), maps.Clone(vm.Usage)
+	}
+	return &d
+}

@@ -1,6 +1,13 @@
 package cluster
 
-import "github.com/go-json-experiment/json/jsontext"
+import (
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/reseat-go/reseat/constraint"
+)
 
 // The kinds of rules that have fields of their own in [Rule].
 const (
@@ -27,6 +34,29 @@ type Rule struct {
 	Weight int64
 	// Name is what messages call the rule, such as "HA rule db-apart". It may be empty.
 	Name string
+	// Line is where a file has the rule, or 0.
+	Line int
+
+	// constraint is all there is to a rule of an instance or of a script.
+	constraint constraint.Constraint
+}
+
+// String returns what messages call the rule: its name or its text, and its line.
+func (r Rule) String() string {
+	text := r.Name
+	if text == "" {
+		const most = 4 // terms that are spelt out
+		for _, terms := range []*Selection{&r.VMs, &r.Nodes} {
+			if len(*terms) > most {
+				*terms = append((*terms)[:most-1:most-1], "…")
+			}
+		}
+		text = strings.ReplaceAll(r.entry().String(), `"…"`, "…")
+	}
+	if r.Line > 0 {
+		text += fmt.Sprintf(" (line %d)", r.Line)
+	}
+	return text
 }
 
 // Selection picks the VMs, or the nodes, that match any of its terms. A term is

@@ -1,0 +1,66 @@
+package cluster
+
+import (
+	"fmt"
+	"strings"
+)
+
+const defaultCPUOvercommit = 4
+
+// overcommit returns the ratio of a resource, with its default worked out.
+func (c *Cluster) overcommit(resource string) float64 {
+	r := c.Resources[resource]
+	switch {
+	case r.Overcommit != 0:
+		return r.Overcommit
+	case resource != CPU:
+		return 1
+	}
+	allocated := make(map[string]int64, len(c.Nodes))
+	for i := range c.VMs {
+		if vm := &c.VMs[i]; vm.State == Running {
+			if allocated[vm.Node] += vm.Size.CPU; vm.MovingTo != "" {
+				allocated[vm.MovingTo] += vm.Size.CPU
+			}
+		}
+	}
+	ratio := float64(defaultCPUOvercommit)
+	for _, n := range c.Nodes {
+		if cores := n.Capacity.CPU - r.Reserve; cores > 0 && n.State.Online() {
+			ratio = max(ratio, float64(allocated[n.Name])/float64(cores))
+		}
+	}
+	return min(ratio, maxOvercommit)
+}
+
+// Copied returns the bytes that a migration of a VM copies. It is 0 for the VM of
+// an instance, whose amounts have no unit.
+func (c *Cluster) Copied(vm *VM) int64 {
+	switch {
+	case c.instance != nil:
+		return 0
+	case vm.Restarts:
+		return vm.LocalDisk
+	}
+	return vm.Size.Mem + vm.LocalDisk
+}
+
+// FormatSize returns the size of a VM for people, such as "4 cpu, 8 GiB".
+func (c *Cluster) FormatSize(vm *VM) string {
+	var parts []string
+	for _, resource := range c.resourceNames() {
+		switch amount := vm.Size.Of(resource); {
+		case amount == 0:
+		case !c.inBytes(resource):
+			parts = append(parts, fmt.Sprint(amount, " ", resource))
+		case resource == Mem:
+			parts = append(parts, RoundBytes(amount))
+		default:
+			parts = append(parts, RoundBytes(amount)+" "+resource)
+		}
+	}
+	if vm.LocalDisk > 0 {
+		parts = append(parts, RoundBytes(vm.LocalDisk)+" local disk")
+	}
+	return strings.Join(parts, ", ")
+}
