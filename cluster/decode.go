@@ -25,7 +25,8 @@ type decoder struct {
 	nodeLines, vmLines []int
 }
 
-func decode(root Section, c *Cluster) (*Cluster, error) {
+// decode writes into c, which is empty or else a copy of what was seen live.
+func decode(root Section, c, seen *Cluster) (*Cluster, error) {
 	d := decoder{Cluster: c}
 	sections := map[string]Section{}
 	if version, ok := root.find("reseat"); ok && version.count(1) != format {
@@ -47,6 +48,11 @@ func decode(root Section, c *Cluster) (*Cluster, error) {
 	}
 	if len(c.Nodes) == 0 {
 		return nil, &Error{Err: errors.New("the cluster has no nodes")}
+	}
+	if seen != nil {
+		if err := c.keepFacts(seen); err != nil {
+			return nil, err
+		}
 	}
 	if err := c.validate(d.nodeLines, d.vmLines); err != nil {
 		return nil, err

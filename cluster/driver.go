@@ -114,7 +114,9 @@ func (d *Driver) report(step plan.Step, p Progress) {
 	}
 }
 
-func (o Operation) takesNodeDown() bool { return o.Kind == plan.ShutdownNode || o.Kind == plan.MaintainNode }
+func (o Operation) takesNodeDown() bool {
+	return o.Kind == plan.ShutdownNode || o.Kind == plan.MaintainNode
+}
 
 // clearToTakeDown reads a node again, since guests come and go while a plan runs.
 func (d *Driver) clearToTakeDown(ctx context.Context, node string) error {

@@ -154,7 +154,7 @@ func (f *File) Cluster() (*Cluster, error) {
 	if source, ok := f.Source(); ok {
 		return nil, source.Errorf("the nodes and VMs come from a source, which was not read")
 	}
-	return decode(f.section(), new(Cluster))
+	return decode(f.section(), new(Cluster), nil)
 }
 
 // Over returns a copy of a cluster that was read live, with what the file adds:
@@ -163,5 +163,5 @@ func (f *File) Cluster() (*Cluster, error) {
 func (f *File) Over(live *Cluster) (*Cluster, error) {
 	c := live.clone()
 	c.Live = true
-	return decode(f.section(), c)
+	return decode(f.section(), c, live)
 }
