@@ -8,8 +8,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/reseat-go/reseat/internal/suggest"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/script/internal/syntax"
+	"github.com/reseat-go/reseat/view"
 )
 
 // resolve returns what a name means. The model calls a script's VM "namespace.name" and its
@@ -33,9 +35,44 @@ func (f *file) resolve(name string) (value, error) {
 		v, ok = f.vmNames.Lookup(name)
 	}
 	if !ok {
-		return nil, fmt.Errorf("unknown VM %q", f.qualify(name))
+		return nil, fmt.Errorf("unknown VM %q%s", f.qualify(name), f.quotingHint(name))
 	}
 	return vm(v), nil
+}
+
+// resolveQuoted returns the element that has just that name, or failing that, the one that a script gave it.
+func (f *file) resolveQuoted(name *syntax.Quoted) (value, error) {
+	if name.IsNode {
+		n, err := lookUp(f.nodeNames, "node", name.Text, "@"+name.Text)
+		return node(n), err
+	}
+	v, err := lookUp(f.vmNames, "VM", name.Text, f.qualify(name.Text))
+	return vm(v), err
+}
+
+func lookUp[E model.Element](names *view.Names[E], noun, name, declared string) (E, error) {
+	for _, name := range [...]string{name, declared} {
+		if e, ok := names.Lookup(name); ok {
+			return e, nil
+		}
+	}
+	return 0, fmt.Errorf("unknown %s %q%s", noun, name, suggest.Hint(name, func(yield func(string) bool) {
+		for known := range names.All() {
+			if !yield(known) {
+				return
+			}
+		}
+	}))
+}
+
+// quotingHint points to a name that starts as the unknown one does, and that only quotes can write.
+func (f *file) quotingHint(name string) string {
+	for known := range f.vmNames.All() {
+		if strings.HasPrefix(known, name+"-") {
+			return fmt.Sprintf(": a name such as %s needs single quotes", known)
+		}
+	}
+	return ""
 }
 
 func (f *file) qualify(name string) string { return f.script.Namespace + "." + name }

@@ -39,6 +39,8 @@ func (f *file) compute(e syntax.Expr) (value, error) {
 		return text(e.Text), nil
 	case *syntax.Name:
 		return f.resolve(e.Text)
+	case *syntax.Quoted:
+		return f.resolveQuoted(e)
 	case *syntax.Set:
 		return f.literal(e)
 	case *syntax.Enumeration:

@@ -26,6 +26,10 @@ func startsDefinition(t *lexer.Token) bool {
 // Parse implements participle.Parseable.
 func (d *Definition) Parse(tokens *lexer.PeekingLexer) (err error) {
 	first := tokens.Peek()
+	if first.Type == quotedToken {
+		tokens.Next() // or the parser would go back, and report something vaguer
+		return participle.Errorf(first.Pos, "a quoted name stands for what the model has, and cannot be declared")
+	}
 	if !startsDefinition(first) {
 		return participle.NextMatch
 	}

@@ -23,6 +23,12 @@ type (
 		start
 		Text string
 	}
+	// Quoted is a VM or a node, by exactly the name that the model has for it.
+	Quoted struct {
+		start
+		Text   string
+		IsNode bool
+	}
 	// Skip is "_".
 	Skip struct{ start }
 	// Integer remembers the base in which it was written.
@@ -137,6 +143,9 @@ func parseAtom(tokens *lexer.PeekingLexer) (Expr, error) {
 	switch at := start(t.Pos); {
 	case t.Type == nameToken, t.Type == nodeToken, t.Type == variableToken:
 		return &Name{at, t.Value}, nil
+	case t.Type == quotedToken:
+		quoted, isNode := strings.CutPrefix(t.Value, "@")
+		return &Quoted{at, strings.ReplaceAll(quoted[1:len(quoted)-1], "''", "'"), isNode}, nil
 	case t.Type == numberToken:
 		return parseNumber(t)
 	case t.Type == stringToken:

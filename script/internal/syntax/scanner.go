@@ -21,6 +21,7 @@ const (
 	nameToken
 	wildcardToken // a.b.*
 	nodeToken
+	quotedToken // 'web-01'  @'rack 1'
 	variableToken
 	numberToken
 	stringToken

@@ -13,6 +13,10 @@ func classify(text string) (kind lexer.TokenType, length int, fault string) {
 	switch c := text[0]; {
 	case isLetter(c):
 		return classifyWord(text)
+	case c == '\'', c == '@' && peek(text, 1) == '\'':
+		return classifyQuoted(text)
+	case c == '@' && peek(text, 1) == '"':
+		return 0, 0, `a name has single quotes, as in @'rack 1'`
 	case c == '@' && isAlnum(peek(text, 1)):
 		return classifyPrefixed(text, nodeToken, "-_.")
 	case c == '$' && isLetter(peek(text, 1)):
@@ -59,6 +63,19 @@ func classifyPrefixed(text string, kind lexer.TokenType, separators string) (lex
 		return openToken, open + 1, ""
 	}
 	return kind, length, ""
+}
+
+// classifyQuoted reads a name between single quotes, in which two of those stand for one.
+func classifyQuoted(text string) (lexer.TokenType, int, string) {
+	for i := strings.IndexByte(text, '\'') + 1; i < len(text); i++ {
+		if text[i] != '\'' {
+			continue
+		}
+		if i++; peek(text, i) != '\'' {
+			return quotedToken, i, ""
+		}
+	}
+	return 0, 0, "this name's quote is never closed"
 }
 
 func classifyString(text string) (lexer.TokenType, int, string) {
