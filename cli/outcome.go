@@ -95,7 +95,7 @@ func (a *app) deliver(cmd *cobra.Command, o outcome, planPath, statsPath string)
 	}
 	out := textOutput(cmd, planPath, statsPath)
 	if r := o.result; o.err == nil {
-		picture := report.Report{Plan: r.Plan, Cost: r.Cost, Bound: r.Bound}
+		picture := report.Report{Plan: r.Plan, Cost: r.Cost, Bound: r.Bound, Legend: o.Legend()}
 		failures = errors.Join(failures, picture.WriteText(out, report.StyleOf(out)))
 	}
 	if err := answer(out, text, code); failures == nil {

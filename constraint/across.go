@@ -78,6 +78,14 @@ func headcount(stays []plan.Stay) (usage plan.Level) {
 	return usage
 }
 
+// Degree implements Graded: it is the VMs beyond Max in each part.
+func (c SpreadAcrossRule) Degree(t *plan.Timeline) int64 {
+	return crowding(c.appendStays(nil, t, c.VMs), c.Parts.IndexOf, ownClass, c.Max)
+}
+
+// Scope implements Scoped.
+func (c SpreadAcrossRule) Scope() (model.VMSet, model.NodeSet) { return c.VMs, model.NodeSet{} }
+
 // Describe implements Constraint.
 func (c SpreadAcrossRule) Describe(m *model.Model) string {
 	return call(c.name("spreadAcross", Mode{true}), braces(c.VMs, m.VMName),

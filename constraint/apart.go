@@ -50,6 +50,14 @@ func (c SpreadRule) mayMeet(t *plan.Timeline) bool {
 
 func ownClass(vm model.VM) int { return int(vm) }
 
+// Degree implements Graded: it is the VMs beyond one on each node.
+func (c SpreadRule) Degree(t *plan.Timeline) int64 {
+	return crowding(c.appendStays(nil, t, c.VMs), ownZone, ownClass, 1)
+}
+
+// Scope implements Scoped.
+func (c SpreadRule) Scope() (model.VMSet, model.NodeSet) { return c.VMs, model.NodeSet{} }
+
 // Describe implements Constraint.
 func (c SpreadRule) Describe(m *model.Model) string {
 	return call(c.name("spread", Mode{true}), ListVMs(m, c.VMs.Elements()))
@@ -106,6 +114,9 @@ func (c LonelyRule) class(vm model.VM) int {
 	return 0
 }
 
+// Degree implements Graded: it is the nodes that the VMs share with others.
+func (c LonelyRule) Degree(t *plan.Timeline) int64 { return crowding(c.stays(t), ownZone, c.class, 1) }
+
 // Describe implements Constraint.
 func (c LonelyRule) Describe(m *model.Model) string {
 	return call(c.name("lonely", Mode{}), ListVMs(m, c.VMs.Elements()))
@@ -147,6 +158,14 @@ func (c SplitRule) stays(t *plan.Timeline) (stays []plan.Stay) {
 	}
 	return stays
 }
+
+// Degree implements Graded: it is the groups beyond one on each node.
+func (c SplitRule) Degree(t *plan.Timeline) int64 {
+	return crowding(c.stays(t), ownZone, c.Groups.IndexOf, 1)
+}
+
+// Scope implements Scoped.
+func (c SplitRule) Scope() (model.VMSet, model.NodeSet) { return union(c.Groups), model.NodeSet{} }
 
 // Describe implements Constraint.
 func (c SplitRule) Describe(m *model.Model) string {

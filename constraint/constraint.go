@@ -7,7 +7,7 @@
 // shares any logic with the solver.
 //
 // A type of another package is a constraint once it has Check and Describe. It
-// may also embed Mode, and be a Validator, an Orderer, Scoped or a Substituter.
+// may also embed Mode, and be a Validator, Graded, an Orderer, Scoped or a Substituter.
 package constraint
 
 import (
@@ -124,6 +124,21 @@ func groupsOf[E model.Element](lists [][]E) model.Groups[E] {
 		sets[i] = model.SetOf(list...)
 	}
 	return model.GroupsOf(sets...)
+}
+
+func union(groups model.VMGroups) model.VMSet {
+	var vms []model.VM
+	for _, group := range groups.Sets() {
+		vms = append(vms, group.Elements()...)
+	}
+	return model.SetOf(vms...)
+}
+
+func substitute(c Constraint, successor func(model.VM) model.VM) Constraint {
+	if substituter, ok := c.(Substituter); ok {
+		return substituter.Substitute(successor)
+	}
+	return c
 }
 
 func substituteAll(vms []model.VM, successor func(model.VM) model.VM) []model.VM {

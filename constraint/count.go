@@ -20,18 +20,19 @@ func RunningCapacity(amount int64, nodes ...model.Node) RunningCapacityRule {
 
 // Check implements Constraint.
 func (c RunningCapacityRule) Check(t *plan.Timeline) error {
-	var count int64
-	for _, n := range c.Nodes.Elements() {
-		for stay := range t.StaysOn(n) {
-			if stay.Until == plan.Forever {
-				count++
-			}
-		}
-	}
-	if count > c.Amount {
-		return fmt.Errorf("the number of running VMs is %d at the end", count)
+	if beyond := c.Degree(t); beyond > 0 {
+		return fmt.Errorf("the number of running VMs is %d at the end", c.Amount+beyond)
 	}
 	return nil
+}
+
+// Degree implements Graded: it is the VMs beyond Amount.
+func (c RunningCapacityRule) Degree(t *plan.Timeline) int64 {
+	var count int64
+	for _, n := range c.Nodes.Elements() {
+		count += countFinal(t, n, anyStay)
+	}
+	return count - c.Amount
 }
 
 // Describe implements Constraint.
@@ -86,6 +87,15 @@ func (c MaxOnlineRule) powered(t *plan.Timeline) (usage plan.Level) {
 	}
 	return usage
 }
+
+// Degree implements Graded: it is the nodes beyond Amount.
+func (c MaxOnlineRule) Degree(t *plan.Timeline) int64 {
+	count, _ := c.highest(c.powered(t))
+	return count - c.Amount
+}
+
+// Scope implements Scoped.
+func (c MaxOnlineRule) Scope() (model.VMSet, model.NodeSet) { return model.VMSet{}, c.Nodes }
 
 // Describe implements Constraint.
 func (c MaxOnlineRule) Describe(m *model.Model) string {

@@ -19,6 +19,8 @@ type demands struct {
 	constraint int // the one being read
 	states     model.Table[model.VM, bool]
 	resources  []resourceDemands
+	// overloadable marks the nodes that may end as overloaded as they start.
+	overloadable model.Table[model.Node, bool]
 	// exceeded lists the preserves whose VM ends with more, which a larger one must explain.
 	exceeded []indexedPreserve
 }
@@ -43,7 +45,11 @@ func (inst Instance) demands(p *plan.Plan) (*demands, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.Now = inst.Now
+	t.Now, t.Rules = inst.Now, func(yield func(plan.Rule) bool) {
+		for i := 0; i < len(inst.Constraints) && yield(inst.Constraints[i]); {
+			i++
+		}
+	}
 	d := &demands{t: t, states: model.VMTable[bool](m)}
 	for _, resource := range model.ViewsOf[*view.Resource](m) {
 		d.resources = append(d.resources, resourceDemands{Resource: resource})
@@ -71,7 +77,7 @@ func (d *demands) preserve(c PreserveRule) {
 	switch has, runs := c.final(d.t); {
 	case runs && has > c.Amount:
 		d.exceeded = append(d.exceeded, indexedPreserve{c, d.constraint})
-	case runs && has == c.Amount:
+	case runs && has == c.Amount && !isUnderWay(d.t, c.VM): // one that is under way suits no smaller preserve
 		r := d.resource(c.Resource)
 		if r.granted.Len() == 0 {
 			r.granted = model.VMTable[bool](d.t.Origin())
@@ -99,6 +105,9 @@ func (d *demands) check() *Violation {
 		}
 	}
 	for vm := range t.Touched() {
+		if isUnderWay(t, vm) {
+			continue
+		}
 		state := t.Final(vm).State
 		if state != m.State(vm) && !d.states.At(vm) {
 			return fault(fmt.Errorf("%s ends up %s, and no constraint asks for that", m.VMName(vm), state))

@@ -17,7 +17,8 @@ func Dependencies(inst Instance, p *plan.Plan) ([][]int, error) {
 // Dependencies returns, for each action, the indexes of those that must end
 // before it starts. Any run that respects them, however long its actions take,
 // keeps the capacities of nodes and network, and every constraint and granted
-// wish but NoDelay, Sync and Deadline, which need a clock.
+// wish but NoDelay, Sync and Deadline, which need a clock. It raises the degree of no
+// continuous constraint that is kept or wished for.
 func (v *Verdict) Dependencies() [][]int {
 	t := v.Timeline
 	if len(t.Actions()) == 0 {
@@ -27,25 +28,40 @@ func (v *Verdict) Dependencies() [][]int {
 	for channel, limit := range v.traffic.limits {
 		o.Within(v.traffic.usages.At(channel), limit)
 	}
-	broken := v.Broken
-	for i, c := range v.constraints {
-		if len(broken) > 0 && broken[0] == i {
-			broken = broken[1:]
-		} else {
-			order(c, t, o)
-		}
+	for _, c := range v.inst.Constraints {
+		order(c, t, o)
 	}
 	return o.Dependencies()
 }
 
 func order(c Constraint, t *plan.Timeline, o *plan.Orderings) {
-	switch rule := c.(type) {
-	case Orderer:
+	if rule, ok := c.(Orderer); ok {
 		rule.Order(t, o)
-	case interface{ IsContinuous() bool }:
-		if rule.IsContinuous() {
-			o.Keep(actionsInScope(c, t))
-		}
+	} else if isContinuous(c) {
+		o.Keep(actionsInScope(c, t))
+	}
+}
+
+// orderByDegree is order for a constraint that the plan may break. Actions that keep
+// their order never overlap more than planned, and so never raise its degree.
+func orderByDegree(c Constraint, t *plan.Timeline, o *plan.Orderings) {
+	_, graded := c.(Graded)
+	switch kept, wraps := c.(KeepRule); {
+	case wraps:
+		orderByDegree(kept.Constraint, t, o)
+	case c.Check(t) == nil:
+		order(c, t, o)
+	case graded && judgesEveryInstant(c):
+		o.Keep(actionsInScope(c, t))
+	}
+}
+
+func judgesEveryInstant(c Constraint) bool {
+	switch c.(type) {
+	case SerializeRule, ConcurrentMigrationsRule:
+		return true
+	default:
+		return isContinuous(c)
 	}
 }
 

@@ -24,6 +24,13 @@ func Ban(vm model.VM, nodes ...model.Node) BanRule {
 // Check implements Constraint.
 func (c BanRule) Check(t *plan.Timeline) error { return c.checkDomain(t, c.VM, c.Nodes, false) }
 
+// Degree implements Graded: it is the stays of the VM on the nodes, if the rule is continuous.
+// So to Keep that form lets the VM remain on one of them, and arrive on none.
+func (c BanRule) Degree(t *plan.Timeline) int64 { return c.misplacements(t, c.VM, c.Nodes, false) }
+
+// Scope implements Scoped.
+func (c BanRule) Scope() (model.VMSet, model.NodeSet) { return model.SetOf(c.VM), model.NodeSet{} }
+
 // Describe implements Constraint.
 func (c BanRule) Describe(m *model.Model) string {
 	return call(c.name("ban", Mode{}), m.VMName(c.VM), braces(c.Nodes, m.NodeName))
@@ -60,6 +67,12 @@ func Fence(vm model.VM, nodes ...model.Node) FenceRule {
 // Check implements Constraint.
 func (c FenceRule) Check(t *plan.Timeline) error { return c.checkDomain(t, c.VM, c.Nodes, true) }
 
+// Degree implements Graded: it is that of a ban from all other nodes.
+func (c FenceRule) Degree(t *plan.Timeline) int64 { return c.misplacements(t, c.VM, c.Nodes, true) }
+
+// Scope implements Scoped.
+func (c FenceRule) Scope() (model.VMSet, model.NodeSet) { return BanRule(c).Scope() }
+
 // Describe implements Constraint.
 func (c FenceRule) Describe(m *model.Model) string {
 	return call(c.name("fence", Mode{}), m.VMName(c.VM), braces(c.Nodes, m.NodeName))
@@ -85,6 +98,15 @@ func (m Mode) checkDomain(t *plan.Timeline, vm model.VM, nodes model.NodeSet, in
 		}
 	}
 	return nil
+}
+
+func (m Mode) misplacements(t *plan.Timeline, vm model.VM, nodes model.NodeSet, inside bool) (count int64) {
+	for n := range t.Hosts(vm) {
+		if m.Continuous && nodes.Contains(n) != inside {
+			count++
+		}
+	}
+	return count
 }
 
 // RootRule keeps a running VM from moving. It may still stop, or resume anywhere.
@@ -136,6 +158,18 @@ func (c QuarantineRule) Check(t *plan.Timeline) error {
 		}
 	}
 	return nil
+}
+
+// Degree implements Graded: it is the VMs that end on the wrong side of the seal.
+func (c QuarantineRule) Degree(t *plan.Timeline) int64 {
+	m := t.Origin()
+	degree := countFinal(t, c.Node, func(s plan.Stay) bool { return m.Host(s.VM) != c.Node })
+	for vm := range m.Guests(c.Node) {
+		if host, runs := t.Host(vm); runs && host != c.Node {
+			degree++
+		}
+	}
+	return degree
 }
 
 // Describe implements Constraint.

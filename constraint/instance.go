@@ -28,6 +28,25 @@ type Instance struct {
 	StopOvers bool
 	// Durations replaces the rules for how long actions take.
 	Durations plan.Durations
+	// UnderWay lists actions that have begun, and that Model does not show yet. Each has
+	// a Start of 0, and an End of the seconds that it has left. Every plan holds them, so
+	// they take their room and count in every constraint. Their VMs get no other action.
+	UnderWay []plan.Action
+}
+
+func (inst Instance) objective() Objective {
+	if inst.Objective == nil {
+		return MinimizeMTTR{}
+	}
+	return inst.Objective
+}
+
+// wishesComeFirst reports whether the cost has a level for wishes ahead of the objective's.
+func (inst Instance) wishesComeFirst() bool {
+	return !ranksWishes(inst.Objective) && slices.ContainsFunc(inst.Constraints, func(c Constraint) bool {
+		_, soft := c.(wish)
+		return soft
+	})
 }
 
 // RuleError is a constraint or an objective that makes no sense in its model.
@@ -52,7 +71,10 @@ func (inst Instance) Validate() error {
 	if err := inst.validateModel(); err != nil {
 		return err
 	}
-	v := newValidation(m, inst.Constraints)
+	if err := inst.validateUnderWay(); err != nil {
+		return err
+	}
+	v := newValidation(m, inst.Constraints, inst.UnderWay)
 	for i, c := range inst.Constraints {
 		if c == nil {
 			return &RuleError{i, fmt.Sprint("constraint ", i), errors.New("it is nil")}
@@ -117,12 +139,10 @@ func (inst Instance) After(p *plan.Plan) (Instance, error) {
 	if inst.Model, err = (&plan.Plan{Origin: inst.Model, Actions: p.Actions}).Result(); err != nil {
 		return Instance{}, err
 	}
-	inst.Constraints = slices.Clone(inst.Constraints)
+	inst.Constraints, inst.UnderWay = slices.Clone(inst.Constraints), nil
 	if slices.ContainsFunc(t.AllMoves(), func(move plan.Move) bool { return move.Forge != plan.NoAction }) {
 		for i, c := range inst.Constraints {
-			if substituter, ok := c.(Substituter); ok {
-				inst.Constraints[i] = substituter.Substitute(t.Successor)
-			}
+			inst.Constraints[i] = substitute(c, t.Successor)
 		}
 	}
 	return inst, nil

@@ -73,6 +73,16 @@ func (c ConcurrentMigrationsRule) underWay(t *plan.Timeline) (plan.Levels, []mod
 	return usages, places
 }
 
+// Degree implements Graded: it is the most migrations beyond a limit at any one place and time.
+func (c ConcurrentMigrationsRule) Degree(t *plan.Timeline) (degree int64) {
+	usages, nodes := c.underWay(t)
+	for i, n := range nodes {
+		count, _ := usages.At(i).Peak()
+		degree = max(degree, count-c.limit(n))
+	}
+	return degree
+}
+
 // Describe implements Constraint.
 func (c ConcurrentMigrationsRule) Describe(*model.Model) string {
 	var limits []string
@@ -108,6 +118,11 @@ func (c MigrationBudgetRule) Check(t *plan.Timeline) error {
 		return fmt.Errorf("the number of moves is %d", moves)
 	}
 	return nil
+}
+
+// Degree implements Graded: it is the moves beyond Amount.
+func (c MigrationBudgetRule) Degree(t *plan.Timeline) int64 {
+	return int64(len(t.AllMoves())) - c.Amount
 }
 
 // Describe implements Constraint.

@@ -9,7 +9,7 @@ import (
 	"github.com/reseat-go/reseat/plan"
 )
 
-// Objective tells the better of two valid plans. It may also be a Validator.
+// Objective tells the better of two valid plans. It may also be a Validator, and Leveled.
 type Objective interface {
 	// Cost returns the plan's cost, with the same number of levels for every plan.
 	Cost(t *plan.Timeline) Cost
@@ -42,6 +42,9 @@ type MinimizeMTTR struct{}
 // Cost implements Objective.
 func (MinimizeMTTR) Cost(t *plan.Timeline) Cost { return Cost{mttr(t)} }
 
+// Levels implements Leveled.
+func (MinimizeMTTR) Levels() []Level { return []Level{timeLevel()} }
+
 // Describe implements Objective.
 func (MinimizeMTTR) Describe(*model.Model) string { return "minimizeMTTR" }
 
@@ -66,6 +69,9 @@ type MinimizeMTTRMigrationScheduling struct{}
 // Cost implements Objective.
 func (MinimizeMTTRMigrationScheduling) Cost(t *plan.Timeline) Cost { return Cost{mttr(t)} }
 
+// Levels implements Leveled.
+func (MinimizeMTTRMigrationScheduling) Levels() []Level { return []Level{timeLevel()} }
+
 // Describe implements Objective.
 func (MinimizeMTTRMigrationScheduling) Describe(*model.Model) string {
 	return "minimizeMTTRMigrationScheduling"
@@ -88,8 +94,46 @@ func (MinimizeMigrations) Cost(t *plan.Timeline) Cost {
 	return Cost{sum}
 }
 
+// Levels implements Leveled.
+func (MinimizeMigrations) Levels() []Level { return []Level{moveTimeLevel()} }
+
 // Describe implements Objective.
 func (MinimizeMigrations) Describe(*model.Model) string { return "minimizeMigrations" }
+
+// MinimizeMoves is the number of VMs that move, however long that takes. With the VMs
+// that a job is about in Except, it is the number of bystanders.
+type MinimizeMoves struct{ Except model.VMSet }
+
+// Cost implements Objective.
+func (o MinimizeMoves) Cost(t *plan.Timeline) Cost { return Cost{countMoved(t, o.Except)} }
+
+func countMoved(t *plan.Timeline, except model.VMSet) (count int64) {
+	for vm := range t.Touched() {
+		if len(t.Moves(vm)) > 0 && !except.Contains(vm) {
+			count++
+		}
+	}
+	return count
+}
+
+// Levels implements Leveled.
+func (o MinimizeMoves) Levels() []Level {
+	if o.Except.Len() > 0 {
+		return []Level{{Name: "number of other VMs moved"}}
+	}
+	return []Level{{Name: "number of VMs moved"}}
+}
+
+// Describe implements Objective.
+func (o MinimizeMoves) Describe(m *model.Model) string {
+	if o.Except.Len() > 0 {
+		return call("minimizeMoves", "except "+braces(o.Except, m.VMName))
+	}
+	return "minimizeMoves"
+}
+
+// Validate implements Validator.
+func (o MinimizeMoves) Validate(v *Validation) { v.VMs(o.Except) }
 
 // MinimizeOnlineNodes is the number of nodes online at the end, and then MinimizeMTTR.
 type MinimizeOnlineNodes struct{}
@@ -98,6 +142,13 @@ type MinimizeOnlineNodes struct{}
 func (MinimizeOnlineNodes) Cost(t *plan.Timeline) Cost {
 	return Cost{int64(len(onlineNodes(t))), mttr(t)}
 }
+
+// Levels implements Leveled.
+func (MinimizeOnlineNodes) Levels() []Level {
+	return []Level{{Name: "number of online nodes", Standing: true}, timeLevel()}
+}
+
+func (MinimizeOnlineNodes) endsWithTime() {}
 
 // Describe implements Objective.
 func (MinimizeOnlineNodes) Describe(*model.Model) string { return "minimizeOnlineNodes" }

@@ -2,6 +2,7 @@ package constraint
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
@@ -32,7 +33,7 @@ func (inst Instance) checkTimes(t *plan.Timeline) error {
 		if inst.MaxEnd > 0 && a.End > inst.MaxEnd {
 			return actionFault(t, i, "it ends at %d s, past the limit of %d s", a.End, inst.MaxEnd)
 		}
-		if a.Kind == plan.Allocate || a.Kind == plan.MigrateVM && networked {
+		if a.UnderWay || a.Kind == plan.Allocate || a.Kind == plan.MigrateVM && networked {
 			continue
 		}
 		if durations[a.Kind] == nil {
@@ -67,11 +68,12 @@ func (inst Instance) checkLegs(t *plan.Timeline) error {
 }
 
 // checkCapacities lets a node start overloaded, but take nothing until it fits.
-func checkCapacities(t *plan.Timeline) error {
-	for _, resource := range model.ViewsOf[*view.Resource](t.Origin()) {
+func (v *Verdict) checkCapacities() error {
+	t := v.Timeline
+	for _, resource := range limitingResources(t.Origin()) {
 		name := resource.Name()
 		for n := range t.Origin().Nodes() {
-			usage, limit := t.Load(name, n), t.Capacity(name, n)
+			usage, limit := t.Load(name, n), v.Limit(name, n)
 			load := usage.Initial
 			for _, change := range usage.Changes() {
 				load += change.Amount
@@ -85,6 +87,11 @@ func checkCapacities(t *plan.Timeline) error {
 		}
 	}
 	return nil
+}
+
+// limitingResources leaves out the measured usages.
+func limitingResources(m *model.Model) []*view.Resource {
+	return slices.DeleteFunc(model.ViewsOf[*view.Resource](m), (*view.Resource).Measured)
 }
 
 // traffic is what migrations put on each channel of the network.
@@ -133,6 +140,9 @@ func checkNetwork(t *plan.Timeline) (traffic, error) {
 }
 
 func checkTransfer(t *plan.Timeline, move plan.Move, bandwidth int64) error {
+	if t.Actions()[move.First].UnderWay {
+		return nil
+	}
 	stated := t.Actions()[move.First].Bandwidth
 	if bandwidth == view.Unlimited {
 		if stated != 0 && stated != view.Unlimited {

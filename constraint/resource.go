@@ -161,6 +161,17 @@ func (c ResourceCapacityRule) load(t *plan.Timeline) (total plan.Level) {
 	return total
 }
 
+// Degree implements Graded: it is the load beyond Amount in VMs of a typical size,
+// rounded up. So it does not depend on the unit of the resource.
+func (c ResourceCapacityRule) Degree(t *plan.Timeline) int64 {
+	load, _ := c.highest(c.load(t))
+	typical := t.TypicalConsumption(c.Resource)
+	return (load - c.Amount + typical - 1) / typical
+}
+
+// Scope implements Scoped.
+func (c ResourceCapacityRule) Scope() (model.VMSet, model.NodeSet) { return model.VMSet{}, c.Nodes }
+
 // Describe implements Constraint.
 func (c ResourceCapacityRule) Describe(m *model.Model) string {
 	return call(c.name("resourceCapacity", Mode{}), braces(c.Nodes, m.NodeName), c.Resource, fmt.Sprint(c.Amount))

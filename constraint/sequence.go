@@ -31,6 +31,17 @@ func (c SeqRule) chain(t *plan.Timeline) (changes chain) {
 	return changes
 }
 
+// Degree implements Graded: it is the VMs that start before the one ahead of them is done.
+func (c SeqRule) Degree(t *plan.Timeline) (degree int64) {
+	changes := c.chain(t)
+	for i := 1; i < len(changes); i++ {
+		if changes[i-1].End > changes[i].Start {
+			degree++
+		}
+	}
+	return degree
+}
+
 // Describe implements Constraint.
 func (c SeqRule) Describe(m *model.Model) string { return call("seq", ListVMs(m, c.VMs)) }
 
@@ -96,6 +107,19 @@ func (c SerializeRule) chain(t *plan.Timeline) chain {
 	slices.SortFunc(moves, func(a, b plan.Span) int { return cmp.Compare(a.Start, b.Start) })
 	return moves
 }
+
+// Degree implements Graded: it is the most moves at one time, beyond one.
+func (c SerializeRule) Degree(t *plan.Timeline) int64 {
+	var moving plan.Level
+	for _, span := range c.chain(t) {
+		moving.Hold(span, 1)
+	}
+	count, _ := moving.Peak()
+	return count - 1
+}
+
+// Scope implements Scoped.
+func (c SerializeRule) Scope() (model.VMSet, model.NodeSet) { return c.VMs, model.NodeSet{} }
 
 // Describe implements Constraint.
 func (c SerializeRule) Describe(m *model.Model) string {

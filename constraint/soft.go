@@ -8,8 +8,11 @@ import (
 	"github.com/reseat-go/reseat/view"
 )
 
-// SoftRule makes a constraint a wish: a plan may break it, at the cost of its
-// weight. The weight of broken wishes counts before the objective.
+// SoftRule makes a constraint a wish. A plan pays Weight times the constraint's degree
+// at the end, or over the whole plan if the constraint is about timing. For a continuous
+// one, it also pays for how far the degree's peak passes the degree at the start.
+//
+// Wishes count before the objective, unless InOrder ranks them.
 type SoftRule struct {
 	Weight     int64
 	Constraint Constraint
@@ -18,8 +21,26 @@ type SoftRule struct {
 // Soft makes c a wish. It cannot be a state, a preserve, an overbook or a wish itself.
 func Soft(weight int64, c Constraint) SoftRule { return SoftRule{weight, c} }
 
-// Check tells whether the wish is granted. Verify accepts a plan either way.
-func (c SoftRule) Check(t *plan.Timeline) error { return c.Constraint.Check(t) }
+// Check tells whether the wish costs nothing. Verify accepts a plan either way.
+func (c SoftRule) Check(t *plan.Timeline) error {
+	atEnd, continuous := DiscreteForm(c.Constraint)
+	if err := atEnd.Check(t); err != nil || !continuous {
+		return err
+	}
+	return Keep(c.Constraint).Check(t)
+}
+
+// Degree returns how many times a plan pays the weight.
+func (c SoftRule) Degree(t *plan.Timeline) int64 {
+	if c.Constraint.Check(t) == nil {
+		return 0
+	}
+	atEnd, continuous := DiscreteForm(c.Constraint)
+	if !continuous {
+		return DegreeOf(atEnd, t)
+	}
+	return addProduct(DegreeOf(atEnd, t), 1, max(0, Keep(c.Constraint).Degree(t)))
+}
 
 // Describe implements Constraint.
 func (c SoftRule) Describe(m *model.Model) string {
@@ -38,7 +59,7 @@ func (c SoftRule) Validate(v *Validation) {
 	case nil:
 		v.Failf("it holds no constraint")
 	case demander:
-		v.Failf("a VM's state, a preserve and an overbook cannot be wishes")
+		v.Failf("a VM's state, a preserve, an overbook and an allowed overload cannot be wishes")
 	case wish:
 		v.Failf("it is a wish already")
 	case Validator:
@@ -47,14 +68,11 @@ func (c SoftRule) Validate(v *Validation) {
 }
 
 // Order implements Orderer.
-func (c SoftRule) Order(t *plan.Timeline, o *plan.Orderings) { order(c.Constraint, t, o) }
+func (c SoftRule) Order(t *plan.Timeline, o *plan.Orderings) { orderByDegree(c.Constraint, t, o) }
 
 // Substitute implements Substituter.
 func (c SoftRule) Substitute(successor func(model.VM) model.VM) Constraint {
-	if inner, ok := c.Constraint.(Substituter); ok {
-		c.Constraint = inner.Substitute(successor)
-	}
-	return c
+	return Soft(c.Weight, substitute(c.Constraint, successor))
 }
 
 // wish is a SoftRule, or a pointer to one.

@@ -33,6 +33,12 @@ func (c GatherRule) Check(t *plan.Timeline) error {
 	return fmt.Errorf("%s, but %s", c.where(t, stays[0]), c.where(t, stays[stray]))
 }
 
+// Degree implements Graded: it is the nodes beyond one.
+func (c GatherRule) Degree(t *plan.Timeline) int64 { return c.extraParts(t, c.VMs, model.NodeGroups{}) }
+
+// Scope implements Scoped.
+func (c GatherRule) Scope() (model.VMSet, model.NodeSet) { return c.VMs, model.NodeSet{} }
+
 // Describe implements Constraint.
 func (c GatherRule) Describe(m *model.Model) string {
 	return call(c.name("gather", Mode{}), ListVMs(m, c.VMs.Elements()))
@@ -93,6 +99,18 @@ func (c AmongRule) part(t *plan.Timeline) (int, error) {
 	return -1, fmt.Errorf("no part holds them all: %s, and %s", where(0), where(stray(c.Parts.Sets()[first])))
 }
 
+// Degree implements Graded: it is the parts beyond one, where a node outside them counts
+// as one. With parts that overlap it is only 0 or 1.
+func (c AmongRule) Degree(t *plan.Timeline) int64 {
+	if !c.Parts.Disjoint() {
+		return 0
+	}
+	return c.extraParts(t, c.VMs, c.Parts)
+}
+
+// Scope implements Scoped.
+func (c AmongRule) Scope() (model.VMSet, model.NodeSet) { return c.VMs, model.NodeSet{} }
+
 // Describe implements Constraint.
 func (c AmongRule) Describe(m *model.Model) string {
 	return call(c.name("among", Mode{}), braces(c.VMs, m.VMName), "["+listGroups(c.Parts, m.NodeName)+"]")
@@ -142,6 +160,21 @@ func (c SplitAmongRule) Check(t *plan.Timeline) error {
 	}
 	return nil
 }
+
+// Degree implements Graded: it is the parts beyond one of each group, plus the groups
+// beyond one that end in each part. With groups that overlap it is only 0 or 1.
+func (c SplitAmongRule) Degree(t *plan.Timeline) (degree int64) {
+	if !c.Groups.Disjoint() {
+		return 0
+	}
+	for _, group := range c.Groups.Sets() {
+		degree += c.extraParts(t, group, c.Parts)
+	}
+	return degree + crowding(SplitRule{Groups: c.Groups}.stays(t), c.Parts.IndexOf, c.Groups.IndexOf, 1)
+}
+
+// Scope implements Scoped.
+func (c SplitAmongRule) Scope() (model.VMSet, model.NodeSet) { return union(c.Groups), model.NodeSet{} }
 
 // Describe implements Constraint.
 func (c SplitAmongRule) Describe(m *model.Model) string {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/view"
 )
 
@@ -13,6 +14,7 @@ import (
 type Validation struct {
 	model       *model.Model
 	constraints []Constraint
+	underWay    []plan.Action
 	resources   []*view.Resource
 	err         error
 
@@ -22,9 +24,9 @@ type Validation struct {
 	gaplessVMCount int64 // 0 unless the VMs are exactly those with lower ids
 }
 
-func newValidation(m *model.Model, constraints []Constraint) *Validation {
+func newValidation(m *model.Model, constraints []Constraint, underWay []plan.Action) *Validation {
 	v := &Validation{
-		model: m, constraints: constraints, resources: model.ViewsOf[*view.Resource](m),
+		model: m, constraints: constraints, underWay: underWay, resources: model.ViewsOf[*view.Resource](m),
 		nodeSets: map[model.NodeSet]bool{}, nodeGroups: map[model.NodeGroups]bool{},
 	}
 	if int64(m.VMCount()) == m.NextVM() {
@@ -56,6 +58,11 @@ func (v *Validation) isDeclared(vm model.VM) bool {
 		for _, c := range v.constraints {
 			if rule, ok := c.(StateRule); ok && rule.VM >= 0 && (rule.State == model.Ready || rule.State == model.Killed) {
 				v.declared[rule.VM] = true
+			}
+		}
+		for _, a := range v.underWay {
+			if a.Kind == plan.ForgeVM {
+				v.declared[a.VM] = true
 			}
 		}
 	}
@@ -111,8 +118,16 @@ func (v *Validation) NodeGroups(groups model.NodeGroups) {
 	}
 }
 
-// Resource demands the name of a resource of the model.
+// Resource demands the name of a resource of the model that is a limit.
 func (v *Validation) Resource(name string) {
+	v.Measure(name)
+	if slices.ContainsFunc(v.resources, func(r *view.Resource) bool { return r.Measured() && r.Name() == name }) {
+		v.Failf("%q is a measured usage, which only an objective can weigh", name)
+	}
+}
+
+// Measure demands the name of a resource or of a measured usage of the model.
+func (v *Validation) Measure(name string) {
 	if slices.ContainsFunc(v.resources, func(r *view.Resource) bool { return r.Name() == name }) {
 		return
 	}

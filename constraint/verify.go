@@ -1,6 +1,9 @@
 package constraint
 
 import (
+	"fmt"
+
+	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
 )
 
@@ -28,15 +31,29 @@ func fault(err error) *Violation { return &Violation{Constraint: -1, Err: err} }
 
 // Verdict is what Judge finds of a valid plan.
 type Verdict struct {
-	// Cost has the objective's levels, after one for the weight of broken wishes
-	// if the instance has any wish.
+	// Cost has the objective's levels. One for the wishes comes first, if the instance
+	// has any and the objective does not rank them.
 	Cost Cost
-	// Broken lists the wishes that the plan breaks, as ascending indexes of constraints.
+	// Broken lists the wishes that cost something, as ascending indexes of constraints.
 	Broken   []int
 	Timeline *plan.Timeline
 
-	constraints []Constraint
-	traffic     traffic
+	inst         Instance
+	overloadable model.Table[model.Node, bool]
+	traffic      traffic
+}
+
+// Levels names each level of Cost.
+func (v *Verdict) Levels() []Level { return v.inst.levels(v.Timeline) }
+
+// Limit returns the most of a resource that a node may be given: its capacity or, if
+// that is more, an overload that it is allowed to keep.
+func (v *Verdict) Limit(resource string, n model.Node) int64 {
+	limit := v.Timeline.Capacity(resource, n)
+	if v.overloadable.At(n) {
+		return max(limit, startLoad(v.Timeline, resource, n))
+	}
+	return limit
 }
 
 // Verify returns nil if the plan is valid for the instance at every instant, and
@@ -53,8 +70,8 @@ func Judge(inst Instance, p *plan.Plan) (*Verdict, error) {
 	if err != nil {
 		return nil, fault(err)
 	}
-	v := &Verdict{Timeline: d.t, constraints: inst.Constraints}
-	if err := v.checkPhysics(inst); err != nil {
+	v := &Verdict{Timeline: d.t, inst: inst, overloadable: d.overloadable}
+	if err := v.checkPhysics(); err != nil {
 		return nil, fault(err)
 	}
 	if violation := v.checkConstraints(); violation != nil {
@@ -63,50 +80,60 @@ func Judge(inst Instance, p *plan.Plan) (*Verdict, error) {
 	if violation := d.check(); violation != nil {
 		return nil, violation
 	}
-	objective := inst.Objective
-	if objective == nil {
-		objective = MinimizeMTTR{}
+	if ranksWishes(inst.Objective) {
+		v.Cost = nil
 	}
-	v.Cost = append(v.Cost, objective.Cost(d.t)...)
+	v.Cost = append(v.Cost, inst.objective().Cost(d.t)...)
 	return v, nil
 }
 
-func (v *Verdict) checkPhysics(inst Instance) (err error) {
-	t := v.Timeline
+func (v *Verdict) checkPhysics() (err error) {
+	t, inst := v.Timeline, v.inst
+	if err := inst.checkUnderWay(t); err != nil {
+		return err
+	}
 	if err := inst.checkLegs(t); err != nil {
 		return err
 	}
 	if err := inst.checkTimes(t); err != nil {
 		return err
 	}
-	if err := checkCapacities(t); err != nil {
+	if err := v.checkCapacities(); err != nil {
 		return err
 	}
 	if v.traffic, err = checkNetwork(t); err != nil {
 		return err
 	}
-	if balance, ok := inst.Objective.(interface {
-		checkPower(*plan.Timeline, []Constraint) error
-	}); ok {
-		return balance.checkPower(t, inst.Constraints)
+	if Balances(inst.Objective) {
+		return checkPowerIsAsked(t, inst.Constraints)
 	}
 	return nil
 }
 
 func (v *Verdict) checkConstraints() *Violation {
-	for i, c := range v.constraints {
-		w, soft := c.(wish)
-		if soft && v.Cost == nil {
-			v.Cost = Cost{0}
-		}
-		switch err := c.Check(v.Timeline); {
-		case err == nil:
-		case soft:
-			v.Cost[0] += w.soft().Weight
-			v.Broken = append(v.Broken, i)
-		default:
-			return &Violation{i, c.Describe(v.Timeline.Origin()), err}
+	for i, c := range v.inst.Constraints {
+		if w, soft := c.(wish); soft {
+			v.payFor(i, w.soft())
+		} else if err := c.Check(v.Timeline); err != nil {
+			return &Violation{i, c.Describe(v.Timeline.Origin()), withAdvice(c, v.Timeline, err)}
 		}
 	}
 	return nil
+}
+
+func (v *Verdict) payFor(index int, w SoftRule) {
+	if v.Cost == nil {
+		v.Cost = Cost{0}
+	}
+	if degree := w.Degree(v.Timeline); degree > 0 {
+		v.Cost[0], v.Broken = addProduct(v.Cost[0], w.Weight, degree), append(v.Broken, index)
+	}
+}
+
+// withAdvice points to Keep where no plan can pass a constraint's check.
+func withAdvice(c Constraint, t *plan.Timeline, err error) error {
+	if _, permits := c.(demander); permits || !isContinuous(c) || c.Check(t.Baseline()) == nil {
+		return err
+	}
+	return fmt.Errorf("%w; keep(…) would only let it get no worse", err)
 }

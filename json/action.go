@@ -107,6 +107,9 @@ func actionFields(f *Fields, a *plan.Action) {
 	}
 	f.Int("start", &a.Start)
 	f.Int("end", &a.End)
+	if f.Optional("underWay", a.UnderWay) {
+		f.Bool("underWay", &a.UnderWay)
+	}
 }
 
 func (r *reader) readEvent(object tree.Value) plan.Event {

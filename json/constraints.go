@@ -109,6 +109,10 @@ func constraintCodecs() []codec[constraint.Constraint] {
 			f.Amount("weight", &c.Weight)
 			f.Constraint("constraint", &c.Constraint)
 		}),
+		rule("keep", func(f *Fields, c *constraint.KeepRule) { f.Constraint("constraint", &c.Constraint) }),
+		rule("cordon", func(f *Fields, c *constraint.CordonRule) { f.Node("node", &c.Node) }),
+		rule("drain", func(f *Fields, c *constraint.DrainRule) { f.Node("node", &c.Node) }),
+		rule("allowOverload", func(f *Fields, c *constraint.AllowOverloadRule) { f.NodeSet("nodes", &c.Nodes) }),
 		rule("concurrentMigrations", func(f *Fields, c *constraint.ConcurrentMigrationsRule) {
 			limit(f, "perNode", &c.PerNode)
 			limit(f, "total", &c.Total)
@@ -132,7 +136,23 @@ func objectiveCodecs() []codec[constraint.Objective] {
 		byValue[constraint.Objective]("balance", func(f *Fields, o *constraint.Balance) {
 			f.Texts("rcs", &o.Resources)
 			f.Float("tolerance", &o.Tolerance)
+			if f.Optional("weights", len(o.Weights) > 0) {
+				f.Value("weights", &o.Weights)
+			}
+			if f.Optional("leastGain", o.LeastGain != 0) {
+				f.Float("leastGain", &o.LeastGain)
+			}
+			if f.Optional("except", o.Except.Len() > 0) {
+				f.NodeSet("except", &o.Except)
+			}
 		}),
+		byValue[constraint.Objective]("minimizeMoves", func(f *Fields, o *constraint.MinimizeMoves) {
+			if f.Optional("except", o.Except.Len() > 0) {
+				f.VMSet("except", &o.Except)
+			}
+		}),
+		byValue[constraint.Objective, constraint.Wishes]("wishes", nil),
+		byValue[constraint.Objective]("inOrder", func(f *Fields, o *constraint.Ordered) { f.Objectives("objectives", &o.Objectives) }),
 	}
 }
 

@@ -252,6 +252,15 @@ func (f *Fields) Constraint(key string, c *constraint.Constraint) {
 	}
 }
 
+// Objectives handles an array of objectives within another.
+func (f *Fields) Objectives(key string, objectives *[]constraint.Objective) {
+	if f.Reading() {
+		*objectives = readArray(f.get(key), func(o tree.Value) constraint.Objective { return f.reader.registry.objectives.read(f.reader, o) })
+	} else {
+		writeArray(f.writer.key(key), *objectives, func(o constraint.Objective) { f.writer.registry.objectives.write(f.writer, o) })
+	}
+}
+
 // Objects handles an array of objects, each of which has the given fields.
 func Objects[T any](f *Fields, key string, items *[]T, fields func(*Fields, *T)) {
 	if f.Reading() {

@@ -9,7 +9,10 @@ import (
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/json/internal/tree"
 	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/plan"
 )
+
+const underWayKey = "underWay"
 
 // ReadInstance is like the function [ReadInstance].
 func (reg *Registry) ReadInstance(text io.Reader) (constraint.Instance, error) {
@@ -28,11 +31,20 @@ func (reg *Registry) ReadInstanceWith(text io.Reader, more func(*Fields)) (const
 	}
 	object, constraints := r.root.Get(instanceKey), r.root.Get("constraints")
 	r.declareVMs(constraints, model.Ready.String(), model.Killed.String())
+	underWay, begun := r.root.Find(underWayKey)
+	if begun {
+		r.declareVMs(underWay, plan.ForgeVM.String())
+	}
 	r.readModel(object)
 	inst := constraint.Instance{
 		Model:       r.model,
 		Constraints: readArray(constraints, func(c tree.Value) constraint.Constraint { return reg.constraints.read(r, c) }),
 		Objective:   reg.objectives.read(r, r.root.Get("objective")),
+	}
+	if begun {
+		p := plan.Plan{Origin: r.model, Actions: readArray(underWay, r.readAction)}
+		forgetHostOfReadyVMs(&p)
+		inst.UnderWay = p.Actions
 	}
 	r.validate(inst, object)
 	if err := r.doc.Err(); err != nil {
@@ -60,6 +72,11 @@ func (reg *Registry) WriteInstanceWith(out io.Writer, inst constraint.Instance, 
 			w.toForge[rule.VM] = true
 		}
 	}
+	for _, a := range inst.UnderWay {
+		if a.Kind == plan.ForgeVM {
+			w.toForge[a.VM] = true
+		}
+	}
 	if w.open('{'); more != nil {
 		more(&w.fields)
 		w.line()
@@ -69,6 +86,9 @@ func (reg *Registry) WriteInstanceWith(out io.Writer, inst constraint.Instance, 
 		reg.constraints.write(w.line(), c)
 	})
 	reg.objectives.write(w.line().key("objective"), inst.Objective)
+	if len(inst.UnderWay) > 0 {
+		writeArray(w.line().key(underWayKey), inst.UnderWay, func(a plan.Action) { w.line().writeAction(a) })
+	}
 	w.close('}')
 	return w.finish()
 }
@@ -110,6 +130,8 @@ func (r *reader) validate(inst constraint.Instance, modelObject tree.Value) {
 		if rule.Constraint >= 0 {
 			place = readArray(r.root.Get("constraints"), func(c tree.Value) tree.Value { return c })[rule.Constraint]
 		}
+	} else if errors.Is(err, constraint.ErrUnderWay) {
+		place = r.root.Get(underWayKey)
 	} else if attribute, ok := errors.AsType[*model.AttributeError](err); ok {
 		elements := "vms"
 		if attribute.OnNode {

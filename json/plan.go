@@ -3,6 +3,7 @@ package json
 import (
 	"errors"
 	"io"
+	"math"
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/json/internal/tree"
@@ -32,6 +33,9 @@ func (reg *Registry) ReadPlanWith(text io.Reader, more func(*Fields)) (*plan.Pla
 	forgetHostOfReadyVMs(p)
 	if dependencies, ok := r.root.Find("dependencies"); ok {
 		p.Dependencies = readDependencies(dependencies, len(p.Actions))
+	}
+	if reasons, ok := r.root.Find("reasons"); ok {
+		p.Reasons = readReasons(reasons, len(p.Actions))
 	}
 	r.validate(constraint.Instance{Model: r.model}, origin)
 	if err := r.doc.Err(); err != nil {
@@ -77,8 +81,34 @@ func (reg *Registry) WritePlanWith(out io.Writer, p *plan.Plan, more func(*Field
 			writeArray(w, indexes, func(i int) { w.int(int64(i)) })
 		})
 	}
+	if len(p.Reasons) > 0 {
+		w.line().key("reasons").open('[')
+		for i, reason := range p.Reasons {
+			w.line().open('{')
+			w.key("id").text(reason.Cause.String())
+			w.key("index").int(int64(reason.Index))
+			w.key("why").text(p.Why(i))
+			w.close('}')
+		}
+		w.close(']')
+	}
 	w.close('}')
 	return w.finish()
+}
+
+func readReasons(array tree.Value, actions int) []plan.Reason {
+	reasons := readArray(array, func(object tree.Value) plan.Reason {
+		reason, last := plan.Reason{Cause: readKind(object, "reason", plan.WasUnderWay), Text: object.Get("why").Text()}, math.MaxInt32
+		if reason.Cause == plan.ForAction {
+			last = actions - 1
+		}
+		reason.Index = int(intWithin(object.Get("index"), 0, int64(last)))
+		return reason
+	})
+	if len(reasons) != actions {
+		array.Failf("there are %d reasons for %d actions; remove the key to do without them", len(reasons), actions)
+	}
+	return reasons
 }
 
 // forgetHostOfReadyVMs undoes the host that files give to the killing of a ready VM.

@@ -10,18 +10,27 @@ import (
 
 func viewCodecs() []codec[model.View] {
 	return []codec[model.View]{
-		pair[model.View]("shareableResource", readResource, writeResource),
+		resourceCodec("shareableResource", view.NewResource), resourceCodec("usage", view.NewUsage),
 		pair[model.View]("net", readNetwork, writeNetwork),
 		namesCodec[model.VM]("vm", func(w *writer, vm model.VM) bool { return w.hasVM(vm) }),
 		namesCodec[model.Node]("node", func(w *writer, n model.Node) bool { return w.model.HasNode(n) }),
 	}
 }
 
-func readResource(f *Fields) *view.Resource {
+type newResource func(name string, capacity, consumption int64) *view.Resource
+
+func resourceCodec(id string, create newResource) codec[model.View] {
+	c := pair[model.View](id, func(f *Fields) *view.Resource { return readResource(f, create) }, writeResource)
+	measured := create("", 0, 0).Measured()
+	c.accepts = func(v model.View) bool { return v.(*view.Resource).Measured() == measured }
+	return c
+}
+
+func readResource(f *Fields, create newResource) *view.Resource {
 	var capacity, consumption int64
 	f.Amount("defCapacity", &capacity)
 	f.Amount("defConsumption", &consumption)
-	resource := view.NewResource(f.get("rcId").Text(), capacity, consumption)
+	resource := create(f.get("rcId").Text(), capacity, consumption)
 	f.reader.nodes.amounts(f.get("nodes"), resource.SetCapacity)
 	f.reader.vms.amounts(f.get("vms"), resource.SetConsumption)
 	return resource

@@ -46,6 +46,9 @@ func (k Kind) verb() string { return strings.TrimSuffix(strings.TrimSuffix(k.Str
 // Action is one step of a plan. Fields that its kind does not use are zero.
 type Action struct {
 	Kind Kind
+	// UnderWay tells that the action began before the plan was made. It starts at 0, and
+	// End is the time that it has left. Running the plan only waits for it.
+	UnderWay bool
 	// The action takes the seconds from Start up to End. Only an Allocate takes none.
 	Start, End int
 	VM         model.VM

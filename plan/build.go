@@ -156,6 +156,8 @@ func checkForm(a *Action) error {
 		return fmt.Errorf("it ends at %d s, before it starts", a.End)
 	case a.Kind == Allocate && a.End != a.Start:
 		return fmt.Errorf("it ends at %d s, but an allocation takes no time", a.End)
+	case a.UnderWay && (a.Start != 0 || a.Kind == Allocate || substitutes(a.Pre)):
+		return errors.New("it cannot be under way")
 	case a.Kind != Allocate && a.End == a.Start:
 		return errors.New("it takes no time")
 	case len(a.Pre)+len(a.Post) > 0 && a.Kind != BootVM && a.Kind != ResumeVM && a.Kind != MigrateVM:

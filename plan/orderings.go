@@ -42,7 +42,7 @@ func NewOrderings(t *Timeline) *Orderings {
 	for n := range t.origin.Nodes() {
 		cell := t.cell(n, 0)
 		for r, resource := range t.resources {
-			if load := t.loads.At(cell + r); len(load.changes) > 1 {
+			if load := t.loads.At(cell + r); len(load.changes) > 1 && !resource.Measured() {
 				o.Within(load, resource.Capacity(n))
 			}
 		}
@@ -68,9 +68,10 @@ func (o *Orderings) inTurn(actions []int32) {
 }
 
 // Add makes the action after wait for the end of the action before. It does
-// nothing if either is NoAction, or if the plan does not have them in that order.
+// nothing if either is NoAction, if the plan does not have them in that order, or if
+// the later one is under way.
 func (o *Orderings) Add(before, after int) {
-	if before != NoAction && after != NoAction && o.end(before) <= o.start(after) {
+	if before != NoAction && after != NoAction && o.end(before) <= o.start(after) && !o.t.actions[after].UnderWay {
 		o.edges = append(o.edges, edge{int32(before), int32(after)})
 	}
 }

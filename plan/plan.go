@@ -21,6 +21,8 @@ type Plan struct {
 	// Dependencies lists, for each action, the indexes of those that it waits
 	// for when the plan runs without a clock. It is nil if they are unknown.
 	Dependencies [][]int
+	// Reasons has one for each action; see Why. It is nil if they are unknown.
+	Reasons []Reason
 }
 
 // Length returns the time at which the last action ends.

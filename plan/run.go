@@ -23,6 +23,12 @@ type Driver interface {
 	Do(ctx context.Context, step Step) error
 }
 
+// Awaiter is a Driver that can run a plan in which some actions are under way already.
+type Awaiter interface {
+	// Await is called for those in place of Do. It starts nothing, and returns as Do would.
+	Await(ctx context.Context, step Step) error
+}
+
 // ErrOutcomeUnknown is wrapped by the error of a driver that cannot tell whether
 // its action took place. Run counts that as a failure like any other.
 var ErrOutcomeUnknown = errors.New("its outcome is unknown")
@@ -149,7 +155,7 @@ func Run(ctx context.Context, p *Plan, driver Driver, options ...RunOption) (*mo
 }
 
 // Only returns the plan that has just the actions with these indexes, such as
-// the finished ones of a run. Its dependencies are unknown.
+// the finished ones of a run. Its dependencies and reasons are unknown.
 func (p *Plan) Only(indexes []int) *Plan {
 	part := &Plan{Origin: p.Origin, Actions: make([]Action, len(indexes))}
 	for k, i := range indexes {
@@ -185,6 +191,13 @@ func (r *runner) prepare() (err error) {
 	}
 	if _, err := r.plan.Result(); err != nil {
 		return err
+	}
+	_, awaits := r.driver.(Awaiter)
+	for i, a := range r.plan.Actions {
+		if a.UnderWay && !r.finished[i] && !awaits {
+			return fmt.Errorf("action %d (%s) is under way already, and the driver cannot wait for it: run the plan once that has ended",
+				i, a.Describe(r.plan.Origin))
+		}
 	}
 	r.queue, err = newRunQueue(r.plan, r.finished)
 	return err
@@ -254,7 +267,11 @@ func (r *runner) do(ctx context.Context, i int, outcomes chan<- runOutcome) {
 		}
 		outcomes <- runOutcome{i, err}
 	}()
-	err = r.driver.Do(ctx, Step{i, r.plan.Actions[i]})
+	if step := (Step{i, r.plan.Actions[i]}); step.Action.UnderWay {
+		err = r.driver.(Awaiter).Await(ctx, step)
+	} else {
+		err = r.driver.Do(ctx, step)
+	}
 }
 
 var errDriverQuit = errors.New("the driver ended its goroutine")

@@ -36,9 +36,12 @@ func newRunQueue(p *Plan, finished []bool) (*runQueue, error) {
 			q.waiters[u] = append(q.waiters[u], v)
 		}
 	}
-	for _, i := range chronological(p.Actions) {
-		if q.awaited[i] == 0 {
-			q.ready = append(q.ready, int(i))
+	// What is under way goes first, so that it counts against a limit on parallel actions.
+	for _, underWay := range []bool{true, false} {
+		for _, i := range chronological(p.Actions) {
+			if q.awaited[i] == 0 && p.Actions[i].UnderWay == underWay {
+				q.ready = append(q.ready, int(i))
+			}
 		}
 	}
 

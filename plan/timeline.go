@@ -59,6 +59,9 @@ type Move struct {
 type Timeline struct {
 	// Now is the time of day at which the plan starts, if that is known.
 	Now time.Time
+	// Rules yields the constraints of the instance that judges the plan, for what
+	// depends on the others. It is nil if there is no instance.
+	Rules iter.Seq[Rule]
 
 	origin    *model.Model
 	actions   []Action
@@ -76,6 +79,8 @@ type Timeline struct {
 	siteOf model.Table[model.Node, int32] // index in sites
 	sites  []site                         // the first stands for any unknown node
 	loads  Levels                         // by site and resource
+
+	memo memo
 }
 
 type note struct {

@@ -22,7 +22,7 @@ const (
 	// format changes when an older reader would misread a record.
 	format = 1
 	// engine changes when a step of the solver comes to mean something else. The first had no mark.
-	engine = 2
+	engine = 3
 )
 
 // ErrNotRecorded is the error of Read for an instance that is not a record.
@@ -55,6 +55,7 @@ func Read(text io.Reader, codecs *json.Registry) (*Record, error) {
 		}
 	}
 	f.Instance.Model, f.Instance.Constraints, f.Instance.Objective = inst.Model, inst.Constraints, inst.Objective
+	f.Instance.UnderWay = inst.UnderWay
 	return &f.Record, nil
 }
 
@@ -77,6 +78,8 @@ func zoneless(c constraint.Constraint, now time.Time) constraint.Constraint {
 	switch rule := c.(type) {
 	case constraint.SoftRule:
 		return constraint.Soft(rule.Weight, zoneless(rule.Constraint, now))
+	case constraint.KeepRule:
+		return constraint.Keep(zoneless(rule.Constraint, now))
 	case constraint.DeadlineRule:
 		// Both give 0 for a faulty timestamp, which then stays as it is.
 		seconds, _ := rule.Seconds(now)

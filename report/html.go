@@ -90,7 +90,7 @@ func (r Report) WriteHTML(w io.Writer) error {
 		Style: template.CSS(pageCSS), Script: template.JS(dataJS + chartJS + panelJS + mainJS),
 	}
 	if r.Cost != nil {
-		p.Cost = r.Cost.String()
+		p.Cost = r.Legend.Describe(r.Cost)
 	}
 	for _, kind := range tallies(r.Plan) {
 		p.Legend = append(p.Legend, legendEntry{kind.label, kind.family})

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/plan"
@@ -16,6 +17,8 @@ type Report struct {
 	Plan *plan.Plan
 	// Cost is the plan's, and no plan costs less than Bound.
 	Cost, Bound constraint.Cost
+	// Legend names the levels of those costs.
+	Legend constraint.Legend
 
 	// Title heads the page.
 	Title string
@@ -36,7 +39,11 @@ func (r Report) gap() string {
 		}
 		if cost > r.Bound[i] {
 			percent := 100 * float64(cost-r.Bound[i]) / max(1, float64(cost))
-			return fmt.Sprintf("gap %.1f%% to the bound %s", max(percent, 0.1), r.Bound)
+			bound := strconv.FormatInt(r.Bound[i], 10)
+			if len(r.Legend.Levels) == len(r.Cost) {
+				bound = r.Legend.Levels[i].Amount(r.Bound[i])
+			}
+			return fmt.Sprintf("gap %.1f%% to the bound of %s", max(percent, 0.1), bound)
 		}
 	}
 	return "optimal"

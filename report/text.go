@@ -23,11 +23,11 @@ const (
 func (r Report) WriteText(w io.Writer, style Style) error {
 	out := bufio.NewWriter(w)
 	fmt.Fprintln(out, style.paint(bold, r.summary()))
-	actions := make([]*plan.Action, len(r.Plan.Actions))
+	actions := make([]step, len(r.Plan.Actions))
 	for i := range actions {
-		actions[i] = &r.Plan.Actions[i]
+		actions[i] = step{&r.Plan.Actions[i], i}
 	}
-	slices.SortStableFunc(actions, func(a, b *plan.Action) int {
+	slices.SortStableFunc(actions, func(a, b step) int {
 		return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End))
 	})
 	if style.Width > 0 && len(actions) > 0 {
@@ -35,9 +35,23 @@ func (r Report) WriteText(w io.Writer, style Style) error {
 		return out.Flush()
 	}
 	for _, a := range actions {
-		fmt.Fprintf(out, "%d-%d %s\n", a.Start, a.End, printable.Line(a.Describe(r.Plan.Origin)))
+		fmt.Fprintf(out, "%d-%d %s\n", a.Start, a.End, printable.Line(a.label(r.Plan)))
 	}
 	return out.Flush()
+}
+
+// A step is an action, and its index in the plan.
+type step struct {
+	*plan.Action
+	index int
+}
+
+// label says what the action does, and why.
+func (s step) label(p *plan.Plan) string {
+	if why := p.Why(s.index); why != "" {
+		return s.Describe(p.Origin) + ": " + why
+	}
+	return s.Describe(p.Origin)
 }
 
 func (r Report) summary() string {
@@ -46,10 +60,10 @@ func (r Report) summary() string {
 		text = fmt.Sprintf("%s in %d s", count(n, "action"), r.Plan.Length())
 	}
 	if r.Cost != nil {
-		text += ", cost " + r.Cost.String()
+		text += "; " + r.Legend.Describe(r.Cost)
 	}
 	if gap := r.gap(); gap != "" {
-		text += ", " + gap
+		text += "; " + gap
 	}
 	return text
 }
@@ -71,7 +85,7 @@ func newTimeline(out io.Writer, style Style, p *plan.Plan) timeline {
 	return t
 }
 
-func (t timeline) write(actions []*plan.Action) {
+func (t timeline) write(actions []step) {
 	end := fmt.Sprintf("%d s", t.length)
 	fmt.Fprintf(t.out, "\n%s\n", t.paint(faint, fmt.Sprintf("0 %*s", t.cells-2, end)))
 	if len(actions) > listedActions {
@@ -79,7 +93,7 @@ func (t timeline) write(actions []*plan.Action) {
 			t.writeKind(kind)
 		}
 		fmt.Fprintf(t.out, "\n%s\n", t.paint(faint, "The last to end:"))
-		slices.SortStableFunc(actions, func(a, b *plan.Action) int { return cmp.Compare(a.End, b.End) })
+		slices.SortStableFunc(actions, func(a, b step) int { return cmp.Compare(a.End, b.End) })
 		actions = actions[len(actions)-lastActions:]
 	}
 	for _, a := range actions {
@@ -94,8 +108,8 @@ func (t timeline) span(a *plan.Action) (from, to int) {
 	return from, min(max(cell(a.End), from+1), t.cells)
 }
 
-func (t timeline) writeAction(a *plan.Action) {
-	from, to := t.span(a)
+func (t timeline) writeAction(a step) {
+	from, to := t.span(a.Action)
 	bar := strings.Repeat("━", to-from)
 	if a.Start == a.End {
 		bar = "◆"
@@ -104,7 +118,7 @@ func (t timeline) writeAction(a *plan.Action) {
 	digits := len(strconv.Itoa(t.length))
 	t.writeRow(
 		t.paint(faint, strings.Repeat("·", from))+t.paint(f.ansi(), bar)+t.paint(faint, strings.Repeat("·", t.cells-to)),
-		fmt.Sprintf("%*d-%-*d %s", digits, a.Start, digits, a.End, a.Describe(t.plan.Origin)))
+		fmt.Sprintf("%*d-%-*d %s", digits, a.Start, digits, a.End, a.label(t.plan)))
 }
 
 // writeKind draws how many actions of a kind are under way in each cell.

@@ -68,6 +68,8 @@ func wishable() map[string]drawer {
 		"fence":      func(t T, m M) C { return constraint.FenceRule{VM: vm(t, m), Nodes: nodeSet(t, m), Mode: mode(t)} },
 		"root":       func(t T, m M) C { return constraint.Root(vm(t, m)) },
 		"quarantine": func(t T, m M) C { return constraint.Quarantine(node(t, m)) },
+		"cordon":     func(t T, m M) C { return constraint.Cordon(node(t, m)) },
+		"drain":      func(t T, m M) C { return constraint.Drain(node(t, m)) },
 		"spread":     func(t T, m M) C { return constraint.SpreadRule{VMs: vmSet(t, m), Mode: mode(t)} },
 		"gather":     func(t T, m M) C { return constraint.GatherRule{VMs: vmSet(t, m), Mode: mode(t)} },
 		"lonely":     func(t T, m M) C { return constraint.LonelyRule{VMs: vmSet(t, m), Mode: mode(t)} },
@@ -263,14 +265,22 @@ func objectives() map[string]feature {
 func withBalance(t *rapid.T, inst *constraint.Instance) {
 	balance := constraint.Balance{Tolerance: rapid.SampledFrom([]float64{0, 0.05, 0.25}).Draw(t, "tolerance")}
 	for _, r := range model.ViewsOf[*view.Resource](inst.Model) {
-		balance.Resources = append(balance.Resources, r.Name())
+		balance.Resources, balance.Weights = append(balance.Resources, r.Name()), append(balance.Weights, float64(amount(t, 1, 3)))
+	}
+	balance.LeastGain = rapid.SampledFrom([]float64{0, 0, 0.2}).Draw(t, "least gain")
+	if amount(t, 0, 3) == 3 {
+		balance.Except = model.SetOf(solvertest.Node(t, inst.Model))
 	}
 	inst.Objective = balance
 	inst.Constraints = slices.DeleteFunc(inst.Constraints, func(c constraint.Constraint) bool {
-		wish, _ := c.(constraint.SoftRule)
-		_, refused := wish.Constraint.(constraint.PowerRule)
-		return refused
+		return constraint.Instance{Model: inst.Model, Constraints: []constraint.Constraint{c}, Objective: balance}.Validate() != nil && isWrapped(c)
 	})
+}
+
+func isWrapped(c constraint.Constraint) bool {
+	_, wish := c.(constraint.SoftRule)
+	_, keep := c.(constraint.KeepRule)
+	return wish || keep
 }
 
 func anyObjective(t *rapid.T, inst *constraint.Instance) {
@@ -297,7 +307,7 @@ func TestEachConstraint(t *testing.T) {
 }
 
 func TestEachWish(t *testing.T) {
-	runEach(t, wishable(), func(draw drawer) feature { return several(1, 2, soft(draw)) })
+	runEach(t, wishable(), func(draw drawer) feature { return all(sometimes(crowded), several(1, 2, soft(draw))) })
 }
 
 func TestEachObjective(t *testing.T) {

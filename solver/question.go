@@ -79,7 +79,7 @@ func (x *explainer) problem(indexes []int) *spec.Problem {
 	slices.Sort(indexes)
 	inst := x.inst
 	inst.Constraints = x.constraints(indexes)
-	inst.Model = withoutSleepers(inst.Model, x.inst.Constraints, inst.Constraints)
+	inst.Model = withoutSleepers(x.inst, inst.Constraints)
 	built, err := x.build(x.ctx, inst, nil, nil)
 	if err != nil {
 		if x.ctx.Err() == nil {
@@ -136,9 +136,10 @@ func (x *explainer) completed() bool {
 // withoutSleepers takes off its node each sleeper whose resume is left out of the
 // kept constraints. It would hold that node online, so that asking for less made
 // the question harder.
-func withoutSleepers(m *model.Model, all, kept []constraint.Constraint) *model.Model {
+func withoutSleepers(whole constraint.Instance, kept []constraint.Constraint) *model.Model {
+	m := whole.Model
 	var dropped model.Table[model.VM, bool]
-	for _, c := range all {
+	for _, c := range whole.Constraints {
 		if rule, ok := c.(constraint.StateRule); ok && rule.State == model.Running && m.State(rule.VM) == model.Sleeping {
 			dropped.Set(rule.VM, true)
 		}
@@ -149,6 +150,11 @@ func withoutSleepers(m *model.Model, all, kept []constraint.Constraint) *model.M
 	for _, c := range kept {
 		if rule, ok := c.(constraint.StateRule); ok {
 			dropped.Delete(rule.VM)
+		}
+	}
+	for _, a := range whole.UnderWay {
+		if !a.Kind.OnNode() {
+			dropped.Delete(a.VM)
 		}
 	}
 	m = m.Clone()

@@ -23,12 +23,12 @@ import (
 
 // Result is a verified plan, and what is known of its quality.
 type Result struct {
-	// Plan has its dependencies, and a copy of the model as its origin.
+	// Plan has its dependencies and reasons, and a copy of the model as its origin.
 	Plan *plan.Plan
-	// Cost has a level for broken wishes, if the instance has any wish, and then
-	// the objective's. No plan costs less than Bound, unless it has more stop-overs.
+	// Cost has the levels that the instance's Legend names. No plan costs less than Bound,
+	// unless it has more stop-overs.
 	Cost, Bound constraint.Cost
-	// Broken lists the wishes that the plan breaks, as indexes of constraints.
+	// Broken lists the wishes that cost something, as indexes of constraints.
 	Broken []int
 	// Steps is the work that the solve completed. See StepLimit.
 	Steps int
@@ -112,7 +112,7 @@ func (s *solve) run(ctx context.Context, inst constraint.Instance) (*Result, err
 		err = s.complete(result, built, outcome.Solution)
 	}
 	// The engines may have had no time to look at the empty plan, or have left its variables loose.
-	if err == nil && (result.Plan == nil || len(result.Plan.Actions) > 0 && built.Spec.PricesChoices()) {
+	if err == nil && (result.Plan == nil || len(result.Plan.Actions) > len(inst.UnderWay) && built.Spec.PricesChoices()) {
 		err = s.preferNoAction(result)
 	}
 	switch {
@@ -136,7 +136,7 @@ func (s *solve) complete(result *Result, built *build.Built, solution *spec.Solu
 	if length := result.Plan.Length(); length > plan.MaxTime {
 		return &InvalidError{fmt.Errorf("the durations are too long: the plan would take %d s, and may take %d", length, plan.MaxTime)}
 	}
-	return s.verify(result, built.Spec.PricesChoices())
+	return s.verify(result, built.Spec, solution)
 }
 
 func (s *solve) prepare(inst constraint.Instance) (err error) {
@@ -167,9 +167,12 @@ func (s *solve) build(ctx context.Context, inst constraint.Instance, watch *spec
 
 // levels returns the function that gives the levels of a cost that the user sees.
 func (s *solve) levels(p *spec.Problem) func(spec.Cost) constraint.Cost {
-	first := spec.FirstObjective
+	return func(cost spec.Cost) constraint.Cost { return slices.Clone(cost[firstRank(p) : p.Objective.Last+1]) }
+}
+
+func firstRank(p *spec.Problem) spec.Rank {
 	if p.Objective.HasWishes {
-		first = spec.Wishes
+		return spec.Wishes
 	}
-	return func(cost spec.Cost) constraint.Cost { return slices.Clone(cost[first : p.Objective.Last+1]) }
+	return spec.FirstObjective
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // verify has the constraints' own checks judge the plan, and completes the result.
-func (s *solve) verify(result *Result, pricesChoices bool) (err error) {
+func (s *solve) verify(result *Result, p *spec.Problem, solution *spec.Solution) (err error) {
 	defer spec.Recover(&err, func() string { return s.panickingJudge(result.Plan) })
 	verdict, err := constraint.Judge(s.inst, result.Plan)
 	if violation, ok := errors.AsType[*constraint.Violation](err); ok && violation.Constraint >= 0 {
@@ -23,10 +23,11 @@ func (s *solve) verify(result *Result, pricesChoices bool) (err error) {
 	if err != nil {
 		return &spec.Fault{Name: "the views", Err: fmt.Errorf("their injectors admit a plan that is not valid: %w", err)}
 	}
-	if err := s.reconcile(result, verdict, pricesChoices); err != nil {
+	if err := s.reconcile(result, verdict, p); err != nil {
 		return err
 	}
 	result.Broken, result.Plan.Dependencies = verdict.Broken, verdict.Dependencies()
+	result.Plan.Reasons = s.reasons(p, solution, result.Plan, verdict)
 	s.config.Trace.Debug("verified", "actions", len(result.Plan.Actions), "cost", result.Cost, "bound", result.Bound)
 	return nil
 }
@@ -34,20 +35,16 @@ func (s *solve) verify(result *Result, pricesChoices bool) (err error) {
 // reconcile takes the verdict's cost, which must be the solver's. Only a wish that
 // the search gave up may turn out to hold after all, or a variable that it paid for
 // turn out to be needless.
-func (s *solve) reconcile(result *Result, verdict *constraint.Verdict, pricesChoices bool) error {
+func (s *solve) reconcile(result *Result, verdict *constraint.Verdict, p *spec.Problem) error {
 	want := slices.Clone(result.Cost)
-	wishes := slices.ContainsFunc(s.inst.Constraints, func(c constraint.Constraint) bool {
-		_, soft := c.(constraint.SoftRule)
-		return soft
-	})
-	if wishes && len(want) > 0 && len(verdict.Cost) > 0 {
+	if p.Objective.HasWishes && len(verdict.Cost) == len(want) {
 		if verdict.Cost[0] > want[0] || verdict.Cost[0] < result.Bound[0] {
 			return &spec.Fault{Name: "a soft constraint", Err: fmt.Errorf(
 				"its injector and its check disagree: the broken wishes weigh %d by the first and %d by the second", want[0], verdict.Cost[0])}
 		}
 		want[0] = verdict.Cost[0]
 	}
-	loose := pricesChoices && len(want) == len(verdict.Cost) && verdict.Cost.Compare(want) < 0 && verdict.Cost.Compare(result.Bound) >= 0
+	loose := p.PricesChoices() && len(want) == len(verdict.Cost) && verdict.Cost.Compare(want) < 0 && verdict.Cost.Compare(result.Bound) >= 0
 	if !slices.Equal(want, verdict.Cost) && !loose {
 		return &spec.Fault{Name: spec.NameOf(s.inst.Objective), Err: fmt.Errorf(
 			"its injector gives the plan the cost %v, and its Cost method %v", want, verdict.Cost)}
@@ -56,22 +53,23 @@ func (s *solve) reconcile(result *Result, verdict *constraint.Verdict, pricesCho
 	return nil
 }
 
-// preferNoAction gives the result the empty plan if that is valid, and costs no more than any that it has.
+// preferNoAction gives the result the plan that starts nothing if that is valid, and costs no more than any that it has.
 func (s *solve) preferNoAction(result *Result) (err error) {
-	empty := &plan.Plan{Origin: s.inst.Model}
+	empty := s.inst.Baseline()
 	defer spec.Recover(&err, func() string { return s.panickingJudge(empty) })
 	verdict, violation := constraint.Judge(s.inst, empty)
 	valid := violation == nil && len(verdict.Cost) == len(result.Bound) && verdict.Cost.Compare(result.Bound) >= 0
 	if valid && (result.Plan == nil || verdict.Cost.Compare(result.Cost) <= 0) {
 		result.Plan, result.Cost, result.Broken = empty, verdict.Cost, verdict.Broken
 		empty.Dependencies = verdict.Dependencies()
+		empty.Reasons = slices.Repeat([]plan.Reason{{Cause: plan.WasUnderWay}}, len(empty.Actions))
 	}
 	return nil
 }
 
-// needsNoAction reports whether the empty plan is valid.
+// needsNoAction reports whether the plan that starts nothing is valid.
 func (s *solve) needsNoAction() (valid bool) {
-	return !panics(func() { valid = constraint.Verify(s.inst, &plan.Plan{Origin: s.inst.Model}) == nil }) && valid
+	return !panics(func() { valid = constraint.Verify(s.inst, s.inst.Baseline()) == nil }) && valid
 }
 
 // panickingJudge names the part that panics when it judges a plan.

@@ -21,6 +21,7 @@ type Resource struct {
 	name, id     string
 	capacities   amounts[model.Node]
 	consumptions amounts[model.VM]
+	measured     bool
 }
 
 // ResourceID returns the ID of the view for the resource of that name.
@@ -34,6 +35,17 @@ func NewResource(name string, defaultCapacity, defaultConsumption int64) *Resour
 		consumptions: amounts[model.VM]{fallback: defaultConsumption},
 	}
 }
+
+// NewUsage returns a resource whose consumptions are measured, such as the CPU time
+// that VMs really use. It steers an objective, and is no limit: a node may pass its capacity.
+func NewUsage(name string, defaultCapacity, defaultConsumption int64) *Resource {
+	r := NewResource(name, defaultCapacity, defaultConsumption)
+	r.measured = true
+	return r
+}
+
+// Measured reports whether the resource is a usage, and so no limit.
+func (r *Resource) Measured() bool { return r.measured }
 
 // FindResource returns the model's resource of that name.
 func FindResource(m *model.Model, name string) (*Resource, bool) {
@@ -76,13 +88,13 @@ func (r *Resource) Consumptions() iter.Seq2[model.VM, int64] { return r.consumpt
 
 // Clone returns an independent copy.
 func (r *Resource) Clone() model.View {
-	return &Resource{r.name, r.id, r.capacities.clone(), r.consumptions.clone()}
+	return &Resource{r.name, r.id, r.capacities.clone(), r.consumptions.clone(), r.measured}
 }
 
 // Equal reports whether other is a resource with the same name and amounts.
 func (r *Resource) Equal(other model.View) bool {
 	o, ok := other.(*Resource)
-	return ok && r.name == o.name && r.capacities.equal(&o.capacities) && r.consumptions.equal(&o.consumptions)
+	return ok && r.name == o.name && r.measured == o.measured && r.capacities.equal(&o.capacities) && r.consumptions.equal(&o.consumptions)
 }
 
 // Substitute gives fresh the consumption of old.

@@ -34,18 +34,22 @@ func gather(p *problem.Problem, c constraint.GatherRule) error {
 		p.Together(c.VMs, problem.EachNode(), 1)
 		return nil
 	}
-	only, everRunning := model.SetOf(hosts...), 0
-	for _, id := range c.VMs.Elements() {
-		if vm := p.VM(id); vm.State() == model.Running || vm.Next() == model.Running {
-			everRunning++
-		}
-	}
-	if only.Len() > 1 {
+	if only := model.SetOf(hosts...); only.Len() > 1 {
 		p.RefuteStart()
-	} else if everRunning > 1 {
+	} else if everRunning(p, c.VMs) > 1 {
 		restrictAll(p, c.VMs, only)
 	}
 	return nil
+}
+
+// everRunning counts the VMs that run at the start or at the end.
+func everRunning(p *problem.Problem, vms model.VMSet) (count int) {
+	for _, id := range vms.Elements() {
+		if vm := p.VM(id); vm.State() == model.Running || vm.Next() == model.Running {
+			count++
+		}
+	}
+	return count
 }
 
 func among(p *problem.Problem, c constraint.AmongRule) error {

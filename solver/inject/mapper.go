@@ -41,6 +41,14 @@ func constraintBinding[C constraint.Constraint](inject func(*problem.Problem, C)
 	}}
 }
 
+// Degree binds the function that measures a graded constraint of type C. Wishes for it
+// need one, and so does keeping one that is broken at the start.
+func Degree[C constraint.Graded](measure func(*problem.Problem, C) (problem.Degree, error)) Binding {
+	return Binding{func(m *Mapper) {
+		m.degrees[reflect.TypeFor[C]()] = func(p *problem.Problem, c constraint.Constraint) (problem.Degree, error) { return measure(p, c.(C)) }
+	}}
+}
+
 // Objective binds the injector of the objectives of type O.
 func Objective[O constraint.Objective](inject func(*problem.Problem, O) error) Binding {
 	return Binding{func(m *Mapper) {
@@ -83,6 +91,7 @@ func (build transitions) Inject(p *problem.Problem) error {
 // Mapper finds the injector of each type. The solver makes one for each solve.
 type Mapper struct {
 	constraints map[reflect.Type]constraintInjector
+	degrees     map[reflect.Type]func(*problem.Problem, constraint.Constraint) (problem.Degree, error)
 	objectives  map[reflect.Type]func(*problem.Problem, constraint.Objective) error
 	views       map[reflect.Type]func(model.View) problem.View
 	solverViews []solverView
@@ -102,10 +111,11 @@ type solverView struct {
 func NewMapper(bindings ...Binding) *Mapper {
 	m := &Mapper{
 		constraints: make(map[reflect.Type]constraintInjector, 32),
+		degrees:     make(map[reflect.Type]func(*problem.Problem, constraint.Constraint) (problem.Degree, error), 24),
 		objectives:  map[reflect.Type]func(*problem.Problem, constraint.Objective) error{},
 		views:       map[reflect.Type]func(model.View) problem.View{},
 	}
-	for _, b := range append(builtIn(), bindings...) {
+	for _, b := range slices.Concat(builtIn(), builtInDegrees(), bindings) {
 		b.bind(m)
 	}
 	return m
@@ -133,6 +143,15 @@ func (m *Mapper) Constraint(p *problem.Problem, c constraint.Constraint, wrapped
 	default:
 		return injector.inject(p, c)
 	}
+}
+
+// Degree measures c, which is graded.
+func (m *Mapper) Degree(p *problem.Problem, c constraint.Constraint) (problem.Degree, error) {
+	measure, known := m.degrees[reflect.TypeOf(c)]
+	if !known {
+		return problem.Degree{}, errors.New("it has a Degree method, so the solver must measure it too: bind inject.Degree with solver.With")
+	}
+	return measure(p, c)
 }
 
 // Objective injects o.
@@ -183,10 +202,12 @@ func builtIn() []Binding {
 		Constraint(resourceCapacity), Constraint(runningCapacity), Constraint(maxOnline),
 		Constraint(seq), Constraint(noDelay), Constraint(precedence),
 		Constraint(serialize), Constraint(synchronize), Constraint(deadline),
-		Constraint(concurrentMigrations), Constraint(migrationBudget), Constraint(soft),
+		Constraint(concurrentMigrations), Constraint(migrationBudget), Constraint(soft), Constraint(keep),
+		Constraint(cordon), Constraint(drain), Constraint(allowOverload),
 
 		Objective(minimizeMTTR[constraint.MinimizeMTTR]),
 		Objective(minimizeMTTR[constraint.MinimizeMTTRMigrationScheduling]),
-		Objective(minimizeMigrations), Objective(minimizeOnlineNodes), Objective(balance),
+		Objective(minimizeMigrations), Objective(thenTime(onlineNodes)), Objective(thenTime(imbalance)),
+		Objective(minimizeMoves), Objective(wishes), Objective(inOrder),
 	}
 }

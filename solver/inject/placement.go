@@ -22,7 +22,7 @@ func state(p *problem.Problem, c constraint.StateRule) error {
 func power(p *problem.Problem, c constraint.PowerRule) error {
 	node := p.Node(c.Node)
 	// Any other objective boots the nodes that it needs unasked.
-	if _, balances := p.Objective().(constraint.Balance); balances && c.Online && !node.WasOnline() {
+	if constraint.Balances(p.Objective()) && c.Online && !node.WasOnline() {
 		p.FreesRoom()
 	}
 	node.SetNext(c.Online)
@@ -61,6 +61,15 @@ func quarantine(p *problem.Problem, c constraint.QuarantineRule) error {
 	return nil
 }
 
-func soft(p *problem.Problem, c constraint.SoftRule) error {
-	return p.Wish(c.Weight).Inject(c.Constraint)
+func cordon(p *problem.Problem, c constraint.CordonRule) error {
+	p.Close(c.Node)
+	return nil
+}
+
+func drain(p *problem.Problem, c constraint.DrainRule) error {
+	if node := p.Node(c.Node); !node.UnderWay() {
+		node.SetNext(node.WasOnline())
+	}
+	p.Vacate(c.Node)
+	return nil
 }

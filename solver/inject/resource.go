@@ -1,6 +1,8 @@
 package inject
 
 import (
+	"slices"
+
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
@@ -9,16 +11,19 @@ import (
 )
 
 // Resource is the injector of a view.Resource. The next sizes and the capacities
-// of its Dimension are final once the constraints are injected.
+// of its Dimension are final once the constraints are injected. That of a measured usage has no limit.
 type Resource struct {
 	Dimension *problem.Dimension
 
 	view       *view.Resource
-	preserved  map[model.VM]struct{}
-	overbooked map[model.Node]struct{}
+	preserved  model.Table[model.VM, bool]
+	overbooked map[model.Node]int64
+	typical    int64 // 0 until it is needed
 }
 
-func newResource(v *view.Resource) *Resource { return &Resource{view: v} }
+func newResource(v *view.Resource) *Resource {
+	return &Resource{view: v, overbooked: map[model.Node]int64{}}
+}
 
 // FindResource returns the injector of the resource with that name.
 func FindResource(p *problem.Problem, name string) (*Resource, error) {
@@ -32,8 +37,70 @@ func FindResource(p *problem.Problem, name string) (*Resource, error) {
 
 // Inject implements problem.View.
 func (r *Resource) Inject(p *problem.Problem) error {
-	r.Dimension = p.NewDimension(r.view.Name(), r.view.Consumption, r.view.Capacity)
+	capacity := r.view.Capacity
+	if r.view.Measured() {
+		capacity = nil
+	}
+	r.Dimension = p.NewDimension(r.view.Name(), r.view.Consumption, capacity)
+	for _, a := range p.UnderWay() {
+		for _, e := range slices.Concat(a.Pre, a.Post) {
+			if e.Resource == r.view.Name() {
+				r.Dimension.SetNextSize(e.VM, e.Amount)
+			}
+		}
+	}
 	return nil
+}
+
+// Capacity returns what a node has, overbooking included. The Dimension's is more for
+// a measured usage, and for a node that may keep an overload.
+func (r *Resource) Capacity(node model.Node) int64 {
+	if usable, overbooked := r.overbooked[node]; overbooked {
+		return usable
+	}
+	return r.view.Capacity(node)
+}
+
+// typicalSize returns the mean of the VMs' sizes, rounded up.
+func (r *Resource) typicalSize(p *problem.Problem) int64 {
+	if r.typical == 0 {
+		count := int64(max(1, p.Model().VMCount()))
+		for vm := range p.Model().VMs() {
+			r.typical += r.view.Consumption(vm)
+		}
+		r.typical = max(1, (r.typical+count-1)/count)
+	}
+	return r.typical
+}
+
+// allowOverload closes the nodes that start overloaded, and gives them room for what they hold.
+func allowOverload(p *problem.Problem, c constraint.AllowOverloadRule) error {
+	p.FreesRoom()
+	p.Later(func() { // once overbooking has settled the capacities
+		for r := range problem.ViewsOf[*Resource](p) {
+			for _, node := range c.Nodes.Elements() {
+				if load := r.startLoad(p, node); load > r.Capacity(node) && !r.view.Measured() {
+					r.Dimension.SetCapacity(node, load)
+					p.Close(node)
+				}
+			}
+		}
+	})
+	return nil
+}
+
+// startLoad returns what a node holds at the start, with what is on its way.
+func (r *Resource) startLoad(p *problem.Problem, node model.Node) int64 {
+	load := r.Dimension.Load(node)
+	for _, vm := range p.Arriving(node) {
+		load += r.Dimension.NextSize(vm)
+	}
+	for vm, state := range p.Model().Guests(node) {
+		if a, underWay := p.VM(vm).UnderWay(); state == model.Sleeping && underWay && a.Kind == plan.ResumeVM && a.To == node {
+			load += r.Dimension.NextSize(vm)
+		}
+	}
+	return load
 }
 
 // Amend adds the allocations. A VM that arrives somewhere shrinks before it does,
@@ -59,14 +126,11 @@ func (r *Resource) Amend(d *problem.Draft) error {
 	return nil
 }
 
-// firstTime adds key to a set, and reports whether it was new.
-func firstTime[K comparable](set *map[K]struct{}, key K) bool {
-	if *set == nil {
-		*set = map[K]struct{}{}
-	}
-	before := len(*set)
-	(*set)[key] = struct{}{}
-	return len(*set) > before
+// firstPreserve notes that a VM has one, and reports whether it had none before.
+func (r *Resource) firstPreserve(vm model.VM) bool {
+	before := r.preserved.Len()
+	r.preserved.Set(vm, true)
+	return r.preserved.Len() > before
 }
 
 func preserve(p *problem.Problem, c constraint.PreserveRule) error {
@@ -74,10 +138,17 @@ func preserve(p *problem.Problem, c constraint.PreserveRule) error {
 	if err != nil {
 		return err
 	}
+	vm := p.VM(c.VM)
+	if _, underWay := vm.UnderWay(); underWay {
+		if vm.Next() == model.Running && c.Amount != r.Dimension.NextSize(c.VM) {
+			p.Refute("must wait until the VM's action under way has ended")
+		}
+		return nil
+	}
 	if c.Amount < r.Dimension.Size(c.VM) {
 		p.FreesRoom()
 	}
-	if firstTime(&r.preserved, c.VM) || c.Amount > r.Dimension.NextSize(c.VM) {
+	if r.firstPreserve(c.VM) || c.Amount > r.Dimension.NextSize(c.VM) {
 		r.Dimension.SetNextSize(c.VM, c.Amount)
 	}
 	return nil
@@ -95,7 +166,8 @@ func overbook(p *problem.Problem, c constraint.OverbookRule) error {
 	if c.Ratio > 1 {
 		p.FreesRoom()
 	}
-	if firstTime(&r.overbooked, c.Node) || usable < r.Dimension.Capacity(c.Node) {
+	if least, overbooked := r.overbooked[c.Node]; !overbooked || usable < least {
+		r.overbooked[c.Node] = usable
 		r.Dimension.SetCapacity(c.Node, usable)
 	}
 	return nil
@@ -115,24 +187,30 @@ func runningCapacity(p *problem.Problem, c constraint.RunningCapacityRule) error
 }
 
 func maxOnline(p *problem.Problem, c constraint.MaxOnlineRule) error {
-	var (
-		online  []problem.Weighted
-		uses    []problem.Use
-		powered int64
-	)
-	for _, id := range c.Nodes.Elements() {
-		node := p.Node(id)
-		online = append(online, node.Online().Times(1))
-		if node.WasOnline() {
+	if c.Continuous {
+		powered, switches := switchesOf(p, c.Nodes)
+		p.Share(powered, c.Amount, switches...)
+	}
+	p.AtMost(c.Amount, onlineOf(p, c.Nodes)...)
+	return nil
+}
+
+func onlineOf(p *problem.Problem, nodes model.NodeSet) (online []problem.Weighted) {
+	for _, id := range nodes.Elements() {
+		online = append(online, p.Node(id).Online().Times(1))
+	}
+	return online
+}
+
+// switchesOf returns how many of the nodes are on at the start, and what each does to that count.
+func switchesOf(p *problem.Problem, nodes model.NodeSet) (powered int64, switches []problem.Use) {
+	for _, id := range nodes.Elements() {
+		if node := p.Node(id); node.WasOnline() {
 			powered++
-			uses = append(uses, problem.Use{By: node, Lower: 1})
+			switches = append(switches, problem.Use{By: node, Lower: 1})
 		} else {
-			uses = append(uses, problem.Use{By: node, Raise: 1})
+			switches = append(switches, problem.Use{By: node, Raise: 1})
 		}
 	}
-	if c.Continuous {
-		p.Share(powered, c.Amount, uses...)
-	}
-	p.AtMost(c.Amount, online...)
-	return nil
+	return powered, switches
 }

@@ -33,14 +33,18 @@ func precedence(p *problem.Problem, c constraint.PrecedenceRule) error {
 }
 
 func serialize(p *problem.Problem, c constraint.SerializeRule) error {
-	var moves []problem.Use
-	for _, id := range c.VMs.Elements() {
+	p.Share(0, 1, movesOf(p, c.VMs)...)
+	return nil
+}
+
+// movesOf has each of the VMs count 1 while it moves.
+func movesOf(p *problem.Problem, vms model.VMSet) (moves []problem.Use) {
+	for _, id := range vms.Elements() {
 		if vm := p.VM(id); vm.Keeps() {
 			moves = append(moves, problem.Use{By: vm, Raise: 1, Lower: 1})
 		}
 	}
-	p.Share(0, 1, moves...)
-	return nil
+	return moves
 }
 
 func synchronize(p *problem.Problem, c constraint.SyncRule) error {
@@ -74,10 +78,7 @@ func concurrentMigrations(p *problem.Problem, c constraint.ConcurrentMigrationsR
 		})
 	}
 	if c.PerNode != constraint.NoLimit {
-		var channel model.Table[model.Node, int32]
-		for node := range p.Nodes() {
-			channel.Set(node.ID(), int32(channel.Len()))
-		}
+		channel := channelOfEachNode(p)
 		p.Carry(slices.Repeat([]int64{c.PerNode}, channel.Len()), func() problem.Route {
 			ends := make([]int32, 2)
 			return func(_ model.VM, from, to model.Node) (problem.Passage, error) {
@@ -89,11 +90,23 @@ func concurrentMigrations(p *problem.Problem, c constraint.ConcurrentMigrationsR
 	return nil
 }
 
+func channelOfEachNode(p *problem.Problem) *model.Table[model.Node, int32] {
+	var channel model.Table[model.Node, int32]
+	for node := range p.Nodes() {
+		channel.Set(node.ID(), int32(channel.Len()))
+	}
+	return &channel
+}
+
 func migrationBudget(p *problem.Problem, c constraint.MigrationBudgetRule) error {
+	p.AtMost(c.Amount, allMoves(p)...)
+	return nil
+}
+
+func allMoves(p *problem.Problem) []problem.Weighted {
 	moves := make([]problem.Weighted, 0, 2*p.Model().VMCount())
 	for vm := range p.VMs() {
 		moves = append(moves, vm.Moves().Times(1), vm.StopsOver().Times(1))
 	}
-	p.AtMost(c.Amount, moves...)
-	return nil
+	return moves
 }

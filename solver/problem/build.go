@@ -20,6 +20,7 @@ type Injectors interface {
 	States(p *Problem, c constraint.Constraint) error
 	Views(m *model.Model) []NamedView
 	Constraint(p *Problem, c constraint.Constraint, wrapped bool) error
+	Degree(p *Problem, c constraint.Constraint) (Degree, error)
 	Objective(p *Problem, o constraint.Objective) error
 }
 
@@ -38,7 +39,8 @@ func build(ctx context.Context, inst constraint.Instance, injectors any, watch *
 	defer spec.Recover(&err, w.p.injecting)
 
 	phases := []func() error{
-		w.injectStates, w.p.settle, w.injectViews, w.injectConstraints, w.finishViews, w.injectObjective,
+		w.p.startUnderWay, w.injectStates, w.p.settle, w.p.fixUnderWay,
+		w.injectViews, w.injectConstraints, w.injectPostponed, w.finishViews, w.injectObjective,
 		w.p.measureQuantities, w.p.measureCosts,
 	}
 	for _, phase := range phases {
@@ -170,6 +172,17 @@ func (w *workflow) finishViews() error {
 			}
 		}
 	}
+	return nil
+}
+
+func (w *workflow) injectPostponed() error {
+	for ; len(w.p.postponed) > 0; w.p.postponed = w.p.postponed[1:] {
+		w.p.postponed[0]()
+		if err := w.finish("later", nil); err != nil {
+			return err
+		}
+	}
+	w.p.watch.Owner, w.p.enclosing = spec.NoOwner, spec.True
 	return nil
 }
 

@@ -29,6 +29,7 @@ func (p *Problem) NewDimension(name string, size func(model.VM) int64, capacity 
 	p.note("dimension")
 	d := &spec.Dimension{
 		Name:     name,
+		Causes:   new(spec.DimensionCauses),
 		Before:   make([]int64, len(p.out.VMs)),
 		Capacity: slices.Repeat([]int64{Unlimited}, len(p.out.Nodes)),
 		Final:    slices.Repeat([]int64{Unlimited}, len(p.out.Nodes)),
@@ -94,6 +95,7 @@ func (d *Dimension) SetNextSize(vm model.VM, size int64) {
 		d.out.After = slices.Clone(d.out.Before)
 	}
 	d.out.After[v] = d.p.amount(size)
+	d.out.Causes.Resizes.Set(vm, d.p.watch.Owner)
 	d.p.resizes++
 }
 
@@ -140,8 +142,9 @@ func (p *Problem) Limit(d *Dimension, nodes model.NodeSet, limit int64, continuo
 		}
 	}
 	if nodes.Len() == 1 && p.guard() == spec.True {
-		if n := p.node(nodes.Elements()[0]); n != spec.NoNode {
-			d.out.Final[n] = min(d.out.Final[n], limit)
+		if n := p.node(nodes.Elements()[0]); n != spec.NoNode && limit < d.out.Final[n] {
+			d.out.Final[n] = limit
+			d.out.Causes.Limits.Set(nodes.Elements()[0], p.watch.Owner)
 		}
 		if !continuous {
 			return

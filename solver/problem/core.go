@@ -21,7 +21,7 @@ func newProblem(inst constraint.Instance, watch *spec.Watch) *Problem {
 		Domains: []spec.Domain{{}},
 		Atoms:   []spec.Atom{{Kind: spec.Constant}},
 		MaxEnd:  spec.Never, StopOvers: inst.StopOvers,
-		Objective: spec.Objective{Last: spec.Wishes},
+		Objective: spec.Objective{Last: spec.Wishes, WishRank: spec.Wishes},
 	}
 	if inst.MaxEnd > 0 {
 		out.MaxEnd = min(inst.MaxEnd, spec.Never)

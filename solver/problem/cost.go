@@ -17,7 +17,7 @@ type Level struct {
 }
 
 // NewLevel adds a level to the cost, less important than those before it. An
-// objective adds as many as its Cost method returns: three at most.
+// objective adds as many as its Cost method returns: constraint.MaxLevels at most.
 func (p *Problem) NewLevel() Level {
 	p.unconditional("a level of the cost")
 	o := &p.out.Objective
@@ -36,6 +36,25 @@ func (p *Problem) Wish(weight int64) *Problem {
 	kept := p.NewBool()
 	Level{p, spec.Wishes}.Add(kept.Not().Times(weight))
 	return p.When(kept)
+}
+
+// AddWishes has the wishes count on this level, and not before the objective.
+func (l Level) AddWishes() {
+	l.p.note("cost")
+	out := l.p.out
+	o := &out.Objective
+	o.HasWishes, o.WishRank = false, l.rank
+	o.Base[l.rank], o.Base[spec.Wishes] = o.Base[l.rank]+o.Base[spec.Wishes], 0
+	for i := range o.Fees {
+		if o.Fees[i].Rank == spec.Wishes {
+			o.Fees[i].Rank = l.rank
+		}
+	}
+	for i := range out.Derived.Charges {
+		if out.Derived.Charges[i].Rank == spec.Wishes {
+			out.Derived.Charges[i].Rank = l.rank
+		}
+	}
 }
 
 // Add has the plan pay the weight of each literal that holds.
@@ -78,6 +97,31 @@ func (l Level) AddExcess(d *Dimension, node model.Node, price, allowance int64) 
 	}
 }
 
+// Imbalance prices a load by the square of how far it lies outside a band.
+type Imbalance struct {
+	// The band reaches Tolerance to either side of Centre. No load counts as more than
+	// Farthest outside it. All are in the units of the dimension.
+	Centre, Tolerance, Farthest float64
+	// Price is that of a distance of 1. A node's cost is rounded to the nearest whole number.
+	Price float64
+}
+
+// AddImbalance has the plan pay for a node's final load, above or below a band.
+func (l Level) AddImbalance(d *Dimension, node model.Node, x Imbalance) {
+	l.p.note("cost")
+	if !(min(x.Centre, x.Tolerance, x.Farthest, x.Price) >= 0) || x.Price*x.Farthest*x.Farthest >= float64(Unlimited) {
+		l.p.fail("the imbalance %+v is negative, or could pass 2⁶¹", x)
+		return
+	}
+	cost := spec.Imbalance{
+		Rank: l.rank, Node: l.p.node(node), Dimension: l.p.dimension(d),
+		Centre: x.Centre, Tolerance: x.Tolerance, Farthest: x.Farthest, Price: x.Price,
+	}
+	if cost.Node != spec.NoNode {
+		l.p.out.Objective.Imbalances = append(l.p.out.Objective.Imbalances, cost)
+	}
+}
+
 // UnitPrice is what each unit of a dimension counts for. It may be negative.
 type UnitPrice struct {
 	Dimension *Dimension
@@ -99,6 +143,8 @@ func (l Level) AddLoadCost(node model.Node, allowance int64, prices ...UnitPrice
 	}
 }
 
+var errHeavyWishes = inputError{errors.New("the wishes are too heavy: their weights times their degrees could pass 2⁶⁰")}
+
 // measureCosts refuses a level whose fees and costs of loads could overflow, now that the VMs' sizes are final.
 func (b *builder) measureCosts() error {
 	o := &b.out.Objective
@@ -117,11 +163,23 @@ func (b *builder) measureCosts() error {
 		}
 		reach[e.Rank] += float64(float64(e.Price) * float64(load))
 	}
+	for i := range o.Imbalances {
+		x := &o.Imbalances[i]
+		reach[x.Rank] += float64(max(x.Of(0), x.Of(b.totalSize(x.Dimension))))
+	}
+	for _, c := range b.out.Derived.Charges {
+		if q := &b.out.Derived.Quantities[c.Quantity]; c.Owner != spec.NoOwner {
+			reach[c.Rank] += float64(q.Most - q.Least)
+		}
+	}
 	for _, cost := range o.LoadCosts {
 		reach[cost.Rank] += float64(max(0, -cost.Allowance))
 		for _, price := range cost.Prices {
 			reach[cost.Rank] += float64(math.Abs(float64(price.Amount)) * float64(b.totalSize(price.Dimension)))
 		}
+	}
+	if reach[o.WishRank] >= float64(Unlimited) {
+		return errHeavyWishes.error
 	}
 	if slices.Max(reach[:]) >= float64(Unlimited) {
 		return &spec.Fault{Name: b.injecting(), Err: errors.New("a level of its cost could pass ±2⁶¹")}

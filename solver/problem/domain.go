@@ -1,6 +1,8 @@
 package problem
 
 import (
+	"slices"
+
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
@@ -22,6 +24,9 @@ func (p *Problem) Quarantine(node model.Node) {
 		}
 		changes = changes || vm.Changes()
 	}
+	for _, vm := range p.Arriving(node) {
+		p.Exclude(vm, only)
+	}
 	// Under a guard, a limit on the count spares a clause for each VM of the cluster.
 	// But a stop-over could borrow the slot of a VM that changes state.
 	if stopOvers := p.out.StopOvers; p.guard() == spec.True || stopOvers && changes {
@@ -31,17 +36,31 @@ func (p *Problem) Quarantine(node model.Node) {
 	}
 }
 
-// Close lets no VM of another node, and none without a host, arrive on a node.
+// Vacate has no VM end running on a node, and none arrive on it.
+func (p *Problem) Vacate(node model.Node) {
+	only := model.SetOf(node)
+	if p.guard() != spec.True && !p.out.StopOvers {
+		p.Limit(p.Count(), only, 0, false) // which spares a clause for each VM of the cluster
+		return
+	}
+	for _, vm := range slices.Concat(p.Model().VMsOn(node), p.Arriving(node)) {
+		p.Exclude(vm, only)
+	}
+	p.Close(node)
+}
+
+// Close lets no VM of another node, and none without a host, arrive on a node, but for
+// those that are on their way already.
 // Under a condition it takes time in proportion to all VMs, which Quarantine does not.
 func (p *Problem) Close(node model.Node) {
-	if p.guard() == spec.True {
+	if p.guard() == spec.True && len(p.Arriving(node)) == 0 {
 		p.note("domain")
 		p.Node(node).power().Closed = true
 		return
 	}
 	only := model.SetOf(node)
 	for v := range p.VMs() {
-		if v.Source() != node {
+		if v.Source() != node && !v.transition().UnderWay {
 			p.narrow(v, only, true)
 		}
 	}
@@ -59,7 +78,7 @@ func (p *Problem) narrow(v VM, nodes model.NodeSet, exclude bool) {
 		return
 	}
 	if p.guard() != spec.True {
-		ends, stops := v.Within(nodes), v.stopsIn(nodes)
+		ends, stops := v.Within(nodes), v.StopsWithin(nodes)
 		if exclude {
 			p.Require(ends.Not())
 			p.Require(stops.Not())
@@ -70,6 +89,11 @@ func (p *Problem) narrow(v VM, nodes model.NodeSet, exclude bool) {
 		return
 	}
 	p.note("domain")
+	if t.Keeps() && nodes.Contains(p.out.NodeIDs[t.Source]) == exclude {
+		if _, forced := p.out.Causes.Forces.Get(v.id); !forced {
+			p.out.Causes.Forces.Set(v.id, p.watch.Owner)
+		}
+	}
 	// Neighbouring calls mostly narrow the same domain by the same set.
 	if key := (narrowing{t.Domain, nodes, exclude}); key != p.latest.narrowing || p.latest.domain == 0 {
 		domain, known := p.domains[key]

@@ -92,6 +92,7 @@ func (b *builder) plan(solution *spec.Solution) (_ *plan.Plan, err error) {
 			}
 		}
 	}
+	b.restoreUnderWay(d.Plan.Actions)
 	sortByTime(d.Plan.Actions)
 	return d.Plan, nil
 }

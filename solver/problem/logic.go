@@ -66,7 +66,8 @@ func (v VM) StopsOver() Lit {
 	return v.p.atom(spec.Atom{Kind: spec.Stops, VM: v.index})
 }
 
-func (v VM) stopsIn(nodes model.NodeSet) Lit {
+// StopsWithin holds if the VM stops over on one of the nodes.
+func (v VM) StopsWithin(nodes model.NodeSet) Lit {
 	if !v.Keeps() || !v.p.out.StopOvers {
 		return Lit{spec.False}
 	}

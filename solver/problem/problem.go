@@ -12,6 +12,7 @@
 //   - When transitions happen: [Problem.Order], [Problem.Sync], [Problem.Share], [Problem.Carry].
 //   - A number that follows from the placement: [Quantity] and [Problem.Bound].
 //   - Anything else: [Problem.Require] and [Problem.AtMost] over a [Lit].
+//   - How far a constraint is from holding: [Degree], [Problem.Cap] and [Problem.Charge].
 //   - What a plan costs: [Problem.NewLevel].
 //
 // Terms pass over the VMs that they cannot be about, such as those that the
@@ -26,6 +27,7 @@ import (
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
 
@@ -68,6 +70,14 @@ type builder struct {
 	totalSizes map[int]int64 // by dimension
 	// enclosing is the guard of the call of Inject that is under way.
 	enclosing spec.Lit
+	// postponed has the parts of constraints that wait until all sizes are known.
+	postponed []func()
+	baseline  *plan.Timeline // nil until it is needed
+
+	// underWay and switching have, for a VM and a node, the index of its action in the instance's list.
+	underWay  model.Table[model.VM, int]
+	switching map[model.Node]int
+	arriving  map[model.Node][]model.VM
 
 	watch     *spec.Watch
 	part      string // the view or objective being injected
@@ -118,6 +128,24 @@ func (p *Problem) Inject(c constraint.Constraint) error {
 	return nil
 }
 
+// Later runs the rest of a constraint's injector once every constraint has been injected,
+// and so all sizes and capacities are known. The problem is valid during that call too.
+func (p *Problem) Later(post func()) {
+	owner, enclosing := p.watch.Owner, p.enclosing
+	p.postponed = append(p.postponed, func() {
+		p.watch.Owner, p.enclosing = owner, enclosing
+		post()
+	})
+}
+
+// InjectObjective adds the levels of an objective that the caller's own wraps.
+func (p *Problem) InjectObjective(o constraint.Objective) error {
+	if err := p.injectors.Objective(p, o); err != nil {
+		return fmt.Errorf("%s: %w", spec.NameOf(o), err)
+	}
+	return nil
+}
+
 // Invalid returns the error by which an injector finds fault with the instance rather than itself.
 func Invalid(format string, args ...any) error { return inputError{fmt.Errorf(format, args...)} }
 
@@ -154,7 +182,7 @@ func (p *Problem) Refute(claim string) {
 
 // RefuteStart states that a continuous constraint is broken before the plan begins.
 func (p *Problem) RefuteStart() {
-	p.Refute("is continuous and already broken at the start; its discrete form would repair it")
+	p.Refute("is continuous and already broken at the start; its discrete form would repair it, and keep(…) would let it get no worse")
 }
 
 // FreesRoom states that the constraint makes room for others, as stopping a VM
@@ -176,9 +204,11 @@ func (p *Problem) term(name string) spec.Term {
 
 func (p *Problem) note(term string) { p.watch.Posted(term) }
 
-func (b *builder) fail(format string, args ...any) {
+func (b *builder) fail(format string, args ...any) { b.refuse(fmt.Errorf(format, args...)) }
+
+func (b *builder) refuse(err error) {
 	if b.err == nil {
-		b.err = fmt.Errorf(format, args...)
+		b.err = err
 	}
 }
 

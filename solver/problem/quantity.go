@@ -82,6 +82,16 @@ func (p *Problem) Sum(constant int64, addends ...Addend) Quantity {
 // PositivePart returns q, or 0 if that is more.
 func (p *Problem) PositivePart(q Quantity) Quantity { return p.Max(q, Quantity{}) }
 
+// Quotient returns q over a positive divisor, rounded up, or 0 if that is more.
+func (p *Problem) Quotient(q Quantity, divisor int64) Quantity {
+	if divisor < 1 || divisor > mostQuantity {
+		p.fail("the divisor %d is not from 1 to 2⁶⁰", divisor)
+		return Quantity{}
+	}
+	part := spec.Part{Quantity: p.PositivePart(q).index, Weight: 1}
+	return p.derive(spec.Quantity{Kind: spec.Quotient, Parts: []spec.Part{part}, Constant: divisor})
+}
+
 // widestMax is the most parts that a maximum looks through when one changes. More make a tree.
 const widestMax = 16
 
@@ -107,7 +117,17 @@ func (p *Problem) Max(quantities ...Quantity) Quantity {
 // Bound requires a quantity to be at most limit. For a lower bound, bound
 // Sum(0, q.Times(-1)) by the negated limit.
 func (p *Problem) Bound(q Quantity, limit int64) {
-	bound := spec.Bound{Term: p.term("bound"), Quantity: p.indexOf(q), Limit: clamp(limit, Unlimited)}
+	// Presolve can draw conclusions from a sum of literals alone.
+	index := p.indexOf(q)
+	if sum := &p.out.Derived.Quantities[index]; sum.Kind == spec.SumOfParts && len(sum.Parts) == 0 && len(sum.Lits) > 0 {
+		lits := make([]Weighted, len(sum.Lits))
+		for i, w := range sum.Lits {
+			lits[i] = Lit{w.Lit}.Times(w.Weight)
+		}
+		p.AtMost(clamp(limit, Unlimited)-sum.Constant, lits...)
+		return
+	}
+	bound := spec.Bound{Term: p.term("bound"), Quantity: index, Limit: clamp(limit, Unlimited)}
 	p.out.Derived.Bounds = append(p.out.Derived.Bounds, bound)
 }
 
@@ -118,7 +138,7 @@ func (l Level) AddQuantity(terms ...Scaled) {
 		addends[i] = term
 	}
 	l.p.note("cost")
-	charge := spec.Charge{Rank: l.rank, Quantity: l.p.indexOf(l.p.Sum(0, addends...))}
+	charge := spec.Charge{Rank: l.rank, Owner: l.p.watch.Owner, Quantity: l.p.indexOf(l.p.Sum(0, addends...))}
 	l.p.out.Derived.Charges = append(l.p.out.Derived.Charges, charge)
 }
 
@@ -143,9 +163,13 @@ func (b *builder) measureQuantities() error {
 		if q.Kind == spec.LoadOfNodes {
 			q.Most = b.totalSize(q.Dimension)
 		}
-		if !measure(q, quantities) {
-			return &spec.Fault{Name: b.derivedBy[i], Err: errTooLarge}
+		if measure(q, quantities) {
+			continue
 		}
+		if slices.ContainsFunc(b.out.Derived.Charges, func(c spec.Charge) bool { return int(c.Quantity) == i && c.Owner != spec.NoOwner }) {
+			return errHeavyWishes.error
+		}
+		return &spec.Fault{Name: b.derivedBy[i], Err: errTooLarge}
 	}
 	for _, c := range b.out.Derived.Charges {
 		b.out.Objective.Base[c.Rank] += quantities[c.Quantity].Least
@@ -189,7 +213,9 @@ func measure(q *spec.Quantity, all []spec.Quantity) bool {
 		}
 	case spec.CountInZone:
 		q.Most = int64(len(q.Group.VMs))
-	case spec.LoadOfNodes, spec.Evaluated:
+	case spec.Quotient:
+		q.Most = (all[q.Parts[0].Quantity].Most + q.Constant - 1) / q.Constant
+	case spec.LoadOfNodes, spec.Crowded, spec.ZonesUsed, spec.Evaluated:
 	}
 	return q.Most <= mostQuantity
 }

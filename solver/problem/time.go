@@ -50,8 +50,10 @@ type Use struct {
 }
 
 // Share keeps a quantity within limit at every instant, the start included.
-func (p *Problem) Share(initial, limit int64, uses ...Use) {
-	shared := spec.Cumulative{Term: p.term("shared quantity"), Initial: initial, Limit: clamp(limit, Unlimited)}
+func (p *Problem) Share(initial, limit int64, uses ...Use) { p.share(initial, limit, nil, uses) }
+
+func (p *Problem) share(initial, limit int64, slack spec.Slack, uses []Use) {
+	shared := spec.Cumulative{Term: p.term("shared quantity"), Initial: initial, Limit: clamp(limit, Unlimited), Slack: slack}
 	if initial > limit {
 		p.RefuteStart()
 		return

@@ -112,6 +112,8 @@ func (v VM) SetNext(next model.State) {
 	}
 	t, name := v.transition(), func() string { return p.Model().VMName(v.id) }
 	switch demanded := p.demanded.At(v.index); {
+	case t.UnderWay && t.After != next:
+		p.Refute(fmt.Sprintf("contradicts an action under way, which leaves %s %s", name(), t.After))
 	case demanded && t.After != next:
 		p.Refute(fmt.Sprintf("contradicts the demand that %s be %s", name(), t.After))
 	case !reachable(t.Before, next):
@@ -119,6 +121,9 @@ func (v VM) SetNext(next model.State) {
 	default:
 		t.After = next
 		p.demanded.Set(v.index, true)
+		if t.Changes() && !demanded {
+			p.out.Causes.Forces.Set(v.id, p.watch.Owner)
+		}
 		if p.watch.Roles != nil && t.Runs() && t.Changes() {
 			p.starters.Set(v.index, p.watch.Owner)
 		}
@@ -180,6 +185,9 @@ func (n Node) SetNext(online bool) {
 		p.Refute("contradicts another demand on the state of " + p.Model().NodeName(n.ID()))
 	default:
 		p.note("power")
+		if power.Free() && online != power.Online && p.watch.Owner != spec.NoOwner {
+			p.out.Causes.Switches.Set(n.ID(), p.watch.Owner)
+		}
 		power.MayBeOn, power.MayBeOff = online, !online
 	}
 }

@@ -49,27 +49,31 @@ func (p *Problem) Together(vms model.VMSet, zones Zones, limit int) {
 // may be in two classes.
 func (p *Problem) Apart(classes []model.VMSet, zones Zones, continuous bool) {
 	a := spec.Apart{Term: p.term("apart"), Zones: zones.zones, Max: 1, Continuous: continuous}
+	a.Members = p.membersOf(classes, continuous)
+	p.postApart(a)
+}
+
+// membersOf lists the VMs of some classes that a term is about.
+func (p *Problem) membersOf(classes []model.VMSet, continuous bool) (members []spec.Member) {
 	for class, vms := range classes {
 		for _, id := range vms.Elements() {
-			a.Members = p.appendMember(a.Members, id, int32(class), continuous)
+			members = p.appendMember(members, id, int32(class), continuous)
 		}
 	}
 	var listed model.Table[spec.VM, bool]
-	for _, m := range a.Members {
-		if listed.At(m.VM) {
-			p.fail("%s is in two classes", p.out.VMName(m.VM))
+	for i := 0; i < len(members) && len(classes) > 1; i++ {
+		if listed.At(members[i].VM) {
+			p.fail("%s is in two classes", p.out.VMName(members[i].VM))
 		}
-		listed.Set(m.VM, true)
+		listed.Set(members[i].VM, true)
 	}
-	p.postApart(a)
+	return members
 }
 
 // Isolate lets no node host both one of the VMs and another VM.
 func (p *Problem) Isolate(vms model.VMSet, continuous bool) {
 	a := spec.Apart{Term: p.term("apart"), Max: 1, Exclusive: true, Continuous: continuous}
-	for _, id := range vms.Elements() {
-		a.Members = p.appendMember(a.Members, id, 0, continuous)
-	}
+	a.Members = p.membersOf([]model.VMSet{vms}, continuous)
 	p.postApart(a)
 }
 

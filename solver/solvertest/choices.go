@@ -51,6 +51,14 @@ func newChoices(inst constraint.Instance) *choices {
 			c.fresh = max(c.fresh, state.VM)
 		}
 	}
+	for _, a := range inst.Baseline().Actions {
+		if a.Kind.OnNode() {
+			c.switches[slices.Index(c.nodes, a.Node)].actions[0] = a
+		} else {
+			next.Delete(a.VM)
+			c.ways, c.fresh = append(c.ways, []way{{tasks: []*task{underWay(m, a)}}}), max(c.fresh, a.VM)
+		}
+	}
 	for vm, state := range next.All() {
 		c.ways = append(c.ways, c.waysOf(vm, state))
 		if inst.StopOvers && state == model.Running && m.State(vm) == model.Running {
@@ -58,6 +66,18 @@ func newChoices(inst constraint.Instance) *choices {
 		}
 	}
 	return c
+}
+
+func underWay(m *model.Model, a plan.Action) *task {
+	t := &task{[]plan.Action{a}, m.Host(a.VM), model.NoNode}
+	switch a.Kind {
+	case plan.BootVM:
+		t.to = a.Node
+	case plan.MigrateVM, plan.ResumeVM:
+		t.to = a.To
+	default:
+	}
+	return t
 }
 
 // task returns an action alone, with the duration that it has for an element.

@@ -32,6 +32,7 @@ const (
 	Excludes   Kind = "an injector excludes a valid plan"
 	Undecided  Kind = "the solver does not finish"
 	Conflict   Kind = "the explanation is wrong"
+	Unfounded  Kind = "the reason of an action is not true"
 	Restless   Kind = "the result of a plan is not left alone"
 	RoundTrip  Kind = "JSON does not give back what was written"
 	Panics     Kind = "the code panics"
@@ -56,6 +57,7 @@ func (f *Fault) Unwrap() error { return f.Err }
 //   - a plan is found just when BruteForce finds one;
 //   - no bound exceeds the optimum, and Optimize reaches it;
 //   - a conflict has no plan, and has one without any of its constraints;
+//   - without any one action, what its reason names is broken or costs more;
 //   - the result of a plan satisfies the constraints, and is left alone unless a
 //     further plan would be cheaper;
 //   - the instance and the plan are the same after a trip through JSON, and a record
@@ -134,7 +136,7 @@ func (e *examination) compare(inst constraint.Instance, best Optimum) error {
 	if err := e.checkCost(inst, result, best); err != nil {
 		return err
 	}
-	if err := cmp.Or(e.planTrip(inst, result.Plan), e.recordTrip(result)); err != nil {
+	if err := cmp.Or(e.checkReasons(inst, result), e.planTrip(inst, result.Plan), e.recordTrip(result)); err != nil {
 		return err
 	}
 	return e.checkRest(inst, result.Plan)
@@ -194,7 +196,8 @@ func (e *examination) checkConflict(inst constraint.Instance, conflict *solver.C
 		// A sleeper whose resume is left out must not hold its node online.
 		part.Model = inst.Model.Clone()
 		for vm, at := range inst.Model.VMs() {
-			if at.State == model.Sleeping && demands(inst, vm, model.Running) &&
+			busy := slices.ContainsFunc(inst.UnderWay, func(a plan.Action) bool { return !a.Kind.OnNode() && a.VM == vm })
+			if at.State == model.Sleeping && !busy && demands(inst, vm, model.Running) &&
 				!demands(part, vm, model.Running, model.Sleeping, model.Ready, model.Killed) {
 				part.Model.SetReady(vm)
 			}

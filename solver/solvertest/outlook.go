@@ -1,7 +1,7 @@
 package solvertest
 
 import (
-	"reflect"
+	"slices"
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/model"
@@ -13,48 +13,57 @@ import (
 type outlook struct {
 	inst      constraint.Instance
 	resources []*view.Resource
-	lasting   []lasting
-	// wishes is the weight that every plan breaks, and is empty if there is no wish.
-	wishes constraint.Cost
+	// lasting has the checks that, once they fail, also do if actions start later.
+	lasting []constraint.Constraint
+	// wishes has those, or weaker forms of them, whose degree a delay never lowers.
+	wishes       []plan.Rule
+	wishesLead   bool
+	overloadable []model.Node
 	// hopeless tells that a constraint is broken before the plan begins.
 	hopeless bool
 }
 
-// lasting is a check that, once it fails, also does if actions start later.
-type lasting struct {
-	constraint.Constraint
-	weight int64 // 0 unless it is a wish
-}
-
 func newOutlook(inst constraint.Instance, untimed func(constraint.Constraint) bool) *outlook {
-	o := &outlook{inst: inst, resources: model.ViewsOf[*view.Resource](inst.Model)}
+	o := &outlook{inst: inst, resources: slices.DeleteFunc(model.ViewsOf[*view.Resource](inst.Model), (*view.Resource).Measured)}
 	if inst.Objective == nil {
 		o.inst.Objective = constraint.MinimizeMTTR{}
 	}
-	start, _ := inst.Timeline(&plan.Plan{}) // the empty plan suits every model
-	var lost int64
+	start, _ := inst.Timeline(inst.Baseline()) // that plan suits every valid instance
+	o.wishesLead = len(inst.Legend().Before) > len(o.inst.Objective.Cost(start))
 	for _, c := range inst.Constraints {
-		var weight int64
-		if wish, ok := c.(constraint.SoftRule); ok {
-			c, weight, o.wishes = wish.Constraint, wish.Weight, constraint.Cost{0}
-		}
-		mode, modal := c.(interface{ IsContinuous() bool })
-		switch {
-		case modal && mode.IsContinuous() && c.Check(start) != nil:
-			lost += weight
-			o.hopeless = o.hopeless || weight == 0
-		case delayNeverMends(c), modal && !mode.IsContinuous(), untimed != nil && untimed(c):
-			o.lasting = append(o.lasting, lasting{c, weight})
-		case modal:
-			if relaxed, ok := discrete(c); ok {
-				o.lasting = append(o.lasting, lasting{relaxed, weight})
+		switch rule := c.(type) {
+		case constraint.SoftRule:
+			// A limit of 0 on migrations stays broken, but a delay may lower by how much.
+			_, overlaps := rule.Constraint.(constraint.ConcurrentMigrationsRule)
+			if lasting, ok := lastingForm(rule.Constraint, untimed); ok && !overlaps {
+				o.wishes = append(o.wishes, constraint.Soft(rule.Weight, lasting))
 			}
+			continue
+		case constraint.AllowOverloadRule:
+			o.overloadable = append(o.overloadable, rule.Nodes.Elements()...)
 		}
-	}
-	if o.wishes != nil {
-		o.wishes[0] = lost
+		_, continuous := constraint.DiscreteForm(c)
+		o.hopeless = o.hopeless || continuous && len(inst.UnderWay) == 0 && c.Check(start) != nil
+		if lasting, ok := lastingForm(c, untimed); ok {
+			o.lasting = append(o.lasting, lasting)
+		}
 	}
 	return o
+}
+
+// lastingForm returns c, or a weaker form of it, whose degree no delay of an action lowers.
+func lastingForm(c constraint.Constraint, untimed func(constraint.Constraint) bool) (constraint.Constraint, bool) {
+	if kept, ok := c.(constraint.KeepRule); ok {
+		// The discrete form may start with a lower degree, and so be stricter.
+		_, continuous := constraint.DiscreteForm(kept.Constraint)
+		_, lasts := lastingForm(kept.Constraint, untimed)
+		return c, lasts && !continuous
+	}
+	mode, modal := c.(interface{ IsContinuous() bool })
+	if modal && !mode.IsContinuous() || delayNeverMends(c) || untimed != nil && untimed(c) {
+		return c, true
+	}
+	return constraint.DiscreteForm(c)
 }
 
 func delayNeverMends(c constraint.Constraint) bool {
@@ -63,27 +72,14 @@ func delayNeverMends(c constraint.Constraint) bool {
 		return c.First == c.Second
 	case constraint.ConcurrentMigrationsRule:
 		return c.PerNode == 0 || c.Total == 0
-	case constraint.StateRule, constraint.PowerRule, constraint.RootRule, constraint.QuarantineRule,
-		constraint.GatherRule, constraint.AmongRule, constraint.SplitAmongRule,
+	case constraint.GatherRule, constraint.AmongRule, constraint.SplitAmongRule,
+		constraint.StateRule, constraint.PowerRule, constraint.RootRule, constraint.QuarantineRule,
+		constraint.CordonRule, constraint.DrainRule, constraint.AllowOverloadRule,
 		constraint.RunningCapacityRule, constraint.MigrationBudgetRule,
 		constraint.NoDelayRule, constraint.DeadlineRule:
 		return true
 	}
 	return false
-}
-
-// discrete is constraint.Discrete for a type that is known only at run time.
-func discrete(c constraint.Constraint) (constraint.Constraint, bool) {
-	relaxed := reflect.New(reflect.TypeOf(c)).Elem()
-	if relaxed.Set(reflect.ValueOf(c)); relaxed.Kind() != reflect.Struct {
-		return nil, false
-	}
-	mode := relaxed.FieldByName("Mode")
-	if !mode.CanSet() || mode.Type() != reflect.TypeFor[constraint.Mode]() {
-		return nil, false
-	}
-	mode.SetZero()
-	return reflect.TypeAssert[constraint.Constraint](relaxed)
 }
 
 // bound returns at most the cost of any valid plan that differs from p by delaying
@@ -93,26 +89,23 @@ func (o *outlook) bound(p *plan.Plan, now int) (constraint.Cost, bool) {
 		return nil, false
 	}
 	t, err := o.inst.Timeline(p)
-	if err != nil || o.overloads(t, now) {
+	if err != nil || o.overloads(t, now) || slices.ContainsFunc(o.lasting, func(c constraint.Constraint) bool { return c.Check(t) != nil }) {
 		return nil, false
 	}
-	bound := append(constraint.Cost{}, o.wishes...)
-	for _, c := range o.lasting {
-		if c.Check(t) == nil {
-			continue
-		}
-		if c.weight == 0 {
-			return nil, false
-		}
-		bound[0] += c.weight
+	t.Rules = slices.Values(o.wishes)
+	if o.wishesLead {
+		return append(constraint.Wishes{}.Cost(t), o.inst.Objective.Cost(t)...), true
 	}
-	return append(bound, o.inst.Objective.Cost(t)...), true
+	return o.inst.Objective.Cost(t), true
 }
 
 // overloads reports whether a node takes too much before now, or ends with too much.
 func (o *outlook) overloads(t *plan.Timeline, now int) bool {
 	for _, r := range o.resources {
 		for n := range t.Origin().Nodes() {
+			if slices.Contains(o.overloadable, n) {
+				continue
+			}
 			level, capacity := t.Load(r.Name(), n), t.Capacity(r.Name(), n)
 			load := level.Initial
 			for _, change := range level.Changes() {

@@ -32,7 +32,8 @@ func (e *examination) instanceTrip(inst constraint.Instance) error {
 			return e.fault(RoundTrip, "the view %s differs", v.ID())
 		}
 	}
-	if diff := difference(inst.Constraints, read.Constraints) + difference(inst.Objective, read.Objective); diff != "" {
+	if diff := difference(inst.Constraints, read.Constraints) + difference(inst.Objective, read.Objective) +
+		difference(inst.Baseline().Actions, read.Baseline().Actions); diff != "" {
 		return e.fault(RoundTrip, "(-written +read)\n%s", diff)
 	}
 	return nil
@@ -50,10 +51,17 @@ func (e *examination) planTrip(inst constraint.Instance, p *plan.Plan) error {
 	if err != nil {
 		return e.fault(RoundTrip, "%w", err)
 	}
-	if diff := difference(p.Actions, read.Actions); diff != "" {
+	if diff := difference(p.Actions, read.Actions) + difference(whys(p), whys(read)); diff != "" {
 		return e.fault(RoundTrip, "(-written +read)\n%s", diff)
 	}
 	return nil
+}
+
+func whys(p *plan.Plan) (sentences []string) {
+	for i := range p.Actions {
+		sentences = append(sentences, p.Why(i))
+	}
+	return sentences
 }
 
 func (e *examination) recordTrip(result *solver.Result) error {

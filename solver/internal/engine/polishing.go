@@ -85,7 +85,8 @@ func (g *polishing) allowance() int {
 	return max(min(allowance, mostUnpaid/4), min(g.paid, mostUnpaid))
 }
 
-// tidying is the last phase. It takes what is needless out of the plan.
+// tidying is the last phase. It takes what is needless out of the plan, and cools the
+// receiving nodes, unless a hint has chosen them.
 type tidying struct{ *run }
 
 func (t tidying) work() finding {
@@ -94,7 +95,11 @@ func (t tidying) work() finding {
 	if o := &t.p.Objective; o.Last < o.TimeRank() && len(solution.Tasks) > 1 && t.Goal >= GoodPlan {
 		solution = t.search.Improve(solution, &t.Bound, t.polishWork(), polishTemperature)
 	}
-	return finding{solution: t.search.Settle(solution)}
+	solution = t.search.Settle(solution)
+	if t.Hint == nil {
+		solution = t.search.Cool(solution)
+	}
+	return finding{solution: solution}
 }
 
 func (t tidying) accept(found finding) phase {

@@ -107,7 +107,7 @@ func (l localSearch) Step(work int) finding {
 		l.search = l.newSearch(0)
 		l.start = l.search.Start()
 		l.settled = l.start != nil && l.Goal == GoodPlan && l.Hint == nil && l.search.Settled()
-		if l.settled || l.start != nil && (l.Goal < GoodPlan || l.Hint == nil && len(l.analysis.Expected) == 0) {
+		if l.settled || l.start != nil && (l.Goal < GoodPlan || l.Hint == nil && len(l.analysis.Expected) == 0 && !l.search.Uneven()) {
 			return finding{solution: l.start}
 		}
 		l.effort = ejectionEffort * l.search.Construct(l.Hint)

@@ -190,6 +190,8 @@ func (e *aparts) countMember(i, class int32, n spec.Node, sign int32) {
 	}
 }
 
+func (e *aparts) Owner(i int) spec.Owner { return e.terms[i].Owner }
+
 func (e *aparts) Candidates(i int, c *Candidates) {
 	t := &e.terms[i]
 	for k := range c.sample(len(t.Members)) {

@@ -35,6 +35,9 @@ type Assignment struct {
 	evaluators
 	ledger
 	scale
+	// These are nil unless the problem has any.
+	derived    *derived
+	imbalances *imbalances
 
 	journal          []Change
 	delta, spotDelta Delta

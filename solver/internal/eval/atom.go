@@ -151,21 +151,6 @@ func (a *Assignment) mayRelieve(v spec.VM) bool {
 	return slices.ContainsFunc(a.relievers, func(e reliever) bool { return e.MayRelieve(v) })
 }
 
-// AffordsMoves reports whether the terms that count moves would let all these VMs, which stay, move.
-func (a *Assignment) AffordsMoves(vms []spec.VM) bool {
-	a.raiseOnly()
-	for _, v := range vms {
-		for _, i := range a.p.AtomsOf.Of(v) {
-			if a.p.Atoms[i].Kind == spec.Moves && !a.truth[i] {
-				a.raised.atoms = append(a.raised.atoms, i)
-			}
-		}
-	}
-	d := a.delta.reset()
-	a.atomDelta(d)
-	return !a.Worsens(d, NoTerm)
-}
-
 // MayNotMove reports whether an unplaced VM would violate a term on any node but its
 // home, as when a budget of moves is spent.
 func (a *Assignment) MayNotMove(v spec.VM) bool {

@@ -45,6 +45,12 @@ func (a *Assignment) CandidatesOf(t Term, c *Candidates) {
 	k.Candidates(int(t-k.first), c)
 }
 
+// Owner returns the constraint that posted a term.
+func (a *Assignment) Owner(t Term) spec.Owner {
+	k := a.kindOf(t)
+	return k.Owner(int(t - k.first))
+}
+
 func (a *Assignment) kindOf(t Term) kind {
 	return a.kinds[sort.Search(len(a.kinds), func(i int) bool { return a.kinds[i].first > t })-1]
 }

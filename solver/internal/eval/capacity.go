@@ -166,4 +166,6 @@ func (a *Assignment) measureCapacity() {
 
 func (capacities) Candidates(n int, c *Candidates) { c.addGuests(spec.Node(n)) }
 
+func (capacities) Owner(int) spec.Owner { return spec.NoOwner }
+
 func (capacities) NodeOf(n int) spec.Node { return spec.Node(n) }

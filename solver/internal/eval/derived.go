@@ -17,6 +17,7 @@ type derived struct {
 	// perStep is, by quantity, one over what a typical move changes of it.
 	perStep    []float64
 	evaluators map[int32]spec.Evaluator
+	crowds     crowds
 	// falls tells that placing a VM can lower some quantity.
 	falls bool
 
@@ -44,6 +45,7 @@ func (b builder) Derived(terms *spec.Derived) {
 		a: b.Assignment, Derived: terms, evaluators: map[int32]spec.Evaluator{},
 		values: make([]int64, count), perStep: make([]float64, count), staged: make([]int64, count), queued: make([]bool, count),
 	}
+	e.crowds, b.derived = newCrowds(b.Assignment, terms.Quantities), e
 	e.index()
 	for i := range terms.Quantities {
 		e.measure(int32(i))
@@ -75,8 +77,8 @@ func (e *derived) index() {
 		}
 	})
 	e.ofNode = indexQuantities(e, len(p.Nodes), func(i int32, q *spec.Quantity, add func(spec.Node, int32)) {
-		for _, n := range q.Nodes.Elements() {
-			add(n, i)
+		for k := 0; q.Kind == spec.LoadOfNodes && k < q.Nodes.Len(); k++ {
+			add(q.Nodes.Elements()[k], i)
 		}
 	})
 	e.ofVM = indexQuantities(e, len(p.VMs), func(i int32, q *spec.Quantity, add func(spec.VM, int32)) {
@@ -137,6 +139,10 @@ func (e *derived) measure(i int32) {
 				e.values[i+int32(zone)]++
 			}
 		}
+	case spec.Crowded, spec.ZonesUsed:
+		e.values[i] = e.crowds.measure(i)
+	case spec.Quotient:
+		e.values[i], step = e.quotient(q), mean{}
 	case spec.Evaluated:
 		step.add(float64(q.Most / int64(max(1, len(q.Group.VMs)))))
 		evaluator := q.NewEvaluator()
@@ -159,6 +165,12 @@ func (e *derived) largest(q *spec.Quantity) int64 {
 	}
 	e.a.Work += len(q.Parts) / 8
 	return largest
+}
+
+// quotient is like largest.
+func (e *derived) quotient(q *spec.Quantity) int64 {
+	part := q.Parts[0].Quantity
+	return (e.values[part] + e.staged[part] + q.Constant - 1) / q.Constant
 }
 
 func (e *derived) violation(i int32, added int64) Violation {
@@ -193,6 +205,8 @@ func (e *derived) propagate(x *addition, sign int64) {
 		i := e.touched[k]
 		if q := &e.Quantities[i]; q.Kind == spec.MaxOfParts {
 			e.staged[i] = e.largest(q) - e.values[i]
+		} else if q.Kind == spec.Quotient {
+			e.staged[i] = e.quotient(q) - e.values[i]
 		}
 		if e.staged[i] == 0 {
 			continue
@@ -208,6 +222,7 @@ func (e *derived) stagePlacement(v spec.VM, n spec.Node, sign int64) {
 	for _, i := range e.ofNode.Of(n) {
 		e.stage(i, sign*e.a.Sizes(v)[e.Quantities[i].Dimension])
 	}
+	e.crowds.eachRaised(v, n, func(i int32) { e.stage(i, sign) })
 	for _, i := range e.ofVM.Of(v) {
 		q := &e.Quantities[i]
 		if q.Kind == spec.Evaluated {
@@ -241,7 +256,7 @@ func (e *derived) Delta(x *addition, d *Delta) {
 
 func (e *derived) Count(x *addition, sign int64) {
 	if sign < 0 {
-		e.tell(x, spec.Evaluator.Remove)
+		e.tell(x, sign)
 	}
 	e.propagate(x, sign)
 	for _, i := range e.touched {
@@ -249,14 +264,19 @@ func (e *derived) Count(x *addition, sign int64) {
 	}
 	e.unstage()
 	if sign > 0 {
-		e.tell(x, spec.Evaluator.Place)
+		e.tell(x, sign)
 	}
 }
 
-// tell calls a method of the plugins' evaluators that follow the VM of an addition.
-func (e *derived) tell(x *addition, method func(spec.Evaluator, spec.VM, spec.Node)) {
-	if x.vm == spec.NoVM || len(e.evaluators) == 0 {
+// tell has those that keep their own counts follow the VM of an addition.
+func (e *derived) tell(x *addition, sign int64) {
+	if x.vm == spec.NoVM {
 		return
+	}
+	e.crowds.count(x.vm, x.node, int32(sign))
+	method := spec.Evaluator.Place
+	if sign < 0 {
+		method = spec.Evaluator.Remove
 	}
 	for _, i := range e.ofVM.Of(x.vm) {
 		if e.Quantities[i].Kind == spec.Evaluated {
@@ -264,6 +284,11 @@ func (e *derived) tell(x *addition, method func(spec.Evaluator, spec.VM, spec.No
 		}
 	}
 }
+
+// Quantity returns the value of one that is bounded or charged.
+func (a *Assignment) Quantity(i int32) int64 { return a.derived.values[i] }
+
+func (e *derived) Owner(i int) spec.Owner { return e.Bounds[i].Owner }
 
 func (e *derived) MayRelieve(spec.VM) bool { return e.falls }
 
@@ -300,6 +325,8 @@ func (e *derived) addLevers(i int32, lower bool, c *Candidates) {
 		}
 	case q.Kind == spec.LoadOfNodes:
 		e.addEntry(spec.VM(e.a.rng.IntN(len(e.a.p.VMs))), nodes, c)
+	case q.Crowd != nil && lower:
+		e.crowds.addLevers(i, c)
 	case q.Group != nil:
 		e.addMembers(q, lower, c)
 	}

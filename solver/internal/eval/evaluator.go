@@ -52,6 +52,8 @@ type (
 	termEvaluator interface {
 		// Candidates lists what could lower the violation of the evaluator's term i.
 		Candidates(i int, c *Candidates)
+		// Owner returns the constraint that posted that term.
+		Owner(i int) spec.Owner
 	}
 
 	costEvaluator interface {

@@ -74,6 +74,8 @@ func (e *intakes) Count(v spec.VM, n spec.Node, sign int64) {
 	}
 }
 
+func (e *intakes) Owner(i int) spec.Owner { return e.terms[i].Owner }
+
 func (e *intakes) Candidates(i int, c *Candidates) {
 	n := e.terms[i].Node
 	guests := e.a.Guests(n)

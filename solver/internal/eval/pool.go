@@ -44,6 +44,8 @@ func (e *pools) Count(v spec.VM, n spec.Node, sign int64) {
 	}
 }
 
+func (e *pools) Owner(i int) spec.Owner { return e.terms[i].Owner }
+
 func (e *pools) Candidates(i int, c *Candidates) {
 	nodes := e.terms[i].Nodes.Elements()
 	for k := range c.sample(len(nodes)) {

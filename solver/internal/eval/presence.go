@@ -149,6 +149,13 @@ func (e *presences) MayRelieve(v spec.VM) bool {
 	return false
 }
 
+func (e *presences) Owner(i int) spec.Owner {
+	if i < len(e.Spans) {
+		return e.Spans[i].Owner
+	}
+	return e.Follows[i-len(e.Spans)].Owner
+}
+
 func (e *presences) Candidates(i int, c *Candidates) {
 	if i < len(e.Spans) {
 		e.addSpare(e.Spans[i].Group, c)

@@ -60,6 +60,8 @@ func (e *sums) add(totals []int64, atoms []int32, sign int64) {
 	}
 }
 
+func (e *sums) Owner(i int) spec.Owner { return e.terms[i].Owner }
+
 func (e *sums) Candidates(i int, c *Candidates) {
 	lits := e.terms[i].Lits
 	for k := range c.sample(len(lits)) {

@@ -95,6 +95,8 @@ func (e *togethers) Count(v spec.VM, n spec.Node, sign int64) {
 	}
 }
 
+func (e *togethers) Owner(i int) spec.Owner { return e.terms[i].Owner }
+
 func (e *togethers) Candidates(i int, c *Candidates) {
 	t, s := &e.terms[i], e.spans[i]
 	for k := range c.sample(len(t.VMs)) {

@@ -24,7 +24,8 @@ func (e *encoding) limitChannels() {
 	transfers := e.listTransfers()
 	for _, index := range slices.Sorted(maps.Keys(transfers)) {
 		channel, uses := e.ways.Channels[index], transfers[index]
-		touched := channel.Guard != spec.True && e.frees(ofAtom(e.p, channel.Guard.Atom())) ||
+		free := func(l spec.Lit) bool { return l != spec.True && e.frees(ofAtom(e.p, l.Atom())) }
+		touched := free(channel.Guard) || slices.ContainsFunc(litsOf(*channel.Slack), free) ||
 			slices.ContainsFunc(uses.keys, func(t transfer) bool { return e.frees(ofVM(t.vm)) })
 		if !touched || e.f.Void() {
 			continue
@@ -35,7 +36,7 @@ func (e *encoding) limitChannels() {
 				e.held(ofVM(t.vm))
 				holdings[i] = holding{e.f.Or(uses.lits[t]...), t.amount, t.leg, t.leg, i}
 			}
-			e.within(holdings, channel.Limit, relaxation)
+			e.within(e.withheld(holdings, *channel.Slack), channel.Limit, relaxation)
 		}})
 	}
 }

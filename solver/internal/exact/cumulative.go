@@ -8,9 +8,9 @@ import (
 func (c *encoder) addCumulatives() {
 	for i := range c.p.Cumulatives {
 		term := &c.p.Cumulatives[i]
-		c.addRule(
-			rule{guard: term.Guard, timed: true, encode: func(e *encoding, relaxation []sat.Lit) { e.cumulative(term, relaxation) }},
-			subjectOf(collect(term.Uses, func(u spec.Use) spec.Actor { return u.Actor })))
+		about := subjectOf(collect(term.Uses, func(u spec.Use) spec.Actor { return u.Actor }))
+		about.lits = litsOf(term.Slack)
+		c.addRule(rule{guard: term.Guard, timed: true, encode: func(e *encoding, relaxation []sat.Lit) { e.cumulative(term, relaxation) }}, about)
 	}
 }
 
@@ -35,6 +35,7 @@ func (e *encoding) cumulative(term *spec.Cumulative, relaxation []sat.Lit) {
 			limit += use.Lower - both
 		}
 	}
+	holdings = e.withheld(holdings, term.Slack)
 	e.endWithin(holdings, limit, relaxation)
 	e.within(holdings, limit, relaxation)
 }

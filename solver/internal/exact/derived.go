@@ -38,6 +38,10 @@ func subjectOfQuantity(terms *spec.Derived, root int32) (s subject) {
 			s.lits = append(s.lits, w.Lit)
 		}
 		s.nodes = append(s.nodes, q.Nodes.Elements()...)
+		if q.Crowd != nil {
+			crowd := subjectOfCrowd(q.Crowd)
+			s.vms, s.neighbours = append(s.vms, crowd.vms...), s.neighbours || crowd.neighbours
+		}
 		if !groups[q.Group] {
 			groups[q.Group], s.vms = true, append(s.vms, q.Group.VMs...)
 		}
@@ -77,6 +81,13 @@ func (e *encoding) quantity(i int32, known map[int32]sat.Linear) sat.Linear {
 		for _, v := range q.Group.VMs {
 			value.Add(e.anyStay(v, func(s *stay) bool { return s.final() && q.Group.Zones.Zone(s.node) == q.Zone }), 1)
 		}
+	case spec.Crowded:
+		cells, holdings := e.crowdCells(q.Crowd)
+		value = e.finalCrowding(q.Crowd, cells, holdings)
+	case spec.ZonesUsed:
+		value = e.zonesUsed(q)
+	case spec.Quotient:
+		value = e.f.Quotient(e.quantity(q.Parts[0].Quantity, known), q.Constant)
 	case spec.Evaluated:
 		value = e.evaluated(q)
 	}

@@ -38,6 +38,7 @@ func newEncoder(p *spec.Problem) *encoder {
 	c.addOrders()
 	c.addSyncs()
 	c.addCumulatives()
+	c.addCrowdings()
 	return c
 }
 

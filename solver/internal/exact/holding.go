@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/reseat-go/reseat/solver/internal/sat"
+	"github.com/reseat-go/reseat/solver/internal/spec"
 )
 
 // A holding is an amount held from the start of a leg to the end of a leg. Nil
@@ -47,35 +48,66 @@ func most(shares []share) (sum int64) {
 	return sum
 }
 
-// within lets no holding start if that passes the limit; the caller bounds the
-// end. A load only falls when a holding ends, so it is enough to look just
-// before each such end: a sum per holding that ends, whatever the horizon.
+// withheld returns the holdings, and one throughout for each part of a slack that is not granted.
+func (e *encoding) withheld(holdings []holding, slack spec.Slack) []holding {
+	for i, w := range slack {
+		holdings = append(holdings, holding{present: e.lit(w.Lit), amount: w.Weight, group: -1 - i})
+	}
+	return holdings
+}
+
+func litsOf(weighted []spec.Weighted) []spec.Lit {
+	return collect(weighted, func(w spec.Weighted) spec.Lit { return w.Lit })
+}
+
+// within lets no holding start if that passes the limit; the caller bounds the end.
 func (e *encoding) within(holdings []holding, limit int64, relaxation []sat.Lit) {
 	holdings = slices.DeleteFunc(holdings, func(h holding) bool { return h.amount == 0 || h.present == sat.False })
+	var all grouped[share]
+	var initial int64
+	for _, h := range holdings {
+		all.add(share{h.group, h.amount}, h.present)
+		if h.from == nil {
+			initial += h.amount
+		}
+	}
+	if most(all.keys) <= limit {
+		e.f.Spend(len(holdings))
+		return
+	}
+	e.beforeEachEnd(holdings, initial > limit, func(held []share, lits []sat.Lit, unless []sat.Lit) {
+		load := make([]sat.Number, len(held))
+		for i, s := range held {
+			load[i] = sat.Weigh(lits[i], s.amount)
+		}
+		e.f.AtMost(load, limit, append(unless, relaxation...)...)
+	})
+}
+
+// beforeEachEnd has bound limit what is held just before each holding ends, unless a
+// literal of unless holds. A load only falls then, so that is enough, whatever the horizon.
+// Each share that is held has its literal true. A load that startsHigh may stay so until
+// something is added.
+func (e *encoding) beforeEachEnd(holdings []holding, startsHigh bool, bound func(held []share, lits, unless []sat.Lit)) {
 	e.f.Spend(len(holdings))
+	if !slices.ContainsFunc(holdings, func(h holding) bool { return h.from != nil }) {
+		return
+	}
 	var all grouped[share]
 	var ends grouped[*leg]
-	var initial int64
 	for _, h := range holdings {
 		all.add(share{h.group, h.amount}, h.present)
 		if h.until != nil {
 			ends.add(h.until, h.present)
 		}
-		if h.from == nil {
-			initial += h.amount
-		}
-	}
-	if most(all.keys) <= limit || !slices.ContainsFunc(holdings, func(h holding) bool { return h.from != nil }) {
-		return
 	}
 	for _, ending := range ends.keys {
 		if e.f.Void() {
 			return
 		}
 		e.f.Spend(len(holdings))
-		// A load that starts too high may stay so until something is added.
 		added := sat.True
-		if initial > limit {
+		if startsHigh {
 			added = e.f.Var()
 		}
 		counted := map[share]sat.Lit{}
@@ -102,12 +134,8 @@ func (e *encoding) within(holdings []holding, limit int64, relaxation []sat.Lit)
 				e.f.Add(h.present.Not(), notYet, noLonger, counted[key])
 			}
 		}
-		var load []sat.Number
-		for _, key := range all.keys {
-			if l := counted[key]; l != 0 {
-				load = append(load, sat.Weigh(l, key.amount))
-			}
-		}
-		e.f.AtMost(load, limit, append([]sat.Lit{e.f.Or(ends.lits[ending]...).Not(), added.Not()}, relaxation...)...)
+		held := slices.DeleteFunc(slices.Clone(all.keys), func(key share) bool { return counted[key] == 0 })
+		lits := collect(held, func(key share) sat.Lit { return counted[key] })
+		bound(held, lits, []sat.Lit{e.f.Or(ends.lits[ending]...).Not(), added.Not()})
 	}
 }

@@ -41,7 +41,7 @@ func (e *encoding) limitFinalLoad(stays []stay, d *spec.Dimension, limit int64, 
 }
 
 // limitLoad bounds what the stays hold as each arrives, in a timed encoding.
-func (e *encoding) limitLoad(stays []stay, d *spec.Dimension, limit int64, relaxation []sat.Lit) {
+func (e *encoding) limitLoad(stays []stay, d *spec.Dimension, limit int64, slack spec.Slack, relaxation []sat.Lit) {
 	if !e.timed {
 		return
 	}
@@ -50,5 +50,5 @@ func (e *encoding) limitLoad(stays []stay, d *spec.Dimension, limit int64, relax
 		s := &stays[i]
 		holdings[i] = holding{s.present, s.size(d), s.from, s.until, i}
 	}
-	e.within(holdings, limit, relaxation)
+	e.within(e.withheld(holdings, slack), limit, relaxation)
 }

@@ -57,7 +57,7 @@ func (e *encoding) node(n spec.Node, relaxation []sat.Lit) {
 			return
 		}
 		e.limitFinalLoad(stays, d, d.Final[n], relaxation)
-		e.limitLoad(stays, d, d.Capacity[n], relaxation)
+		e.limitLoad(stays, d, d.Capacity[n], nil, relaxation)
 	}
 	if e.timed && w.start != nil {
 		e.orderPower(n, stays, relaxation)

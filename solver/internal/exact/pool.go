@@ -14,8 +14,8 @@ func (c *encoder) Pools(pools []spec.Pool) {
 			stays := e.staysOn(nodes...)
 			e.limitFinalLoad(stays, d, pool.Limit, relaxation)
 			if pool.Continuous {
-				e.limitLoad(stays, d, pool.Limit, relaxation)
+				e.limitLoad(stays, d, pool.Limit, pool.Slack, relaxation)
 			}
-		}}, subject{nodes: nodes})
+		}}, subject{nodes: nodes, lits: litsOf(pool.Slack)})
 	}
 }

@@ -13,6 +13,6 @@ func (c *encoder) Sums(sums []spec.Sum) {
 			weights := collect(sum.Lits, func(w spec.Weighted) sat.Number { return sat.Weigh(e.lit(w.Lit), w.Weight) })
 			e.f.Spend(len(weights) / 2)
 			e.f.AtMost(weights, sum.Limit, relaxation...)
-		}}, subject{lits: collect(sum.Lits, func(w spec.Weighted) spec.Lit { return w.Lit })})
+		}}, subject{lits: litsOf(sum.Lits)})
 	}
 }

@@ -75,11 +75,7 @@ func (f *Formula) Largest(numbers ...Linear) Linear {
 		low, high := x.span()
 		least, most = max(least, low), max(most, high)
 	}
-	largest := Linear{Constant: least}
-	for digit, left := int64(1), most-least; left > 0; digit *= 2 {
-		largest.Add(f.Var(), min(digit, left))
-		left -= digit
-	}
+	largest := f.between(least, most)
 	if least == most {
 		return largest
 	}
@@ -94,6 +90,31 @@ func (f *Formula) Largest(numbers ...Linear) Linear {
 	}
 	f.Add(equals...)
 	return largest
+}
+
+// between returns a fresh number, in binary.
+func (f *Formula) between(least, most int64) Linear {
+	x := Linear{Constant: least}
+	for digit, left := int64(1), most-least; left > 0; digit *= 2 {
+		x.Add(f.Var(), min(digit, left))
+		left -= digit
+	}
+	return x
+}
+
+// Quotient returns a number that is never negative over a positive divisor, rounded up.
+func (f *Formula) Quotient(x Linear, divisor int64) Linear {
+	least, most := x.span()
+	least, most = (max(0, least)+divisor-1)/divisor, (most+divisor-1)/divisor
+	quotient := f.between(least, most)
+	if least < most {
+		var product Linear
+		product.AddTimes(quotient, divisor)
+		f.requireAtMost(x, product)
+		product.Constant -= divisor - 1
+		f.requireAtMost(product, x)
+	}
+	return quotient
 }
 
 func (f *Formula) requireAtMost(x, limit Linear, relaxation ...Lit) {

@@ -79,7 +79,7 @@ func (s *Scheduler) openDimension(dimension int) {
 func (s *Scheduler) openPools(n spec.Node) {
 	for _, i := range s.p.PoolsAt.Of(n) {
 		if pool := &s.p.Pools[i]; pool.Continuous && pool.Guard.Holds(s.truth) {
-			s.resourceOf(&s.pools, len(s.p.Pools), int(i), s.poolLoads[i], pool.Limit)
+			s.resourceOf(&s.pools, len(s.p.Pools), int(i), s.poolLoads[i], pool.Limit-pool.Slack.Withheld(s.truth))
 		}
 	}
 }

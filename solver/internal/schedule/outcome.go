@@ -110,7 +110,7 @@ func (s *Scheduler) explainStuck(o Outcome) {
 }
 
 // Guards returns the guards, all of which hold, of the conditional terms that bear
-// on the timing of the faulty tasks. Those of channels, which may hinder any
+// on the timing of the faulty tasks, and the next literal of their slack. Those of channels, which may hinder any
 // task, come last.
 func (s *Scheduler) Guards() (guards []spec.Lit) {
 	if len(s.faulty) == 0 {
@@ -128,6 +128,7 @@ func (s *Scheduler) Guards() (guards []spec.Lit) {
 		faulty[t.Actor] = true
 		for _, use := range s.uses.Of(s.actorIndex(t.Actor)) {
 			add(p.Cumulatives[use.term].Guard, true)
+			add(p.Cumulatives[use.term].Slack.Cheapest(s.truth), true)
 		}
 		if t.To == spec.NoNode {
 			continue
@@ -140,6 +141,17 @@ func (s *Scheduler) Guards() (guards []spec.Lit) {
 		}
 		for _, pool := range p.PoolsAt.Of(t.To) {
 			add(p.Pools[pool].Guard, p.Pools[pool].Continuous)
+			add(p.Pools[pool].Slack.Cheapest(s.truth), true)
+		}
+		addCrowding := func(term int32) {
+			add(p.Crowdings[term].Guard, true)
+			add(p.Crowdings[term].Slack.Cheapest(s.truth), true)
+		}
+		for _, m := range p.CrowdingsOf.Of(t.VM) {
+			addCrowding(m.Term)
+		}
+		for _, term := range s.isolated[t.To] {
+			addCrowding(term)
 		}
 	}
 	for _, o := range p.Orders {
@@ -150,6 +162,7 @@ func (s *Scheduler) Guards() (guards []spec.Lit) {
 	}
 	for _, carrier := range p.Carriers {
 		add(carrier.Guard, true)
+		add(carrier.Slack.Cheapest(s.truth), true)
 	}
 	s.Work += len(s.faulty) + len(p.Orders) + len(p.Syncs)
 	return guards

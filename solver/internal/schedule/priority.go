@@ -27,6 +27,9 @@ func (s *Scheduler) prioritize(bias func(*spec.Task) float64) {
 			// The conversion forbids a fused multiply-add, which would round otherwise on some processors.
 			priority = float64(priority * bias(&s.tasks[i]))
 		}
+		if v := s.tasks[i].VM; v != spec.NoVM && s.p.VMs[v].UnderWay {
+			priority = -2 * urgency
+		}
 		s.plans[s.plans[i].leader].priority += priority
 	}
 	s.spend(len(s.claims) / claimsPerWork)

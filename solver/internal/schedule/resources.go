@@ -21,6 +21,7 @@ type resource struct {
 	// Between passes: a stuck task that waits for it, and the earliest due date of the urgent ones that did.
 	waiter int32
 	due    int
+	spill  spill
 }
 
 // scarce reports whether the resource can ever block a task.
@@ -31,7 +32,9 @@ type claim struct {
 	resource int32
 	// own is the resource of the part of the load that does not count against this
 	// task, or 0. It gets the same amounts.
-	own        int32
+	own int32
+	// through, unless it is 0, gets the amounts in the resource's stead, and spills into it.
+	through    int32
 	take, give int64 // at the start, and at the end
 	// checks has the task wait until the resource, with its take, is within the limit.
 	checks bool
@@ -90,13 +93,14 @@ const sampledTasks = 128
 func (s *Scheduler) collectClaims() {
 	s.resources, s.claims = s.resources[:0], s.claims[:0]
 	s.newResource(0, spec.Unlimited) // so that 0 is no resource
-	for _, kind := range [...]*numbered{&s.pools, &s.powers, &s.cumulatives, &s.channels} {
+	for _, kind := range [...]*numbered{&s.pools, &s.powers, &s.cumulatives, &s.channels, &s.crowdings} {
 		kind.reset()
 	}
 	clear(s.zones)
 	clear(s.exclusive)
 	s.stopsOver = slices.ContainsFunc(s.tasks, func(t spec.Task) bool { return t.Leg != spec.Whole })
 	s.openRooms()
+	s.openCrowdings()
 	for i := range s.tasks {
 		if t := &s.tasks[i]; t.VM == spec.NoVM {
 			s.openPower(t.Node)
@@ -118,6 +122,7 @@ func (s *Scheduler) collectClaims() {
 			s.claimRoom(t)
 			s.claimHosts(t)
 			s.claimZones(t)
+			s.eachCell(t, s.claim)
 			s.claimChannels(t)
 		}
 		s.claimCumulatives(t)
@@ -133,7 +138,7 @@ func (s *Scheduler) claim(c claim) {
 	if c.checks {
 		r.takers++
 		r.leastTake = min(r.leastTake, c.take)
-		if c.own != 0 {
+		if c.own != 0 || c.through != 0 {
 			r.leastTake = -spec.Unlimited // what is left depends on who asks
 		}
 	}
@@ -202,7 +207,7 @@ func (s *Scheduler) claimChannels(t *spec.Task) {
 	}
 	for _, load := range s.ways.Loads {
 		if c := s.ways.Channels[load.Channel]; c.Guard.Holds(s.truth) {
-			r := s.resourceOf(&s.channels, len(s.ways.Channels), int(load.Channel), 0, c.Limit)
+			r := s.resourceOf(&s.channels, len(s.ways.Channels), int(load.Channel), 0, c.Limit-c.Slack.Withheld(s.truth))
 			s.claim(claim{resource: r, take: load.Amount, give: load.Amount, checks: true})
 		}
 	}
@@ -217,7 +222,7 @@ type cumulativeUse struct {
 func (s *Scheduler) claimCumulatives(t *spec.Task) {
 	for _, use := range s.uses.Of(s.actorIndex(t.Actor)) {
 		if c := &s.p.Cumulatives[use.term]; c.Guard.Holds(s.truth) {
-			r := s.resourceOf(&s.cumulatives, len(s.p.Cumulatives), int(use.term), c.Initial, c.Limit)
+			r := s.resourceOf(&s.cumulatives, len(s.p.Cumulatives), int(use.term), c.Initial, c.Limit-c.Slack.Withheld(s.truth))
 			s.claim(claim{resource: r, take: use.raise, give: use.lower, checks: use.raise > 0})
 		}
 	}

@@ -28,7 +28,7 @@ func NewRoom(p *spec.Problem, solution *spec.Solution, dimension int) *Room {
 	r := &Room{p: p, nodes: make([]*profile, len(p.Nodes)), pools: make([]*profile, len(p.Pools))}
 	for i := range p.Pools {
 		if pool := &p.Pools[i]; pool.Continuous && pool.Dimension == dimension && pool.Guard.Holds(solution.Truth) {
-			r.pools[i] = &profile{[]step{{0, pool.Limit - p.StartLoad(pool)}}}
+			r.pools[i] = &profile{[]step{{0, pool.Limit - pool.Slack.Withheld(solution.Truth) - p.StartLoad(pool)}}}
 		}
 	}
 	d, growing := p.Dimensions[dimension], make([]bool, len(p.Nodes))

@@ -111,6 +111,10 @@ func (s *Scheduler) untake(claims []claim) {
 }
 
 func (s *Scheduler) fill(c *claim, amount int64) {
+	if c.through != 0 {
+		s.pour(c.through, amount)
+		return
+	}
 	s.resources[c.resource].load += amount
 	if c.own != 0 {
 		s.resources[c.own].load += amount

@@ -32,13 +32,15 @@ type Scheduler struct {
 	states    []state // by task
 	stopsOver bool
 
-	resources                            []resource
-	claims                               []claim
-	pools, powers, cumulatives, channels numbered
-	rooms                                rooms
-	zones                                map[zoneKey]int32
-	exclusive                            map[spec.Node][]int32
-	classes                              []int32
+	resources                                       []resource
+	claims                                          []claim
+	pools, powers, cumulatives, channels, crowdings numbered
+	rooms                                           rooms
+	zones                                           map[zoneKey]int32
+	exclusive                                       map[spec.Node][]int32
+	classes                                         []int32
+	cells                                           map[zoneKey]int32     // of Crowdings
+	isolated                                        map[spec.Node][]int32 // the exclusive Crowdings that have a cell there
 
 	taskOf []int32 // by actorIndex, one more than the first task; nil if no term asks
 	actors []int32 // the entries of taskOf that are set
@@ -92,6 +94,7 @@ func New(p *spec.Problem, ways *spec.Ways, stop func() bool) *Scheduler {
 	s := &Scheduler{
 		p: p, ways: ways, stop: stop, poolLoads: make([]int64, len(p.Pools)),
 		zones: map[zoneKey]int32{}, exclusive: map[spec.Node][]int32{},
+		cells: map[zoneKey]int32{}, isolated: map[spec.Node][]int32{},
 	}
 	s.uses = spec.ListsOf(len(p.VMs)+len(p.Nodes), func(add func(int32, cumulativeUse)) {
 		for i := range p.Cumulatives {

@@ -13,6 +13,8 @@ type bulks struct {
 	// scarcity, by dimension, is 1 on average and higher where less is left in all.
 	scarcity []float64
 	known    []float32 // by VM; 0 until it is needed
+	// fill is the highest share of a dimension that is in use.
+	fill float64
 }
 
 func newBulks(p *spec.Problem, a *eval.Assignment) bulks {
@@ -32,7 +34,7 @@ func newBulks(p *spec.Problem, a *eval.Assignment) bulks {
 	var total float64
 	for d := range b.scarcity {
 		fill := min(0.99, (room[d]-left[d])/max(1, room[d]))
-		b.scarcity[d] = 1 / (1 - fill)
+		b.scarcity[d], b.fill = 1/(1-fill), max(b.fill, fill)
 		total += b.scarcity[d]
 	}
 	for d := range b.scarcity {

@@ -10,34 +10,56 @@ import (
 // Construct places every VM that must go somewhere, the largest first. It also
 // moves those that the hint gives a host or, if it is nil, those that the bound expects
 // to move. Wishes that are then broken are left for Improve to win, so no plan is worse
-// than the least effort. It returns how many VMs had to give up their room.
+// than the least effort. Last, it evens the loads if that pays. It returns how many VMs had to give up their room.
 func (s *Search) Construct(hint []spec.Node) (ejected int) {
 	s.follow(hint)
 	s.pending = s.pending[:0]
 	for _, v := range s.a.Unplaced() {
 		s.pending = append(s.pending, rankedVM{vm: v})
 	}
-	rations := hint == nil && s.a.PricesLoads() && s.uses(Rationing) && !s.a.AffordsMoves(s.bound.Expected)
-	for i := 0; i < len(s.bound.Expected) && hint == nil && !rations && s.uses(BoundEvictions); i++ {
+	for i := 0; i < len(s.bound.Expected) && hint == nil && s.uses(BoundEvictions); i++ {
 		s.remove(s.bound.Expected[i])
 	}
+	hosts := s.hostsToFillEvenly()
 	for s.sortPending(0); len(s.pending) > 0; s.a.Keep() {
 		if s.stop() {
 			return ejected
 		}
-		if v := s.popPending(); s.foreseen[v] && s.mayStay(v) {
+		v := s.popPending()
+		if hosts != nil && !s.fitsAtHome(v) && s.insertCool(v, hosts) {
+			continue
+		}
+		if s.foreseen[v] && s.mayStay(v) {
 			s.evict(v)
 		} else {
 			ejected += s.insert(v, true, 0)
 		}
-	}
-	if rations {
-		s.ration()
+		if hosts != nil {
+			hosts.update(s.a.Host(v))
+		}
 	}
 	for _, t := range slices.Clone(s.a.Violated()) {
 		s.waive(t)
 	}
+	if hint == nil {
+		s.even()
+	}
 	return ejected
+}
+
+// hostsToFillEvenly returns nil unless the pending VMs should go to the coolest hosts.
+func (s *Search) hostsToFillEvenly() *heatOrder {
+	_, priced := s.a.ImbalanceRank()
+	if len(s.pending) > 0 && s.spreadsLoad() && (priced || s.bulks.fill <= roomy && !s.ways.Timed) {
+		return s.orderByHeat()
+	}
+	return nil
+}
+
+// fitsAtHome reports whether an unplaced VM could stay for free.
+func (s *Search) fitsAtHome(v spec.VM) bool {
+	home := s.p.VMs[v].Source
+	return s.mayStay(v) && s.a.HasFreeRoom(home, s.a.Sizes(v)) && !s.a.Worsens(s.a.Probe(v, home), eval.NoTerm)
 }
 
 // evict places a VM that the bound expects to move. If that would violate a term it
@@ -111,7 +133,7 @@ func (s *Search) reinsert(noise float64) {
 	s.sortPending(noise)
 	ejections := 2*len(s.pending) + 8
 	for _, p := range slices.Backward(s.pending) {
-		if s.mayStay(p.vm) && s.a.HasFreeRoom(s.p.VMs[p.vm].Source, s.a.Sizes(p.vm)) && !s.a.Worsens(s.a.Probe(p.vm, s.p.VMs[p.vm].Source), eval.NoTerm) {
+		if s.fitsAtHome(p.vm) {
 			s.a.Commit(eval.Move(p.vm, s.a.Home(p.vm)))
 		}
 	}

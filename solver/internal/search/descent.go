@@ -21,25 +21,36 @@ func (s *Search) Tidy(solution *spec.Solution) *spec.Solution {
 // Settle is Tidy, and goes on until no stop-over is needless and no single move lowers
 // what the loads cost. A cluster in that state is Settled.
 func (s *Search) Settle(solution *spec.Solution) *spec.Solution {
-	if !s.a.PricesLoads() && solution.Cost[spec.StopOvers] == 0 {
+	if _, evens := s.a.ImbalanceRank(); !evens && !s.a.PricesLoads() && solution.Cost[spec.StopOvers] == 0 {
 		return s.Tidy(solution)
 	}
 	return s.descend(solution, func(yield func(eval.Change) bool) {
 		s.economies(yield)
 		s.reliefs(yield)
+		s.evenings(yield)
 	}, s.stop)
 }
 
 // Settled reports whether some load costs something, and yet nothing must change and
 // no single move lowers it. The search must not have begun.
 func (s *Search) Settled() bool {
-	if !s.a.Valid() || len(s.p.Changing) > 0 || !slices.ContainsFunc(s.p.AllNodes, s.a.PaysForLoad) {
+	if !s.a.Valid() || len(s.p.Changing) > 0 || !s.Uneven() && !slices.ContainsFunc(s.p.AllNodes, s.a.PaysForLoad) {
 		return false
 	}
 	for range s.reliefs {
 		return false
 	}
+	for range s.evenings {
+		return false
+	}
 	return true
+}
+
+// Uneven reports whether the first level of the cost that is above its floor prices an imbalance.
+func (s *Search) Uneven() bool {
+	rank, priced := s.a.ImbalanceRank()
+	cost := s.a.Cost()
+	return priced && cost.Compare(&s.bound.Floor, rank-1) <= 0 && cost[rank] > s.bound.Floor[rank]
 }
 
 // descend makes the changes that leave the plan valid and no worse, until there are none.

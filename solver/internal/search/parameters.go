@@ -9,7 +9,8 @@ type Heuristic uint32
 // The heuristics.
 const (
 	BoundEvictions Heuristic = 1 << iota
-	Rationing
+	Evening
+	Cooling
 	Ejection
 	BestFit
 	Scarcity
@@ -62,6 +63,19 @@ const (
 	ejectionWorth = 3.0
 	// deadlockPrice is well above any wait that an estimate gives.
 	deadlockPrice = 24.0
+)
+
+// Cool hosts and even loads.
+const (
+	// roomy is the highest share of a dimension in use, over the cluster, at which VMs are
+	// first placed on the coolest hosts. A fuller cluster needs the best fit, and is cooled afterwards.
+	roomy = 0.85
+	// The coolest coolLooks hosts are compared, coolBatch at a time.
+	coolLooks, coolBatch = 64, 8
+	// Cooling has coolWork, and coolTaskWork for each task: a few passes and schedules.
+	coolWork, coolTaskWork = 30_000, 200
+	// A VM is priced on the fewEvenLooks coolest hosts, or on evenLooks while no move gains.
+	fewEvenLooks, evenLooks = 4, 64
 )
 
 // Repair, tuned on the same drains.

@@ -51,6 +51,8 @@ type Search struct {
 	ranked     []rankedVM
 	pending    []rankedVM // the VMs that wait to be inserted, the largest last
 	remedy     remedy
+	hostKeys   []uint64
+	guests     []spec.VM
 }
 
 // New returns a search from the placement in which nothing moves.

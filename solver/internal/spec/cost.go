@@ -1,5 +1,11 @@
 package spec
 
+import (
+	"math"
+
+	"github.com/reseat-go/reseat/constraint"
+)
+
 // Rank indexes the levels of a Cost.
 type Rank int
 
@@ -10,7 +16,7 @@ const (
 	Wishes
 	FirstObjective
 
-	MaxObjectiveLevels = 3
+	MaxObjectiveLevels = constraint.MaxLevels
 	Ranks              = FirstObjective + MaxObjectiveLevels + 1
 )
 
@@ -43,8 +49,10 @@ func (c *Cost) Plus(other *Cost) (sum Cost) {
 
 // Objective is the cost terms of a problem.
 type Objective struct {
-	Base      Cost
+	Base Cost
+	// HasWishes tells that the user sees the rank Wishes. They count at WishRank, which the objective may move.
 	HasWishes bool
+	WishRank  Rank
 	// Last is the last rank that the user sees.
 	Last Rank
 	// Ends is the rank at which each transition costs its end time.
@@ -54,9 +62,10 @@ type Objective struct {
 	Fees     []Fee
 	Excesses []Excess
 
-	LoadCosts []LoadCost
-	MoveCosts []MoveCost
-	PairCosts []PairCost
+	Imbalances []Imbalance
+	LoadCosts  []LoadCost
+	MoveCosts  []MoveCost
+	PairCosts  []PairCost
 }
 
 // TimeRank returns the first rank that counts time.
@@ -72,6 +81,7 @@ func (o *Objective) TimeRank() Rank {
 type CostVisitor interface {
 	Fees([]Fee)
 	Excesses([]Excess)
+	Imbalances([]Imbalance)
 	LoadCosts([]LoadCost)
 	MoveCosts([]MoveCost)
 	PairCosts([]PairCost)
@@ -81,6 +91,7 @@ type CostVisitor interface {
 func (o *Objective) Visit(visitor CostVisitor) {
 	visitor.Fees(o.Fees)
 	visitor.Excesses(o.Excesses)
+	visitor.Imbalances(o.Imbalances)
 	visitor.LoadCosts(o.LoadCosts)
 	visitor.MoveCosts(o.MoveCosts)
 	visitor.PairCosts(o.PairCosts)
@@ -89,6 +100,7 @@ func (o *Objective) Visit(visitor CostVisitor) {
 // dimensionIndexes visits every index of a dimension in a copy of the costs, which they become.
 func (o *Objective) dimensionIndexes(visit func(*int)) {
 	editEach(&o.Excesses, func(e *Excess) { visit(&e.Dimension) })
+	editEach(&o.Imbalances, func(x *Imbalance) { visit(&x.Dimension) })
 	editEach(&o.LoadCosts, func(c *LoadCost) {
 		editEach(&c.Prices, func(p *Price) { visit(&p.Dimension) })
 	})
@@ -113,6 +125,34 @@ func (e *Excess) Of(load int64) int64 { return max(0, e.Price*load-e.Allowance) 
 
 // Free returns the largest load that costs nothing.
 func (e *Excess) Free() int64 { return e.Allowance / e.Price }
+
+// Imbalance is paid for a node's final load: Price times the square of its Distance.
+type Imbalance struct {
+	Rank      Rank
+	Node      Node
+	Dimension int
+	// Loads within Tolerance of Centre are free, and none counts as more than Farthest beyond that.
+	Centre, Tolerance, Farthest float64
+	Price                       float64
+}
+
+// Distance returns how far a load is from being free.
+func (x *Imbalance) Distance(load int64) float64 {
+	distance := math.Abs(float64(load)-x.Centre) - x.Tolerance
+	switch { // min and max would take longer, over NaNs and signed zeros
+	case distance < 0:
+		return 0
+	case distance > x.Farthest:
+		return x.Farthest
+	}
+	return distance
+}
+
+// Of returns the cost of a load.
+func (x *Imbalance) Of(load int64) int64 {
+	distance := x.Distance(load)
+	return int64(float64(distance*distance*x.Price) + 0.5)
+}
 
 // LoadCost is paid for several of a node's final loads together: the sum of their
 // prices, which may be negative, past Allowance.

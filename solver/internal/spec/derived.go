@@ -18,6 +18,9 @@ const (
 	MaxOfParts                      // the largest of Constant and of Parts, whose weights are 1
 	LoadOfNodes                     // the final load of Nodes in Dimension
 	CountInZone                     // how many VMs of Group end in Zone; those of one Group are adjacent, by zone
+	Crowded                         // the crowding of Crowd
+	ZonesUsed                       // how many zones have one of Nodes or a member of Crowd; a node outside them is one
+	Quotient                        // the one of Parts, which is never negative, over Constant, rounded up
 	Evaluated                       // what a plugin's Evaluator makes of the VMs of Group
 )
 
@@ -32,6 +35,7 @@ type Quantity struct {
 	Nodes     NodeSet
 	Group     *Group
 	Zone      Zone
+	Crowd     *Crowd // whose members all end running
 	// NewEvaluator returns one with no VM placed, for the use of one goroutine.
 	NewEvaluator func() Evaluator
 
@@ -64,5 +68,6 @@ type Bound struct {
 // Charge is paid for a quantity, less the least that it can be, which the objective's Base has.
 type Charge struct {
 	Rank     Rank
+	Owner    Owner
 	Quantity int32
 }

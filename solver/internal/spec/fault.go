@@ -18,10 +18,14 @@ func (f *Fault) Unwrap() error { return f.Err }
 
 // NameOf names a part by its type, which is safe even if its methods panic.
 func NameOf[Part any](part Part) string {
-	if wish, ok := any(part).(constraint.SoftRule); ok {
-		return "soft " + NameOf(wish.Constraint)
+	switch wrapper := any(part).(type) {
+	case constraint.SoftRule:
+		return "soft " + NameOf(wrapper.Constraint)
+	case constraint.KeepRule:
+		return "kept " + NameOf(wrapper.Constraint)
+	default:
+		return fmt.Sprintf("%T", part)
 	}
-	return fmt.Sprintf("%T", part)
 }
 
 // Recover is deferred. It turns a panic into a Fault of the part that name returns.

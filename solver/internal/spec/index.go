@@ -43,7 +43,7 @@ func (l *Lists[K, T]) Of(k K) []T {
 	return l.items[l.starts[k]:l.starts[k+1]]
 }
 
-// Membership is a VM's class in one Apart term.
+// Membership is a VM's class in one term about who shares a zone.
 type Membership struct{ Term, Class int32 }
 
 // Occurrence is an atom's place in a Sum: Weight is added when the atom becomes true.
@@ -62,6 +62,7 @@ type Index struct {
 	PoolsAt     Lists[Node, int32]
 	ExcessesAt  Lists[Node, int32]
 	ApartsOf    Lists[VM, Membership]
+	CrowdingsOf Lists[VM, Membership]
 	TogethersOf Lists[VM, int32]
 	AtomsOf     Lists[VM, int32]
 	Occurrences Lists[int32, Occurrence] // by atom
@@ -129,6 +130,13 @@ func (p *Problem) indexVMs() {
 	p.ApartsOf = ListsOf(len(p.VMs), func(add func(VM, Membership)) {
 		for i := range p.Aparts {
 			for _, m := range p.Aparts[i].Members {
+				add(m.VM, Membership{int32(i), m.Class})
+			}
+		}
+	})
+	p.CrowdingsOf = ListsOf(len(p.VMs), func(add func(VM, Membership)) {
+		for i := range p.Crowdings {
+			for _, m := range p.Crowdings[i].Members {
 				add(m.VM, Membership{int32(i), m.Class})
 			}
 		}
@@ -233,13 +241,14 @@ func (o Order) isDeadline() bool { return o.Later.Actor == Origin() }
 
 // Timed reports whether the problem has anything that Untimed leaves out.
 func (p *Problem) Timed() bool {
-	return len(p.Orders)+len(p.Syncs)+len(p.Cumulatives)+len(p.Carriers) > 0 || p.MaxEnd != Never
+	return len(p.Orders)+len(p.Syncs)+len(p.Cumulatives)+len(p.Carriers)+len(p.Crowdings) > 0 || p.MaxEnd != Never
 }
 
 // Untimed returns the problem of finding a final placement alone.
 func (p *Problem) Untimed() *Problem {
 	q := *p
 	q.Orders, q.Syncs, q.Cumulatives, q.Carriers, q.windows, q.MaxEnd = nil, nil, nil, nil, nil, Never
+	q.Crowdings, q.CrowdingsOf = nil, Lists[VM, Membership]{}
 	return &q
 }
 

@@ -52,6 +52,7 @@ type Problem struct {
 	Syncs       []Sync
 	Cumulatives []Cumulative
 	Carriers    []Carrier
+	Crowdings   []Crowding
 	// Nearby, unless nil, has the zones within which migrations hold few channels.
 	Nearby *Zones
 
@@ -59,6 +60,8 @@ type Problem struct {
 	StopOvers bool
 
 	Objective Objective
+
+	Causes Causes
 
 	// Refuted is set if the terms contradicted each other as they were posted.
 	Refuted *Refutation
@@ -80,8 +83,10 @@ const (
 type Transition struct {
 	Before, After model.State
 	Methods       Method // none, for a VM that may not move
-	Source        Node   // where it runs or sleeps at the start
-	Domain        int32
+	// UnderWay tells that the action has begun, and that Duration is what it has left.
+	UnderWay bool
+	Source   Node // where it runs or sleeps at the start
+	Domain   int32
 	// Duration is that of the change of state, or of a migration that no Carrier times.
 	Duration int32
 }

@@ -96,6 +96,7 @@ type Load struct {
 type Channel struct {
 	Limit int64
 	Guard Lit
+	Slack *Slack // never nil
 }
 
 // Ways finds how VMs can get to nodes. It serves one goroutine.
@@ -113,10 +114,11 @@ type Ways struct {
 // NewWays returns a Ways for the calling goroutine.
 func (p *Problem) NewWays() *Ways {
 	w := &Ways{p: p}
-	for _, c := range p.Carriers {
+	for i := range p.Carriers {
+		c := &p.Carriers[i]
 		w.routes = append(w.routes, c.NewRoute())
 		for _, limit := range c.Limits {
-			w.Channels = append(w.Channels, Channel{limit, c.Guard})
+			w.Channels = append(w.Channels, Channel{limit, c.Guard, &c.Slack})
 		}
 	}
 	return w
@@ -143,7 +145,10 @@ func (w *Ways) Migration(v VM, from, to Node) (Way, error) {
 			return Way{}, err
 		}
 		if passage.Duration > 0 {
-			way.Length, w.Timed = passage.Duration, true
+			w.Timed = true
+			if !t.UnderWay {
+				way.Length = passage.Duration
+			}
 		}
 		for k, channel := range passage.Channels {
 			if passage.Amount > c.Limits[channel] && c.Guard == True {

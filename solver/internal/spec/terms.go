@@ -67,6 +67,7 @@ type Dimension struct {
 	Before, After []int64 // by VM
 	// Capacity binds each arrival and the end; Final, at most as large, the end only.
 	Capacity, Final []int64 // by node
+	Causes          *DimensionCauses
 }
 
 // Kept returns what a VM that stays holds until it grows.
@@ -79,6 +80,7 @@ type Pool struct {
 	Nodes      NodeSet
 	Limit      int64
 	Continuous bool
+	Slack      Slack // of a continuous one; it does not bear on the end
 }
 
 // Zone indexes a node, or a group of nodes.
@@ -100,6 +102,14 @@ func (z *Zones) Zone(n Node) Zone {
 		return Zone(n)
 	}
 	return z.Of[n]
+}
+
+// ZoneOrOwn is Zone, but gives each node that is in no group a zone of its own.
+func (z *Zones) ZoneOrOwn(n Node) Zone {
+	if zone := z.Zone(n); zone != NoZone {
+		return zone
+	}
+	return Zone(len(z.Groups)) + Zone(n)
 }
 
 // Member is a VM and its class in an Apart term.

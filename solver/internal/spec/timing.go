@@ -42,6 +42,7 @@ type Cumulative struct {
 	Term
 	Initial, Limit int64
 	Uses           []Use
+	Slack          Slack
 }
 
 // Use is what each leg of an actor's transition does to a Cumulative.
@@ -68,6 +69,7 @@ type Route func(vm model.VM, from, to model.Node) (Passage, error)
 type Carrier struct {
 	Term
 	Limits []int64
+	Slack  Slack // of each channel
 	// NewRoute returns a Route for the use of one goroutine.
 	NewRoute func() Route
 }

@@ -1,0 +1,135 @@
+package search
+
+import (
+	"cmp"
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/reseat-go/reseat/solver/internal/eval"
+	"github.com/reseat-go/reseat/solver/internal/spec"
+)
+
+// Among plans of equal cost, the best leaves the receiving nodes as cool as it can.
+
+// spreadsLoad reports whether that holds: it does not if online nodes cost something.
+func (s *Search) spreadsLoad() bool {
+	return s.uses(Cooling) && !slices.ContainsFunc(s.p.Objective.Fees, func(fee spec.Fee) bool {
+		return s.p.Atoms[fee.Lit.Atom()].Kind == spec.Online
+	})
+}
+
+// coolHosts yields other hosts on which v would leave less heat than ceiling. It takes them
+// a few at a time, and of each few the one that v leaves coolest first.
+func (s *Search) coolHosts(v spec.VM, h *heatOrder, ceiling float64) iter.Seq[spec.Node] {
+	type host struct {
+		node spec.Node
+		heat float64
+	}
+	return func(yield func(spec.Node) bool) {
+		var few [coolBatch]host
+		count, looked, t := 0, 0, &s.p.VMs[v]
+		flush := func() bool {
+			batch := few[:count]
+			for count = 0; len(batch) > 0; {
+				coolest := slices.MinFunc(batch, func(a, b host) int { return cmp.Compare(a.heat, b.heat) })
+				if !yield(coolest.node) {
+					return false
+				}
+				batch = slices.DeleteFunc(batch, func(x host) bool { return x == coolest })
+			}
+			return true
+		}
+		for n := range s.hostsFor(v, h) {
+			if looked++; looked > coolLooks || s.a.Heat(n, spec.NoVM) >= ceiling {
+				break
+			}
+			s.a.Work += 2
+			if heat := s.a.Heat(n, v); heat < ceiling && n != t.Home() && n != s.a.Host(v) {
+				few[count], count = host{n, heat}, count+1
+			}
+			if (count == coolBatch || looked == coolBatch) && !flush() {
+				return
+			}
+		}
+		flush()
+	}
+}
+
+// insertCool places an unplaced VM on the coolest host that violates nothing and on which
+// it need not wait, and reports whether there is one.
+func (s *Search) insertCool(v spec.VM, h *heatOrder) bool {
+	a, floor := s.a, s.a.Floor(v)
+	_, priced := a.ImbalanceRank()
+	for n := range s.coolHosts(v, h, math.Inf(1)) {
+		d := a.Probe(v, n)
+		if a.Worsens(d, eval.NoTerm) || !priced && a.Price(d) > floor+negligible {
+			continue
+		}
+		// A priced heat outranks the wait for a channel.
+		arrival, possible := a.Arrive(v, n, 0)
+		if possible && (arrival.Wait == 0 || priced && arrival.Wait <= arrival.Queue) {
+			a.Commit(eval.Move(v, eval.Direct(n, arrival.Way)))
+			h.update(n)
+			return true
+		}
+	}
+	return false
+}
+
+// Cool returns the solution with its VMs on cooler hosts, wherever that costs nothing.
+func (s *Search) Cool(solution *spec.Solution) *spec.Solution {
+	if len(solution.Tasks) == 0 || !s.spreadsLoad() {
+		return solution
+	}
+	limit := s.Work() + coolWork + coolTaskWork*len(solution.Tasks) + 16*len(s.p.Nodes)
+	stop := func() bool { return s.Work() > limit || s.stop() }
+	return s.descend(solution, func(yield func(eval.Change) bool) { s.coolings(stop, yield) }, stop)
+}
+
+// coolings yields moves of the VMs that move anyway, those on the hottest hosts first.
+func (s *Search) coolings(stop func() bool, yield func(eval.Change) bool) {
+	a, h := s.a, s.orderByHeat()
+	movers := make([]uint64, 0, len(a.Movers()))
+	for _, v := range a.Movers() {
+		movers = append(movers, h.keys[a.Host(v)]&^math.MaxUint32|uint64(v))
+	}
+	slices.Sort(movers)
+	for _, key := range slices.Backward(movers) {
+		v := spec.VM(uint32(key))
+		from := a.Host(v)
+		if stop() {
+			return
+		}
+		if at, found := s.cooling(v, h); found {
+			yield(eval.Move(v, at))
+			h.update(from)
+			h.update(at.Node)
+		}
+	}
+}
+
+// cooling finds a cooler host for a mover, that seems to cost no more.
+func (s *Search) cooling(v spec.VM, h *heatOrder) (_ eval.Spot, found bool) {
+	a, now, mark, before := s.a, s.a.Spot(v), s.a.Mark(), s.a.Cost()
+	if now.Via != spec.NoNode {
+		return now, false
+	}
+	defer a.Rollback(mark)
+	var current eval.Arrival
+	for n := range s.coolHosts(v, h, a.Heat(now.Node, spec.NoVM)) {
+		if a.Mark() == mark {
+			a.Unplace(v)
+			current, _ = a.Arrive(v, now.Node, math.Inf(1))
+		}
+		rest, d := a.Cost(), a.Probe(v, n)
+		if cost := rest.Plus(&d.Cost); before.Less(&cost) || a.Worsens(d, eval.NoTerm) {
+			continue
+		}
+		arrival, possible := a.Arrive(v, n, math.Inf(1))
+		if possible && arrival.Way.Time() <= now.Way.Time() && arrival.Wait <= current.Wait {
+			return eval.Direct(n, arrival.Way), true
+		}
+	}
+	return now, false
+}
