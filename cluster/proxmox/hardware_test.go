@@ -129,9 +129,9 @@ func TestLocalDisksTakeTimeAndRoom(t *testing.T) {
 	c := read(t, w, Settings{})
 	const copied = 32*cluster.GiB + cluster.MiB
 	assert.Equal(t, []int64{copied, 0, cluster.GiB}, []int64{c.VMs[0].LocalDisk, c.VMs[1].LocalDisk, c.VMs[2].LocalDisk})
-	assert.Equal(t, map[string]cluster.Resource{"disk.lvm": {Bytes: true}}, c.Resources)
-	assert.Equal(t, copied, c.VMs[0].Size.Of("disk.lvm"))
+	assert.Equal(t, map[string]cluster.Resource{"disk/lvm": {Bytes: true}}, c.Resources)
+	assert.Equal(t, copied, c.VMs[0].Size.Of("disk/lvm"))
 	for i, want := range []int64{copied, 11 * cluster.GiB, cluster.TiB} {
-		assert.Equal(t, want, c.Nodes[i].Capacity.Of("disk.lvm"))
+		assert.Equal(t, want, c.Nodes[i].Capacity.Of("disk/lvm"))
 	}
 }

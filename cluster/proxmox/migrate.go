@@ -201,11 +201,11 @@ func (m *migration) silence() error {
 
 // look returns the stage that the migration is at. An error that is no *requestError means that it has failed.
 func (m *migration) look(ctx context.Context) (stage, error) {
-	services, err := m.readServices(ctx)
+	manager, err := m.readManager(ctx)
 	if err != nil {
 		return idle, err
 	}
-	service := services[m.guest.sid()]
+	service := manager.Status.Services[m.guest.sid()]
 	if err := m.refreshTasks(ctx); err != nil {
 		return idle, err
 	}

@@ -145,9 +145,10 @@ func (p *Platform) listSome(ctx context.Context, s *survey) error {
 	return errChanging
 }
 
-// takeListings gives each guest its state, its size and any migration that is under way.
+// takeListings gives each guest its state, its size and any migration that is
+// under way, and each node its maintenance mode.
 func (p *Platform) takeListings(ctx context.Context, s *survey) error {
-	services, err := p.readServices(ctx)
+	manager, err := p.readManager(ctx)
 	if err != nil {
 		return err
 	}
@@ -156,14 +157,18 @@ func (p *Platform) takeListings(ctx context.Context, s *survey) error {
 		byID[g.id] = g
 	}
 	for _, n := range s.nodes {
+		if !n.reachable() {
+			continue
+		}
+		if manager.Nodes[n.Name].Mode == "maintenance" {
+			n.State = cluster.Maintenance
+		}
 		for _, l := range n.listed {
-			if n.reachable() {
-				byID[int(l.ID)].take(l)
-			}
+			byID[int(l.ID)].take(l)
 		}
 	}
 	for _, g := range s.guests {
-		if service := services[g.sid()]; service.moving() {
+		if service := manager.Status.Services[g.sid()]; service.moving() {
 			s.setMove(g, string(service.Node), string(service.Target))
 		}
 	}

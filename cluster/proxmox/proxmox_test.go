@@ -53,6 +53,7 @@ func read(t *testing.T, w *sim.World, settings Settings) *cluster.Cluster {
 	p, server := connect(t, w, settings)
 	c, err := p.Read(t.Context())
 	require.NoError(t, err)
+	require.NoError(t, c.Validate())
 	require.Zero(t, server.Counts().Writes, "reading changes nothing")
 	return c
 }

@@ -96,17 +96,18 @@ func TestStatisticsThatLagOrAreAbsentDoNotCount(t *testing.T) {
 	assert.Equal(t, cluster.Stopped, vmNamed(t, c, "stopped").State)
 	assert.Equal(t, cluster.Running, vmNamed(t, c, "paused").State)
 	assert.True(t, vmNamed(t, c, "paused").Paused)
-	assert.Empty(t, pinsOf(c))
+	assert.Equal(t, map[string]string{"paused": "it is paused"}, pinsOf(c))
 }
 
 func TestANodeThatDoesNotAnswerIsUnreachableAndNeverFailed(t *testing.T) {
-	w := world(&sim.Guest{Node: "b"}, &sim.Guest{Node: "c"}, &sim.Guest{Config: sim.Object{"scsi0": "ceph:vm-102-disk-0,size=8G", "cpu": "host"}})
+	w := world(&sim.Guest{Node: "b"}, &sim.Guest{Node: "c"}, &sim.Guest{Config: sim.Object{"scsi0": "ceph:vm-102-disk-0,size=8G", "cpu": "host"}},
+		&sim.Guest{Node: "c", HA: &sim.Service{}})
 	w.Node("b").Offline, w.Node("c").Silent = true, true
 	p, _ := connect(t, w, Settings{})
 	c, err := p.Read(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, []cluster.NodeState{cluster.Up, cluster.Unreachable, cluster.Unreachable}, statesOf(c))
-	assert.Equal(t, map[string]string{"guest@100": "its node is unreachable", "g1": "its node is unreachable"}, pinsOf(c))
+	assert.Equal(t, map[string]string{"guest@100": "its size is unknown", "g3": "HA restarts it if its node has died"}, pinsOf(c))
 	assert.Equal(t, cluster.Running, vmNamed(t, c, "guest@100").State)
 	assert.Contains(t, c.Notes[0], "Node b is unreachable")
 	assert.Contains(t, c.Notes[1], "Connection timed out")
@@ -120,9 +121,14 @@ func TestMaintenanceModeIsRead(t *testing.T) {
 	for _, release8 := range []bool{false, true} {
 		w := world(&sim.Guest{HA: &sim.Service{}}, &sim.Guest{})
 		w.Release8, w.Node("a").Maintenance = release8, true
-		c := read(t, w, Settings{})
+		p, _ := connect(t, w, Settings{})
+		c, err := p.Read(t.Context())
+		require.NoError(t, err)
 		assert.Equal(t, []cluster.NodeState{cluster.Maintenance, cluster.Up, cluster.Up}, statesOf(c))
 		assert.Equal(t, map[string]string{"g0": "its node is in maintenance mode, so HA moves it"}, pinsOf(c))
+		c, err = p.Read(t.Context(), "a")
+		require.NoError(t, err)
+		assert.Equal(t, []cluster.NodeState{cluster.Maintenance}, statesOf(c))
 	}
 }
 

@@ -11,19 +11,24 @@ import (
 type storage struct {
 	shared bool
 	plugin string
+	// resource is the name of the resource that stands for its room, if it is local.
+	resource string
 	// free has the bytes left on each node for which the storage is set up, or inactive.
 	free map[string]int64
 }
 
 const inactive = -1
 
-// diskResource is the prefix of the resource that stands for the room on a local storage.
-const diskResource = "disk."
+// maxDiskResources leaves the rest of a cluster's resources to its file.
+const maxDiskResources = 50
 
 func (s *survey) addStorage(r resource) {
 	name := string(r.Storage)
 	if s.storages[name] == nil {
-		s.storages[name] = &storage{shared: bool(r.Shared), plugin: r.Plugin, free: map[string]int64{}}
+		s.storages[name] = &storage{
+			shared: bool(r.Shared), plugin: r.Plugin, free: map[string]int64{},
+			resource: "disk/" + strings.ReplaceAll(name, ".", "/"), // a resource's name has no dot
+		}
 	}
 	free := int64(inactive)
 	if r.Status == "available" {
@@ -113,31 +118,30 @@ func (s *survey) heedLocalVolume(g *guest, v volume, st *storage) {
 	case err != nil || size == 0:
 		g.pin("%s is on the local storage %s, and its size is unknown", v.key, v.storage)
 	default:
-		size = roundUpToMiB(size)
-		g.LocalDisk += size
-		if len(st.free) > 1 {
-			g.Size.Set(diskResource+v.storage, g.Size.Of(diskResource+v.storage)+size)
-		}
+		s.countLocalDisk(g, st, roundUpToMiB(size))
 	}
 }
 
-// shareLocalStorage makes a resource of each local storage that guests may be
-// copied to. A node has what is free there, and what its own guests take.
-func (s *survey) shareLocalStorage() map[string]cluster.Resource {
-	resources := map[string]cluster.Resource{}
-	for _, g := range s.guests {
-		capacity := &s.nodeNamed[g.Node].Capacity
-		for resource, size := range g.Size.Other {
-			resources[resource] = cluster.Resource{Bytes: true}
-			capacity.Set(resource, capacity.Of(resource)+size)
-		}
+// countLocalDisk makes a resource of each local storage that guests may be copied
+// to. A node has what is free there, and what its own guests take.
+func (s *survey) countLocalDisk(g *guest, st *storage, size int64) {
+	g.LocalDisk += size
+	if len(st.free) == 1 {
+		return
 	}
-	for resource := range resources {
-		for name, free := range s.storages[strings.TrimPrefix(resource, diskResource)].free {
-			if n := s.nodeNamed[name]; n != nil && free != inactive {
-				n.Capacity.Set(resource, n.Capacity.Of(resource)+free)
+	if _, known := s.resources[st.resource]; !known {
+		if len(s.resources) == maxDiskResources {
+			g.pin("it has a local disk, and reseat counts the room on only %d local storages", maxDiskResources)
+			return
+		}
+		s.resources[st.resource] = cluster.Resource{Bytes: true}
+		for _, n := range s.nodes {
+			if free := st.free[n.Name]; free > 0 {
+				n.Capacity.Set(st.resource, free)
 			}
 		}
 	}
-	return resources
+	host := s.nodeNamed[g.Node]
+	host.Capacity.Set(st.resource, host.Capacity.Of(st.resource)+size)
+	g.Size.Set(st.resource, g.Size.Of(st.resource)+size)
 }

@@ -111,12 +111,13 @@ type survey struct {
 	mappings  []mapping
 	quorum    int
 
-	rules []cluster.Rule
-	notes []string
+	resources map[string]cluster.Resource
+	rules     []cluster.Rule
+	notes     []string
 }
 
 func newSurvey(resources []resource, settings Settings) *survey {
-	s := &survey{settings: settings, nodeNamed: map[string]*node{}, storages: map[string]*storage{}}
+	s := &survey{settings: settings, nodeNamed: map[string]*node{}, storages: map[string]*storage{}, resources: map[string]cluster.Resource{}}
 	for _, r := range resources {
 		switch r.Type {
 		case "node":
@@ -159,7 +160,7 @@ func (s *survey) cluster() *cluster.Cluster {
 	s.heedHA()
 	s.noteReleases()
 
-	c := &cluster.Cluster{Resources: s.shareLocalStorage(), Rules: s.rules, Quorum: s.quorum}
+	c := &cluster.Cluster{Resources: s.resources, Rules: s.rules, Quorum: s.quorum}
 	for _, n := range s.nodes {
 		if !n.reachable() {
 			s.note("Node %s is unreachable, so it takes nothing and its guests stay: %s.", n.Name, n.trouble)
@@ -206,15 +207,17 @@ func (s *survey) pinIfBusy(g *guest) {
 		return
 	}
 	switch n := s.nodeNamed[g.Node]; {
-	case !n.reachable():
-		g.pin("its node is unreachable")
 	case g.Size.Mem == 0:
 		g.pin("its size is unknown")
-		s.note("Node %s takes nothing, since the size of its guest %s is unknown.", n.Name, g.Name)
 		if n.State == cluster.Up {
 			n.State = cluster.Cordoned
+			s.note("Node %s takes nothing, since the size of its guest %s is unknown.", n.Name, g.Name)
 		}
+	case g.managed() && !n.reachable():
+		g.pin("HA restarts it if its node has died")
 	case g.MovingTo != "":
+	case g.Paused:
+		g.pin("it is paused")
 	case g.lock != "":
 		g.pin("it is locked (%s)", g.lock)
 	case g.managed() && g.haState != "started":

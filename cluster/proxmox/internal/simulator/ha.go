@@ -60,7 +60,11 @@ func (s *Server) managerStatus(*http.Request) any {
 			services[g.sid()] = service
 		}
 	}
-	return Object{"manager_status": Object{"master_node": s.world.Nodes[0].Name, "service_status": services}}
+	nodes := Object{}
+	for _, n := range s.world.Nodes {
+		nodes[n.Name] = Object{"mode": either(n.Maintenance, "maintenance", "active"), "state": "active"}
+	}
+	return Object{"lrm_status": nodes, "manager_status": Object{"master_node": s.world.Nodes[0].Name, "service_status": services}}
 }
 
 // peers returns the guests that share a rule of that affinity with g.

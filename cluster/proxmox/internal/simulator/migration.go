@@ -137,7 +137,7 @@ func (w *World) advance(t *task) {
 		if i := slices.Index(g.Replicas, t.target); i >= 0 {
 			g.Replicas[i] = g.Node
 		}
-		g.Node, g.NoStatistics = t.target, true
+		g.Node = t.target
 	case stepEnd:
 		g.Lock, g.Stopped = "", g.Stopped && !t.restart
 		if g.FaultyCleanup {

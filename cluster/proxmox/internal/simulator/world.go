@@ -84,7 +84,7 @@ type Guest struct {
 	Config    Object
 	Snapshots []string
 	Replicas  []string // the nodes to which it is replicated
-	// NoStatistics is the state of a guest that has just been made or has just arrived.
+	// NoStatistics is the state of a guest that has just been made.
 	NoStatistics bool
 	// ReportedStatus, if any, is what the cluster's statistics still say.
 	ReportedStatus string
