@@ -2,6 +2,7 @@ package json
 
 import (
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/failover"
 	"github.com/reseat-go/reseat/model"
 )
 
@@ -118,6 +119,11 @@ func constraintCodecs() []codec[constraint.Constraint] {
 			limit(f, "total", &c.Total)
 		}),
 		rule("migrationBudget", func(f *Fields, c *constraint.MigrationBudgetRule) { f.Amount("amount", &c.Amount) }),
+		rule("failover", func(f *Fields, c *failover.Rule) {
+			if f.Optional("parts", c.Domains.Len() > 0) {
+				f.NodeGroups("parts", &c.Domains)
+			}
+		}),
 		rule("spreadAcross", func(f *Fields, c *constraint.SpreadAcrossRule) {
 			f.VMSet("vms", &c.VMs)
 			f.NodeGroups("parts", &c.Parts)

@@ -63,7 +63,7 @@ func Solve(ctx context.Context, inst constraint.Instance, options ...Option) (*R
 		end, _ := ctx.Deadline() // the caller's, if that is sooner
 		s.config.Clock = func() float64 { return float64(time.Since(began)) / float64(max(1, end.Sub(began))) }
 	}
-	result, err := s.run(ctx, inst)
+	result, err := s.runWithFailover(ctx, inst)
 	if fault, ok := errors.AsType[*spec.Fault](err); ok {
 		err = &PluginError{fault.Name, fault.Err}
 	}
@@ -77,6 +77,7 @@ type solve struct {
 	onProgress func(Progress)
 	hint       Hosts
 	budget     *time.Duration // nil if there is none
+	terse      bool           // nobody reads why there is no plan
 
 	inst constraint.Instance
 }
@@ -103,6 +104,8 @@ func (s *solve) run(ctx context.Context, inst constraint.Instance) (*Result, err
 	switch {
 	case err != nil:
 		return nil, err
+	case outcome.Refutation != nil && s.terse:
+		return nil, &InfeasibleError{Steps: outcome.Steps}
 	case outcome.Refutation != nil:
 		return nil, s.explain(ctx, outcome)
 	}

@@ -1,0 +1,172 @@
+package failover
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/internal/placement"
+	"github.com/reseat-go/reseat/internal/restart"
+	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/plan"
+)
+
+// Verdict is whether a loss is survived.
+type Verdict uint8
+
+// The verdicts. A loss is undecided if a bounded search found neither restarts nor a proof.
+const (
+	Undecided = Verdict(restart.Undecided)
+	Survived  = Verdict(restart.Survived)
+	Fatal     = Verdict(restart.Fatal)
+)
+
+// Restart is the node on which a VM starts again.
+type Restart struct {
+	VM   model.VM
+	Node model.Node
+}
+
+// Loss is what would follow the failure of some nodes at once.
+type Loss struct {
+	Nodes   model.NodeSet
+	Verdict Verdict
+	// Restarts has a host for each VM if the loss is survived, and the constraints' own
+	// checks have passed it. Else it is the best attempt, which leaves the Stranded out.
+	Restarts []Restart
+	Stranded []model.VM
+	// Tied are the VMs that die with their node.
+	Tied []model.VM
+	// Reason is the proof that a loss is fatal, in words.
+	Reason string
+}
+
+// Options say what Analyze asks, and how it answers. The zero value asks of each node.
+type Options struct {
+	Domains model.NodeGroups
+	// Amount, unless nil, writes a quantity in a reason, in place of "8 of mem".
+	Amount func(resource string, amount int64) string
+	// OnProgress, unless nil, is told of each domain that is done, by one goroutine at a time.
+	OnProgress func(done, total int)
+}
+
+// Analyze returns the Loss of each domain, for the cluster as it is once the actions
+// under way have ended. It uses every core, and gives the same answer on any number.
+// When the context ends, the losses that it has not reached are undecided.
+func Analyze(ctx context.Context, inst constraint.Instance, o Options) ([]Loss, error) {
+	inst.Constraints = append(slices.Clip(inst.Constraints), Rule{o.Domains})
+	if err := inst.Validate(); err != nil {
+		return nil, err
+	}
+	t, err := inst.Timeline(inst.Baseline())
+	if err != nil {
+		return nil, err
+	}
+	return analyze(ctx, t, inst.Constraints, o)
+}
+
+// nodesPerWorker are about as much work as the copy of the placement that a worker needs.
+const nodesPerWorker = 32
+
+func analyze(ctx context.Context, t *plan.Timeline, constraints []constraint.Constraint, o Options) ([]Loss, error) {
+	if o.Amount == nil {
+		o.Amount = restart.PlainAmount
+	}
+	domains := Rule{o.Domains}.FailureDomains(t.Origin())
+	losses := make([]Loss, len(domains))
+	for d, nodes := range domains {
+		losses[d].Nodes = nodes
+	}
+	var (
+		p, check = placement.Of(t, constraints), newChecker(t, constraints)
+		workers  sync.WaitGroup
+		next     atomic.Int64
+		progress sync.Mutex
+		done     int
+	)
+	work := func() error {
+		a := analyst{restart.NewSearch(p.Clone()), check, o.Amount}
+		for d := int(next.Add(1)) - 1; d < len(losses) && ctx.Err() == nil; d = int(next.Add(1)) - 1 {
+			if err := a.decide(&losses[d]); err != nil {
+				return err
+			}
+			if o.OnProgress != nil {
+				progress.Lock()
+				done++
+				o.OnProgress(done, len(losses))
+				progress.Unlock()
+			}
+		}
+		return nil
+	}
+	errs := make([]error, min(runtime.GOMAXPROCS(0), 1+len(p.NodeIDs)/nodesPerWorker, len(domains)))
+	for w := range errs {
+		workers.Go(func() { errs[w] = work() })
+	}
+	workers.Wait()
+	return losses, cmp.Or(errs...)
+}
+
+// An analyst decides losses, on one goroutine.
+type analyst struct {
+	*restart.Search
+	check  *checker
+	amount restart.Amount
+}
+
+// questionsByVM and questionWork bound how often the checks of foreign rules are asked about one
+// loss: a few times for each VM to restart, and as often as the size of the cluster allows.
+const questionsByVM, questionWork = 4, 1 << 20
+
+func (a analyst) decide(loss *Loss) (err error) {
+	defer func() { // on a goroutine of ours, no caller could
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("judging the loss of %s: panic: %v", constraint.ListNodes(a.Origin, loss.Nodes.Elements()), cause)
+		}
+	}()
+	domain := a.NodesOf(loss.Nodes.Elements())
+	o := a.Lose(domain, restart.Thorough)
+	if o.Verdict == restart.Survived && len(a.Foreign) > 0 && a.check.objector(loss.Nodes, a.restarts(o.VMs, o.Hosts)) != nil {
+		o = a.loseUnderForeignRules(loss.Nodes, len(o.VMs))
+	}
+	loss.Verdict, loss.Restarts = Verdict(o.Verdict), a.restarts(o.VMs, o.Hosts)
+	loss.Stranded, loss.Tied = a.IDsOf(o.Stranded()), a.IDsOf(o.Tied)
+	slices.Sort(loss.Tied)
+	switch loss.Verdict {
+	case Survived:
+		return a.check.verify(loss)
+	case Fatal:
+		loss.Reason = a.Explain(domain, o.Proof, a.amount)
+	case Undecided:
+	}
+	return nil
+}
+
+func (a analyst) loseUnderForeignRules(lost model.NodeSet, vms int) restart.Outcome {
+	var objectors []string
+	questions := questionsByVM*vms + questionWork/(64+len(a.VMIDs))
+	o := a.LoseUnder(a.NodesOf(lost.Elements()), questions, func(vms []placement.VM, hosts []placement.Node) bool {
+		rule := a.check.objector(lost, a.restarts(vms, hosts))
+		if rule != nil && !slices.Contains(objectors, rule.Describe(a.Origin)) {
+			objectors = append(objectors, rule.Describe(a.Origin))
+		}
+		return rule == nil
+	})
+	o.Proof.Rules = objectors
+	return o
+}
+
+func (a analyst) restarts(vms []placement.VM, hosts []placement.Node) []Restart {
+	restarts := make([]Restart, 0, len(vms))
+	for i, v := range vms {
+		if hosts[i] != placement.Nowhere {
+			restarts = append(restarts, Restart{a.VMIDs[v], a.NodeIDs[hosts[i]]})
+		}
+	}
+	return restarts
+}

@@ -1,0 +1,119 @@
+package failover_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/failover"
+	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/view"
+)
+
+// doomed returns a model whose node 0 runs VMs of those sizes, beside empty nodes with that much room.
+func doomed(sizes []int64, rooms ...int64) *model.Model {
+	m, mem := model.New(), view.NewResource("mem", 1000, 0)
+	m.Attach(mem)
+	first := m.AddNode()
+	for _, size := range sizes {
+		mem.SetConsumption(m.AddRunningVM(first), size)
+	}
+	for _, room := range rooms {
+		mem.SetCapacity(m.AddNode(), room)
+	}
+	return m
+}
+
+func lose(t *testing.T, m *model.Model, rules ...constraint.Constraint) failover.Loss {
+	losses, err := failover.Analyze(t.Context(), constraint.Instance{Model: m, Constraints: rules}, failover.Options{})
+	require.NoError(t, err)
+	return losses[0]
+}
+
+func TestEachNoHasItsProof(t *testing.T) {
+	for want, loss := range map[string]failover.Loss{
+		"vm#0 needs 30 of mem, and the most that a node has free is 11 of mem, on node#1":  lose(t, doomed([]int64{30}, 11, 11, 11)),
+		"no other node takes VMs, so none takes vm#0":                                      lose(t, doomed([]int64{1})),
+		"vm#0 is kept off each node that has room for it by ban(vm#0, {node#2})":           lose(t, doomed([]int64{30}, 11, 40), constraint.Ban(0, 2)),
+		"vm#0, vm#1 need 16 of mem, and the nodes that could take one have 10 of mem free": lose(t, doomed([]int64{8, 8}, 10, 7)),
+		"vm#0, vm#1, vm#2 need 3 times 8 of mem in one piece, and the nodes that could take one have that 2 times": lose(t,
+			doomed([]int64{8, 8, 8}, 15, 15)),
+		"every way to place vm#0, vm#1 runs out of room or breaks spreadAcross({vm#0, vm#1}, [{node#1, node#2}], max 1)": lose(t,
+			doomed([]int64{8, 8}, 20, 20), constraint.SpreadAcross([]model.VM{0, 1}, 1, []model.Node{1, 2})),
+	} {
+		assert.Equal(t, failover.Fatal, loss.Verdict, want)
+		assert.Equal(t, want, loss.Reason)
+		assert.Len(t, loss.Stranded, 1, want)
+	}
+}
+
+func TestRestartsThatNoGreedyOrderFinds(t *testing.T) {
+	loss := lose(t, doomed([]int64{11, 10, 9, 8, 7, 6, 5, 4, 3}, 21, 21, 21))
+	assert.Equal(t, failover.Survived, loss.Verdict)
+	assert.Len(t, loss.Restarts, 9)
+}
+
+func TestTiedVMsNeedNoHost(t *testing.T) {
+	m := doomed([]int64{30, 30, 5}, 11)
+	m.VMAttributes().Set(1, failover.Local, model.Bool(true))
+	loss := lose(t, m, constraint.Root(0))
+	assert.Equal(t, failover.Survived, loss.Verdict)
+	assert.Equal(t, []model.VM{0, 1}, loss.Tied)
+	assert.Equal(t, []failover.Restart{{VM: 2, Node: 1}}, loss.Restarts)
+}
+
+func TestWishesDoNotBindARestart(t *testing.T) {
+	assert.Equal(t, failover.Survived, lose(t, doomed([]int64{5}, 11), constraint.Soft(9, constraint.Ban(0, 1))).Verdict)
+}
+
+func TestALargeSpreadIsKept(t *testing.T) {
+	m := model.New()
+	var vms []model.VM
+	for range 40 {
+		vms = append(vms, m.AddRunningVM(m.AddNode()))
+	}
+	assert.Equal(t, failover.Fatal, lose(t, m, constraint.Spread(vms...)).Verdict)
+	spare := m.AddNode()
+	assert.Equal(t, []failover.Restart{{VM: 0, Node: spare}}, lose(t, m, constraint.Spread(vms...)).Restarts)
+}
+
+func TestAnEndedContextLeavesLossesUndecided(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	losses, err := failover.Analyze(ctx, constraint.Instance{Model: doomed([]int64{5}, 11)}, failover.Options{})
+	require.NoError(t, err)
+	require.Len(t, losses, 2)
+	assert.Equal(t, failover.Undecided, losses[0].Verdict)
+}
+
+func TestTheRuleKeepsTheOtherRulesOfItsInstance(t *testing.T) {
+	inst := constraint.Instance{Model: doomed([]int64{5}, 11), Constraints: []constraint.Constraint{failover.AnyNode()}}
+	require.NoError(t, constraint.Verify(inst, inst.Baseline()))
+	inst.Constraints = append(inst.Constraints, constraint.Cordon(1))
+	require.EqualError(t, constraint.Verify(inst, inst.Baseline()),
+		"failover(any node) is broken: the loss of node#0 is not survived: no other node takes VMs, so none takes vm#0")
+}
+
+func ExampleAnalyze() {
+	m, mem := model.New(), view.NewResource("mem", 32, 0)
+	m.Attach(mem)
+	for _, size := range []int64{30, 21, 8} {
+		mem.SetConsumption(m.AddRunningVM(m.AddNode()), size)
+	}
+	losses, _ := failover.Analyze(context.Background(), constraint.Instance{Model: m}, failover.Options{})
+	for _, loss := range losses {
+		if loss.Verdict == failover.Survived {
+			fmt.Println(loss.Nodes.Elements(), "restarts:", loss.Restarts)
+		} else {
+			fmt.Println(loss.Nodes.Elements(), loss.Reason)
+		}
+	}
+	// Output:
+	// [0] vm#0 needs 30 of mem, and the most that a node has free is 24 of mem, on node#2
+	// [1] restarts: [{1 2}]
+	// [2] restarts: [{2 1}]
+}

@@ -1,0 +1,181 @@
+package placement
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// Scale makes amounts of several resources one number. It has a weight for each.
+type Scale []float64
+
+// Of returns the weighted sum of some amounts.
+func (s Scale) Of(amounts []int64) (sum float64) {
+	for r, amount := range amounts {
+		sum += float64(float64(amount) * s[r]) // the conversion forbids fusing, which some processors would do
+	}
+	return sum
+}
+
+// Pressure returns the scale on which a resource counts by how full the online nodes
+// are of it, to the fourth power, so that the one that runs out first all but decides.
+func (p *Placement) Pressure() Scale {
+	scale := make(Scale, len(p.Resources))
+	for r := range scale {
+		var capacity, free int64
+		for n := range Node(len(p.NodeIDs)) {
+			if p.online[n] {
+				capacity, free = capacity+p.Capacity(n)[r], free+p.Free(n)[r]
+			}
+		}
+		if capacity > 0 {
+			full := float64(1+capacity-free) / float64(capacity)
+			scale[r] = full * full * full * full / float64(capacity)
+		}
+	}
+	return scale
+}
+
+// LargestFirst returns the order of VMs by their size on a scale.
+func (f *facts) LargestFirst(scale Scale) func(a, b VM) int {
+	return func(a, b VM) int {
+		if order := cmp.Compare(scale.Of(f.Size(b)), scale.Of(f.Size(a))); order != 0 {
+			return order
+		}
+		return cmp.Compare(a, b)
+	}
+}
+
+// A Move takes a VM from one node to another.
+type Move struct {
+	VM       VM
+	From, To Node
+}
+
+// Undo takes moves back.
+func (p *Placement) Undo(moves []Move) {
+	for _, m := range slices.Backward(moves) {
+		p.Move(m.VM, m.From)
+	}
+}
+
+// Preference says where the VMs of an evacuation should go.
+type Preference interface {
+	// Tiers lists the nodes for a VM. One of a later tier is taken only if none of an earlier will do.
+	Tiers(v VM) [][]Node
+	// Score ranks the nodes of a tier, the lowest first.
+	Score(v VM, n Node) float64
+}
+
+// Evacuate moves the VMs of some nodes, and no other, the largest first. Each move keeps the
+// rules while the VMs after it are still where they were, so the moves cannot wait for each other.
+// If some VMs find no host, it changes nothing and returns them, which proves nothing.
+func (p *Placement) Evacuate(nodes []Node, scale Scale, prefer func(vms []VM) Preference) (moves []Move, stranded []VM) {
+	e := evacuation{Placement: p, leaving: make([]bool, len(p.NodeIDs))}
+	var vms []VM
+	for _, n := range nodes {
+		vms, e.leaving[n] = append(vms, p.guests[n]...), true
+	}
+	if stuck := slices.DeleteFunc(slices.Clone(vms), p.Movable); len(stuck) > 0 {
+		return nil, stuck
+	}
+	slices.SortFunc(vms, p.LargestFirst(scale))
+	e.preference = prefer(vms)
+	for range 2 { // the second time, those that were stranded choose first
+		moves, stranded = e.lodge(slices.Concat(stranded, vms))
+		if len(stranded) == 0 {
+			return moves, nil
+		}
+		p.Undo(moves)
+	}
+	return nil, stranded
+}
+
+// LiftAll lifts those of the VMs that have a host.
+func (p *Placement) LiftAll(vms []VM) {
+	for _, v := range vms {
+		if p.host[v] != Nowhere {
+			p.Lift(v)
+		}
+	}
+}
+
+type evacuation struct {
+	*Placement
+	leaving    []bool // by node
+	preference Preference
+}
+
+// lodge moves each VM that is yet to leave to its best host, and returns those that none takes.
+func (e *evacuation) lodge(vms []VM) (moves []Move, stranded []VM) {
+	for _, v := range vms {
+		if !e.leaving[e.host[v]] {
+			continue
+		}
+		party, first := e.party(v), len(moves)
+		for _, u := range party {
+			moves = append(moves, Move{VM: u, From: e.Lift(u)})
+		}
+		host := e.bestHost(party, e.Suits)
+		if host == Nowhere {
+			host = e.bestHost(party, e.Takes)
+		}
+		for i := range party {
+			m := &moves[first+i]
+			if m.To = host; host == Nowhere {
+				m.To = m.From
+			}
+			e.Move(m.VM, m.To)
+		}
+		if host == Nowhere {
+			moves, stranded = moves[:first], append(stranded, v)
+		}
+	}
+	return moves, stranded
+}
+
+// party returns a VM, and the others that are yet to leave and belong on its node.
+func (e *evacuation) party(v VM) []VM {
+	party := []VM{v}
+	for i := 0; i < len(party); i++ {
+		for _, r := range e.gradedOf[party[i]] {
+			if rule := &e.graded[r]; rule.gathers && rule.hard() {
+				for _, u := range rule.members {
+					if e.leaving[e.host[u]] && !slices.Contains(party, u) {
+						party = append(party, u)
+					}
+				}
+			}
+		}
+	}
+	return party
+}
+
+func (e *evacuation) bestHost(party []VM, accepts func(VM, Node) bool) Node {
+	v := party[0]
+	for _, tier := range e.preference.Tiers(v) {
+		best, least := Nowhere, math.Inf(1)
+		for _, n := range tier {
+			if !Holds(e.Free(n), e.Size(v)) {
+				continue
+			}
+			if score := e.preference.Score(v, n); score < least && e.acceptsAll(party, n, accepts) {
+				best, least = n, score
+			}
+		}
+		if best != Nowhere {
+			return best
+		}
+	}
+	return Nowhere
+}
+
+func (p *Placement) acceptsAll(party []VM, n Node, accepts func(VM, Node) bool) bool {
+	accepted := accepts(party[0], n)
+	if !accepted || len(party) == 1 {
+		return accepted
+	}
+	p.Put(party[0], n)
+	defer p.Lift(party[0])
+	return p.acceptsAll(party[1:], n, accepts)
+}

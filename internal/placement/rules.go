@@ -1,0 +1,313 @@
+package placement
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/plan"
+)
+
+// Hard returns the rule that a constraint lays on the hosts of VMs. It is nil for a
+// wish, and for a constraint on something else: states, power, sizes or the course of a plan.
+func Hard(c constraint.Constraint) constraint.Constraint {
+	switch c := c.(type) {
+	case constraint.KeepRule:
+		return Hard(c.Constraint)
+	case constraint.SoftRule, constraint.StateRule, constraint.PowerRule, constraint.MaxOnlineRule,
+		constraint.PreserveRule, constraint.OverbookRule, constraint.AllowOverloadRule,
+		constraint.SeqRule, constraint.NoDelayRule, constraint.DeadlineRule, constraint.PrecedenceRule,
+		constraint.SerializeRule, constraint.SyncRule, constraint.ConcurrentMigrationsRule, constraint.MigrationBudgetRule,
+		contingency:
+		return nil
+	default:
+		return c
+	}
+}
+
+// A contingency is a rule about what would follow a failure. It does not bind after one.
+type contingency interface {
+	FailureDomains(*model.Model) []model.NodeSet
+}
+
+// rules are the constraints, indexed by what they are about.
+type rules struct {
+	pinned     []bool
+	closers    []source // by node
+	barsOf     [][]bar  // by VM
+	graded     []graded
+	gradedOf   [][]int32   // by VM
+	talliedOf  [][]*census // by VM
+	poolsAt    [][]*pool   // by node
+	isolation  []int32     // by VM: VMs of different numbers share no node. Nil if none is lonely.
+	isolators  []constraint.Constraint
+	tallyCount int
+}
+
+// source is the constraint that a rule comes from.
+type source struct {
+	constraint.Constraint
+	// from is the first arrival that the rule binds.
+	from arrival
+}
+
+// A bar keeps a VM inside or outside some nodes.
+type bar struct {
+	source
+	nodes  model.NodeSet
+	inside bool
+}
+
+// A pool limits the load of a set of nodes.
+type pool struct {
+	source
+	resource int // or -1, for the number of VMs
+	limit    int64
+	tally    int
+}
+
+func (o *pool) size(p *Placement, v VM) int64 {
+	if o.resource < 0 {
+		return 1
+	}
+	return p.Size(v)[o.resource]
+}
+
+// Pinned reports whether a VM may not move.
+func (r *rules) Pinned(v VM) bool { return r.pinned[v] }
+
+// Closed reports whether a rule lets nothing arrive on a node.
+func (r *rules) Closed(n Node) bool { return r.closers[n].hard() }
+
+// Plain reports whether no rule that Admits knows tells a VM from another of its size.
+func (r *rules) Plain(v VM) bool {
+	return len(r.barsOf[v])+len(r.gradedOf[v]) == 0 && (r.isolation == nil || r.isolation[v] == 0)
+}
+
+// Peers yields, for each hard rule about who shares a zone with a VM, the VMs that it names.
+func (r *rules) Peers(v VM) iter.Seq[[]VM] {
+	return func(yield func([]VM) bool) {
+		for _, i := range r.gradedOf[v] {
+			if rule := &r.graded[i]; rule.hard() && !yield(rule.members) {
+				return
+			}
+		}
+	}
+}
+
+// Uniform reports whether, to a plain VM, open nodes differ only by their room.
+func (r *rules) Uniform() bool {
+	return r.isolation == nil && !slices.ContainsFunc(r.poolsAt, func(pools []*pool) bool { return len(pools) > 0 })
+}
+
+// An arrival is the way in which a VM comes to a node. Each asks more than the one before.
+type arrival int
+
+const (
+	starting arrival = iota
+	migrating
+	wishing
+)
+
+func (p *Placement) objector(v VM, n Node, how arrival) constraint.Constraint {
+	if closer := &p.closers[n]; closer.binds(how) {
+		return closer.Constraint
+	}
+	for i := range p.barsOf[v] {
+		if b := &p.barsOf[v][i]; b.binds(how) && b.nodes.Contains(p.NodeIDs[n]) != b.inside {
+			return b.Constraint
+		}
+	}
+	for _, r := range p.gradedOf[v] {
+		rule := &p.graded[r]
+		if !rule.binds(how) {
+			continue
+		}
+		added := rule.added(p, v, n)
+		if added > 0 && (p.degree[r]+added > p.ceiling[r] || how != starting && rule.crowds) {
+			return rule.Constraint
+		}
+	}
+	for _, pool := range p.poolsAt[n] {
+		if size := pool.size(p, v); size > 0 && pool.binds(how) && p.tallies[pool.tally]+size > pool.limit {
+			return pool.Constraint
+		}
+	}
+	if p.isolation == nil {
+		return nil
+	}
+	for _, guest := range p.guests[n] {
+		if own, other := p.isolation[v], p.isolation[guest]; own != other {
+			return p.isolators[max(own, other)]
+		}
+	}
+	return nil
+}
+
+func (s source) binds(how arrival) bool { return s.Constraint != nil && how >= s.from }
+
+func (s source) hard() bool { return s.binds(starting) }
+
+func (f *facts) readRules(t *plan.Timeline, constraints []constraint.Constraint) {
+	vms, nodes := len(f.VMIDs), len(f.NodeIDs)
+	f.rules = rules{
+		pinned: make([]bool, vms), barsOf: make([][]bar, vms), gradedOf: make([][]int32, vms), talliedOf: make([][]*census, vms),
+		closers: make([]source, nodes), poolsAt: make([][]*pool, nodes),
+	}
+	for _, c := range constraints {
+		s := source{Hard(c), starting}
+		switch c := c.(type) {
+		case constraint.SoftRule:
+			s = source{Hard(c.Constraint), wishing}
+		case constraint.AllowOverloadRule:
+			f.closeOverloaded(t, c)
+		}
+		if s.Constraint == nil {
+			continue
+		}
+		// Another plan could leave broken a kept rule that this one mends.
+		_, kept := c.(constraint.KeepRule)
+		known := f.read(s) || (!kept || s.Check(t.Baseline()) == nil) && f.readIfHolding(t, s)
+		if !known && s.hard() {
+			f.Foreign = append(f.Foreign, s.Constraint)
+		}
+	}
+}
+
+// read indexes a rule that is known even when it is broken, and reports whether it is one.
+func (f *facts) read(s source) bool {
+	switch c := s.Constraint.(type) {
+	case constraint.RootRule:
+		if v, runs := f.VM(c.VM); runs && s.hard() {
+			f.pinned[v] = true
+		}
+	case constraint.BanRule:
+		f.bar(c.VM, bar{s, c.Nodes, false})
+	case constraint.FenceRule:
+		f.bar(c.VM, bar{s, c.Nodes, true})
+	case constraint.CordonRule:
+		f.close(c.Node, s)
+	case constraint.DrainRule:
+		f.close(c.Node, s)
+	case constraint.QuarantineRule:
+		f.close(c.Node, s)
+		for vm := range f.Origin.Guests(c.Node) {
+			f.bar(vm, bar{s, model.SetOf(c.Node), true})
+		}
+	case constraint.SpreadRule:
+		f.scatter(s, c.VMs, zones{}, 1)
+	case constraint.SpreadAcrossRule:
+		f.scatter(s, c.VMs, zones{c.Parts, true}, c.Max)
+	case constraint.GatherRule:
+		f.together(s, c.VMs, zones{})
+	default:
+		return false
+	}
+	return true
+}
+
+// readIfHolding is like read, for the rules that are known only while they hold.
+func (f *facts) readIfHolding(t *plan.Timeline, s source) bool {
+	var index func()
+	switch c := s.Constraint.(type) {
+	case constraint.AmongRule:
+		if c.Parts.Disjoint() {
+			index = func() { f.among(s, c.VMs, c.Parts) }
+		}
+	case constraint.SplitRule:
+		index = func() { f.apart(s, c.Groups, zones{}) }
+	case constraint.SplitAmongRule:
+		index = func() {
+			f.apart(s, c.Groups, zones{c.Parts, true})
+			for _, group := range c.Groups.Sets() {
+				f.among(s, group, c.Parts)
+			}
+		}
+	case constraint.LonelyRule:
+		if s.hard() {
+			index = func() { f.isolate(c) }
+		}
+	case constraint.RunningCapacityRule:
+		index = func() { f.pool(c.Nodes, &pool{source: s, resource: -1, limit: c.Amount}) }
+	case constraint.ResourceCapacityRule:
+		if resource := slices.Index(f.Resources, c.Resource); resource >= 0 {
+			index = func() { f.pool(c.Nodes, &pool{source: s, resource: resource, limit: c.Amount}) }
+		}
+	}
+	if index == nil || s.Check(t) != nil {
+		return false
+	}
+	index()
+	return true
+}
+
+func (f *facts) bar(id model.VM, b bar) {
+	if v, runs := f.VM(id); runs {
+		f.barsOf[v] = append(f.barsOf[v], b)
+	}
+}
+
+func (f *facts) close(id model.Node, s source) {
+	if closer := &f.closers[f.Node(id)]; !closer.binds(s.from) {
+		*closer = s
+	}
+}
+
+// closeOverloaded keeps migrations off the nodes that start overloaded, even once they have room.
+func (f *facts) closeOverloaded(t *plan.Timeline, c constraint.AllowOverloadRule) {
+	for _, id := range c.Nodes.Elements() {
+		if slices.ContainsFunc(f.Resources, func(r string) bool { return t.Load(r, id).Initial > t.Capacity(r, id) }) {
+			f.close(id, source{c, migrating})
+		}
+	}
+}
+
+func (f *facts) among(s source, vms model.VMSet, parts model.NodeGroups) {
+	var nodes []model.Node
+	for _, part := range parts.Sets() {
+		nodes = append(nodes, part.Elements()...)
+	}
+	within := model.SetOf(nodes...)
+	for _, vm := range vms.Elements() {
+		f.bar(vm, bar{s, within, true})
+	}
+	f.together(s, vms, zones{parts, true})
+}
+
+func (f *facts) pool(nodes model.NodeSet, o *pool) {
+	o.tally = f.newTallies(1)
+	for _, id := range nodes.Elements() {
+		f.poolsAt[f.Node(id)] = append(f.poolsAt[f.Node(id)], o)
+	}
+}
+
+// isolate gives the members new numbers: one for each number that they had.
+func (f *facts) isolate(c constraint.LonelyRule) {
+	if f.isolation == nil {
+		f.isolation, f.isolators = make([]int32, len(f.VMIDs)), []constraint.Constraint{nil}
+	}
+	next := map[int32]int32{}
+	for _, v := range f.running(c.VMs) {
+		if _, issued := next[f.isolation[v]]; !issued {
+			next[f.isolation[v]] = int32(len(f.isolators))
+			f.isolators = append(f.isolators, c)
+		}
+		f.isolation[v] = next[f.isolation[v]]
+	}
+}
+
+func (f *facts) running(ids model.VMSet) []VM {
+	vms := make([]VM, 0, ids.Len())
+	for _, id := range ids.Elements() {
+		if v, runs := f.VM(id); runs {
+			vms = append(vms, v)
+		}
+	}
+	return vms
+}
+
+func (f *facts) newTallies(count int) (first int) {
+	f.tallyCount += count
+	return f.tallyCount - count
+}

@@ -1,0 +1,107 @@
+package restart
+
+import (
+	"slices"
+
+	"github.com/reseat-go/reseat/internal/placement"
+)
+
+// backtracking tries every way to place some VMs, in a fixed order of them.
+type backtracking struct {
+	*Search
+	order  []vm
+	effort Effort
+	// accepts, unless nil, is asked after each VM is put, with how many are.
+	accepts func(placed int) bool
+	// deepest is how many VMs were ever placed at once.
+	deepest int
+	// plainFrom is the position from which no VM is under a rule, so that twins can stand for each other.
+	plainFrom int
+}
+
+// exhaust decides the outcome, unless the effort runs out. It leaves the VMs lifted.
+func (s *Search) exhaust(b *backtracking, o *Outcome) {
+	b.Search, b.plainFrom = s, len(b.order)
+	for b.accepts == nil && s.uniform && b.plainFrom > 0 && s.Plain(b.order[b.plainFrom-1]) {
+		b.plainFrom--
+	}
+	found := b.place(0, 0)
+	switch {
+	case found:
+		o.Verdict = Survived
+		s.note(o)
+		s.LiftAll(b.order)
+	case b.effort > 0:
+		o.Verdict, o.Proof = Fatal, Proof{Argument: EveryWay, VMs: slices.Clone(b.order[:min(b.deepest+1, len(b.order))])}
+	}
+}
+
+// place finds hosts for the VMs from position i on. The previous VM took its candidate of that rank.
+func (b *backtracking) place(i, previous int) bool {
+	b.deepest = max(b.deepest, i)
+	if i == len(b.order) {
+		return true
+	}
+	v, tried := b.order[i], placement.Nowhere
+	nodes, first := b.candidates(v), 0
+	if i > 0 && b.twins(b.order[i-1], v) {
+		first = previous
+	}
+	for rank := first; rank < len(nodes) && b.effort > 0; rank++ {
+		b.effort--
+		n := nodes[rank]
+		if !b.Admits(v, n) || i >= b.plainFrom && tried != placement.Nowhere && slices.Equal(b.Free(n), b.Free(tried)) {
+			continue
+		}
+		b.Put(v, n)
+		if (b.accepts == nil || b.accepts(i+1)) && b.place(i+1, rank) {
+			return true
+		}
+		b.Lift(v)
+		tried = n
+	}
+	return false
+}
+
+func (b *backtracking) twins(u, v vm) bool {
+	return b.accepts == nil && b.Plain(u) && b.Plain(v) && slices.Equal(b.Size(u), b.Size(v))
+}
+
+// LoseUnder is like Lose, under further rules that only holds knows. It is asked of
+// the hosts of some VMs, at most so many times. Since a rule may hold of all VMs and
+// not of the first few, only a search that asks of all of them proves anything.
+func (s *Search) LoseUnder(domain []node, questions int, holds func(vms []vm, hosts []node) bool) Outcome {
+	s.lose(domain)
+	defer s.regain()
+	o := Outcome{VMs: slices.Clone(s.vms), Hosts: make([]node, len(s.vms)), Tied: slices.Clone(s.others)}
+	furthest := slices.Repeat([]node{placement.Nowhere}, len(s.vms))
+	if len(s.vms) == 0 {
+		o.Verdict = Survived // no restart can be at fault
+		return o
+	}
+	for _, eager := range []bool{true, false} {
+		b, left := &backtracking{order: s.vms, effort: Thorough}, questions
+		b.accepts = func(placed int) bool {
+			if !eager && placed < len(s.vms) {
+				return true
+			}
+			if left--; left < 0 {
+				b.effort = 0
+				return false
+			}
+			s.note(&o)
+			accepted := holds(o.VMs[:placed], o.Hosts[:placed])
+			if accepted && placed > b.deepest {
+				copy(furthest, o.Hosts)
+			}
+			return accepted
+		}
+		o.Verdict = Undecided
+		s.exhaust(b, &o)
+		if o.Verdict == Survived {
+			return o
+		}
+	}
+	o.Hosts = furthest
+	return o
+}

@@ -1,0 +1,178 @@
+package restart
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/reseat-go/reseat/internal/placement"
+)
+
+// stepsCompared is how many ways to make a hole are judged, of those on nodesTried nodes.
+const stepsCompared, nodesTried = 6, 64
+
+// steps lists cheap ways to make room for the largest VM that a domain's loss strands.
+func (m *mender) steps(d int) (steps [][]change) {
+	o := m.Lose(m.domains[d], Quick)
+	first := slices.Index(o.Hosts, placement.Nowhere)
+	var own [][]change
+	if spare := slices.IndexFunc(o.VMs, m.isSpare); spare >= 0 {
+		own = [][]change{{{VM: o.VMs[spare], From: m.Host(o.VMs[spare]), To: placement.Nowhere}}}
+	}
+	m.lose(m.domains[d])
+	defer m.regain()
+	for i, v := range o.VMs[:first] {
+		m.Put(v, o.Hosts[i])
+		m.restarting[v] = true
+	}
+	defer clear(m.restarting)
+	tried, cheap := 0, 0
+	for _, n := range m.open {
+		guests := m.evictable(n)
+		if !m.admitsWithout(o.VMs[first], n, guests) {
+			continue
+		}
+		if step := m.hole(o.VMs[first], n, guests); len(step) > 0 {
+			steps = append(steps, step)
+			if m.cost(step) <= 1 {
+				cheap++
+			}
+		}
+		if tried++; cheap == stepsCompared || tried >= nodesTried && len(steps) > 0 || tried == 4*nodesTried {
+			break
+		}
+	}
+	slices.SortStableFunc(steps, func(a, b []change) int { return cmp.Compare(m.cost(a), m.cost(b)) })
+	return append(steps[:min(len(steps), stepsCompared)], own...)
+}
+
+// MakeRoom puts VMs of one size that have no host on nodes, after at most so many moves of other
+// VMs, those placed before them aside. It returns the moves.
+func MakeRoom(ctx context.Context, p *placement.Placement, newcomers []vm, budget int) (moves []change) {
+	m := newMender(ctx, p, Means{})
+	fill := func(n node) {
+		for ; len(newcomers) > 0 && m.Takes(newcomers[0], n); newcomers = newcomers[1:] {
+			m.Move(newcomers[0], n)
+			m.moved[newcomers[0]] = movesOfOne
+		}
+	}
+	for n := range m.OpenNodes() {
+		fill(n)
+	}
+	m.Refresh()
+	// Each sweep makes the holes of up to so many moves, and notes the size of the next.
+	for size, next := 1, 0; size <= budget-len(moves); size = next {
+		next = math.MaxInt
+		for _, n := range slices.Clone(m.open) {
+			for len(newcomers) > 0 && ctx.Err() == nil && m.admitsWithout(newcomers[0], n, m.evictable(n)) {
+				step := m.hole(newcomers[0], n, m.evictable(n))
+				if len(step) > size {
+					next = min(next, len(step))
+				}
+				if len(step) == 0 || len(step) > min(size, budget-len(moves)) || !m.apply(step) {
+					break
+				}
+				for _, c := range step {
+					moves, m.moved[c.VM] = append(moves, c), movesOfOne
+				}
+				fill(n)
+			}
+		}
+	}
+	return moves
+}
+
+func (m *mender) isSpare(v vm) bool { return m.Spare != nil && m.Spare(v) }
+
+// evictable lists the VMs that may leave a node, other than those that restart there, the smallest first.
+func (m *mender) evictable(n node) (guests []vm) {
+	for _, v := range m.Guests(n) {
+		movable := m.Spare == nil && m.Movable(v) && m.moved[v] < movesOfOne
+		if (movable || m.isSpare(v)) && !m.restarting[v] {
+			guests = append(guests, v)
+		}
+	}
+	slices.SortFunc(guests, m.LargestFirst(m.weights))
+	slices.Reverse(guests)
+	return guests
+}
+
+func (m *mender) admitsWithout(v vm, n node, guests []vm) bool {
+	for _, u := range guests {
+		m.Lift(u)
+	}
+	admits := m.Admits(v, n)
+	for _, u := range guests {
+		m.Put(u, n)
+	}
+	return admits
+}
+
+// hole returns few changes after which a node admits a VM, or nil. Each sends off the
+// cheapest guest that is enough, or else the largest that can go.
+func (m *mender) hole(v vm, n node, guests []vm) (step []change) {
+	for !m.Admits(v, n) {
+		c, found := m.lastEviction(v, n, guests)
+		for ; !found && len(guests) > 0; guests = guests[:len(guests)-1] {
+			c, found = m.eviction(guests[len(guests)-1], v)
+		}
+		if !found {
+			m.putBack(step)
+			return nil
+		}
+		m.Lift(c.VM)
+		if c.To != placement.Nowhere {
+			m.Put(c.VM, c.To)
+		}
+		step, guests = append(step, c), slices.DeleteFunc(guests, func(u vm) bool { return u == c.VM })
+	}
+	m.putBack(step)
+	return step
+}
+
+func (m *mender) putBack(step []change) {
+	for _, c := range step {
+		m.LiftAll([]vm{c.VM})
+		m.Put(c.VM, c.From)
+	}
+}
+
+// lastEviction returns the cheapest change after which a node admits a VM.
+func (m *mender) lastEviction(v vm, n node, guests []vm) (best change, found bool) {
+	for _, u := range guests {
+		cheaper := !found || m.cost([]change{{VM: u, From: n}}) < m.cost([]change{best})
+		if !cheaper || !m.admitsWithout(v, n, []vm{u}) {
+			continue
+		}
+		if c, possible := m.eviction(u, v); possible {
+			best, found = c, true
+		}
+	}
+	return best, found
+}
+
+// eviction finds another place for a VM that makes way for a newcomer: its home, or the
+// tightest, so that no hole is spoilt.
+func (m *mender) eviction(v, newcomer vm) (change, bool) {
+	if m.isSpare(v) {
+		return change{VM: v, From: m.Host(v), To: placement.Nowhere}, true
+	}
+	from := m.Lift(v)
+	defer m.Put(v, from)
+	m.Put(newcomer, from)
+	defer m.Lift(newcomer)
+	if m.Home != nil {
+		if home := m.Home(v); home != placement.Nowhere && home != from && m.Suits(v, home) {
+			return change{VM: v, From: from, To: home}, true
+		}
+	}
+	for _, accepts := range []func(vm, node) bool{m.Suits, m.Takes} {
+		for _, n := range slices.Backward(m.candidates(v)) {
+			if n != from && accepts(v, n) {
+				return change{VM: v, From: from, To: n}, true
+			}
+		}
+	}
+	return change{}, false
+}

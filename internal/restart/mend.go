@@ -1,0 +1,283 @@
+package restart
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/reseat-go/reseat/internal/placement"
+)
+
+// Means are what may be done so that more losses are survived.
+type Means struct {
+	// Home is where a VM needs no move, which may be Nowhere. If it is nil, every VM is at home.
+	Home func(vm) node
+	// Spare, unless nil, reports whether a VM may be left out. No VM moves then.
+	Spare func(vm) bool
+	// Asleep lists the nodes that may be switched on if nothing else helps, the best first.
+	Asleep []node
+	// AllOrNothing gives up at the first domain that is not mended.
+	AllOrNothing bool
+}
+
+const (
+	// passes over the domains that fail. What mends one can take the room of another.
+	passes = 8
+	// patience is how many steps in a row may bring a domain no nearer.
+	patience = 4
+	// watched domains judge a step: that many of the next to mend, and as many of the last mended.
+	watched = 8
+	// After failuresBorne domains that no steps mend, the rest are likely no easier.
+	failuresBorne = 32
+	// movesOfOne keeps a VM from going back and forth.
+	movesOfOne = 2
+)
+
+// A change takes a VM elsewhere or, to Nowhere, leaves it out.
+type change = placement.Move
+
+type mender struct {
+	*Search
+	Means
+	ctx        context.Context
+	domains    [][]node
+	changes    []change
+	moved      []int8 // by VM, how often
+	restarting []bool // by VM, in the loss for which a hole is sought
+	mended     []int  // the domains that took a step, in order
+	// failures counts the searches that ended in vain, since a node was last switched on.
+	failures int
+}
+
+func newMender(ctx context.Context, p *placement.Placement, means Means) *mender {
+	return &mender{Search: NewSearch(p), Means: means, ctx: ctx, moved: make([]int8, len(p.VMIDs)), restarting: make([]bool, len(p.VMIDs))}
+}
+
+// Mend changes a placement, in few moves, until the loss of each domain is survived.
+// It returns how many still are not. It knows none of the placement's foreign rules.
+//
+// A domain is mended one stranded VM at a time, by making a hole for it on another node.
+// A few holes mostly serve all domains, since only one fails at a time.
+func Mend(ctx context.Context, p *placement.Placement, domains [][]node, means Means) (fatal int) {
+	m := newMender(ctx, p, means)
+	m.domains = domains
+	failing := m.failing()
+	for range passes {
+		before, asleep := len(m.changes), len(m.Asleep)
+		for i := 0; i < len(failing) && ctx.Err() == nil; i++ {
+			mended := m.mendOrWake(failing[i], failing[i:min(i+watched, len(failing))])
+			if !mended && m.AllOrNothing {
+				return len(failing) - i
+			}
+		}
+		if len(m.changes) == before && len(m.Asleep) == asleep {
+			break
+		}
+		failing = m.failing()
+	}
+	return m.prune(failing)
+}
+
+// shortfall is how much of a domain's VMs finds no host. It is 0 just if the loss is survived.
+func (m *mender) shortfall(d int) float64 {
+	const least = 1e-12
+	o := m.Lose(m.domains[d], Quick)
+	stranded := o.Stranded()
+	return m.bulkOf(stranded) + float64(least*float64(len(stranded)))
+}
+
+// failing returns the domains that are not survived, the worst first.
+func (m *mender) failing() (failing []int) {
+	shortfalls := make([]float64, len(m.domains))
+	for d := range m.domains {
+		if shortfalls[d] = m.shortfall(d); shortfalls[d] > 0 {
+			failing = append(failing, d)
+		}
+	}
+	slices.SortStableFunc(failing, func(a, b int) int { return cmp.Compare(shortfalls[b], shortfalls[a]) })
+	return failing
+}
+
+func (m *mender) mendOrWake(d int, next []int) bool {
+	for !m.mend(d, next) {
+		if !m.wake(d) {
+			return false
+		}
+		m.failures = 0
+		clear(m.moved)
+	}
+	return true
+}
+
+// mend takes steps until the loss of a domain is survived. If that does not come, it takes them back.
+func (m *mender) mend(d int, next []int) bool {
+	least := m.shortfall(d)
+	if least == 0 || m.failures >= failuresBorne || m.Spare == nil && m.lacksRoom(d) {
+		return least == 0
+	}
+	mark, judges := len(m.changes), m.judges(next)
+	for idle := 0; least > 0 && idle < patience && m.ctx.Err() == nil; idle++ {
+		step := m.bestStep(m.steps(d), judges)
+		if step == nil {
+			break
+		}
+		m.apply(step)
+		for _, c := range step {
+			m.changes = append(m.changes, c)
+			m.moved[c.VM]++
+		}
+		if shortfall := m.shortfall(d); shortfall < least {
+			least, idle = shortfall, -1
+		}
+	}
+	if least == 0 {
+		m.mended = append(m.mended, d)
+		return true
+	}
+	m.failures++
+	for _, c := range m.changes[mark:] {
+		m.moved[c.VM]--
+	}
+	m.undo(m.changes[mark:])
+	m.changes = m.changes[:mark]
+	return false
+}
+
+// judges returns the domains by which steps are compared: in a small cluster, all.
+func (m *mender) judges(next []int) []int {
+	if len(m.domains) > 4*watched {
+		return slices.Concat(next, m.mended[max(0, len(m.mended)-watched):])
+	}
+	all := make([]int, len(m.domains))
+	for d := range all {
+		all[d] = d
+	}
+	return all
+}
+
+// lacksRoom reports whether the other nodes have too little free in all, which no move changes.
+func (m *mender) lacksRoom(d int) bool {
+	m.lose(m.domains[d])
+	defer m.regain()
+	for r := range m.Resources {
+		var free int64
+		for n := range m.OpenNodes() {
+			free += max(0, m.Free(n)[r])
+		}
+		for _, v := range m.vms {
+			free -= m.Size(v)[r]
+		}
+		if free < 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// wake switches on the first node that brings a domain nearer, and reports whether there is one.
+func (m *mender) wake(d int) bool {
+	before := m.Lose(m.domains[d], Quick)
+	helps := func(nodes ...node) bool {
+		m.switchAll(nodes, true)
+		defer m.switchAll(nodes, false)
+		after := m.Lose(m.domains[d], Quick)
+		return len(after.Stranded()) < len(before.Stranded()) || m.bulkOf(after.Stranded()) < m.bulkOf(before.Stranded())
+	}
+	if len(m.Asleep) == 0 || !helps(m.Asleep...) {
+		return false
+	}
+	i := max(0, slices.IndexFunc(m.Asleep, func(n node) bool { return helps(n) }))
+	m.switchAll(m.Asleep[i:i+1], true)
+	m.Asleep = slices.Concat(m.Asleep[:i], m.Asleep[i+1:])
+	return true
+}
+
+func (m *mender) switchAll(nodes []node, online bool) {
+	for _, n := range nodes {
+		m.SetOnline(n, online)
+	}
+	m.Refresh()
+}
+
+// bestStep returns the step that does most for the judges, for what it costs. It is nil if none can be made.
+func (m *mender) bestStep(steps [][]change, judges []int) (best []change) {
+	total := func() (sum float64) {
+		for _, d := range judges {
+			sum += m.shortfall(d)
+		}
+		return sum
+	}
+	before, most := total(), 0.0
+	for _, step := range steps {
+		if !m.apply(step) {
+			continue
+		}
+		gain := before - total()
+		if gain > 0 {
+			gain /= m.cost(step)
+		}
+		if best == nil || gain > most {
+			best, most = step, gain
+		}
+		m.undo(step)
+	}
+	return best
+}
+
+// cost counts the VMs of a step. One that moves anyway is cheaper to send elsewhere.
+func (m *mender) cost(step []change) (cost float64) {
+	const redirected = 0.25
+	for _, c := range step {
+		if m.Home != nil && m.Home(c.VM) != c.From {
+			cost += redirected
+		} else {
+			cost++
+		}
+	}
+	return cost
+}
+
+// apply makes all of some changes or, if a rule or a capacity is against one, none.
+func (m *mender) apply(step []change) bool {
+	for i, c := range step {
+		if c.From != placement.Nowhere {
+			m.Lift(c.VM)
+		}
+		admitted := c.To == placement.Nowhere || m.Takes(c.VM, c.To)
+		if !admitted {
+			m.Move(c.VM, c.From)
+			m.undo(step[:i])
+			return false
+		}
+		m.Move(c.VM, c.To)
+	}
+	m.Refresh()
+	return true
+}
+
+func (m *mender) undo(step []change) {
+	m.Undo(step)
+	m.Refresh()
+}
+
+// prune takes back each change without which no other loss is fatal, and returns how many are.
+func (m *mender) prune(failing []int) int {
+	// Those that were hard to mend object soonest.
+	order := slices.Clone(m.mended)
+	for d := range m.domains {
+		order = append(order, d)
+	}
+	slices.Sort(failing)
+	order = slices.DeleteFunc(order, func(d int) bool { _, fails := slices.BinarySearch(failing, d); return fails })
+	for _, c := range slices.Backward(m.changes) {
+		back := []change{{VM: c.VM, From: m.Host(c.VM), To: c.From}}
+		if m.ctx.Err() != nil || m.Host(c.VM) == c.From || !m.apply(back) {
+			continue
+		}
+		if k := slices.IndexFunc(order, func(d int) bool { return m.shortfall(d) > 0 }); k >= 0 {
+			m.undo(back)
+			order[0], order[k] = order[k], order[0]
+		}
+	}
+	return len(failing)
+}
