@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -30,12 +31,13 @@ type application struct {
 	balancer               balancerFlags
 	dryRun                 bool
 	reachedPath            string
+	trial                  *trial
 	job                    apply.Job
 }
 
 func (a *app) applyCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "apply INSTANCE PLAN [flags] -- COMMAND...",
+		Use:   "apply CLUSTER PLAN [flags] -- COMMAND...",
 		Short: "Carry a plan out, by running a command for each action",
 		Long: `Apply verifies a plan, and then runs COMMAND once for each action, as soon as
 the actions that it depends on have finished. No shell is involved. The command
@@ -45,11 +47,14 @@ changed nothing, and 124 if it cannot tell.
 
 After a failure, Ctrl-C or a hang-up, nothing more starts, and the actions under
 way finish. A journal records the run: repeat the same command line to resume
-it. Give apply the flags that the plan was solved with.
+it, whether or not CLUSTER shows the finished actions yet.
 
-Exit codes: 0 done; 1 bad input or usage; 3 the plan is invalid; 5 stopped early.`,
-		Example: `  reseat apply cluster.json plan.json --dry-run
-  reseat apply cluster.json plan.json --parallel 4 -- ./driver.sh`,
+The plan of a job needs no flag, and is refused if it has gone stale. For a plan
+that solve made of an instance, give the flags that it was solved with.
+
+Exit codes: 0 done; 1 bad input or usage; 3 invalid or stale; 5 stopped early.`,
+		Example: `  reseat apply cluster.yaml plan.json --dry-run
+  reseat apply cluster.yaml plan.json --parallel 4 -- ./driver.sh`,
 	}
 	run := &application{app: a, cmd: cmd, question: addQuestionFlags(cmd)}
 	flags := cmd.Flags()
@@ -60,7 +65,7 @@ Exit codes: 0 done; 1 bad input or usage; 3 the plan is invalid; 5 stopped early
 	flags.StringVar(&run.job.Journal, "journal", "", "keep the journal in `FILE` (default PLAN.journal)")
 	flags.IntSliceVar(&run.job.Done, "done", nil, "the `ACTIONS` of unknown outcome that did finish")
 	flags.IntSliceVar(&run.job.Redo, "redo", nil, "the `ACTIONS` of unknown outcome to run again")
-	flags.StringVar(&run.reachedPath, "reached", "", "write to `FILE` the instance as the run leaves it, to solve again from")
+	flags.StringVar(&run.reachedPath, "reached", "", "write to `FILE` the cluster as the run leaves it, to plan again from")
 	run.balancer.register(flags, "lb-")
 	flags.DurationVar(&run.job.Grace, "lb-grace", service.DefaultGrace, "how long a VM stays untouched after it leaves the load balancer")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
@@ -81,7 +86,7 @@ func (r *application) takeArguments(args []string) error {
 		args, r.command.Words = args[:dash], args[dash:]
 	}
 	if len(args) != 2 {
-		return errors.New("give INSTANCE and PLAN, then -- and the command")
+		return errors.New("give CLUSTER and PLAN, then -- and the command")
 	}
 	r.instancePath, r.planPath = args[0], args[1]
 	if r.job.Journal == "" && r.planPath != standardStream {
@@ -124,16 +129,70 @@ func (r *application) apply() error {
 }
 
 // load reads and verifies the plan.
-func (r *application) load() error {
-	q, p, verdict, err := r.judge(r.cmd, r.instancePath, r.planPath, r.question)
+func (r *application) load() (err error) {
+	if r.trial, err = r.readTrial(r.cmd, r.instancePath, r.planPath, r.question); err != nil {
+		return err
+	}
+	t := r.trial
+	served := t.plan.Origin
+	if t.question != nil {
+		served = t.question.Model
+	}
+	if _, ok := service.FindView(served); !ok && r.balancer.given() {
+		return fmt.Errorf("%s has no %s view, which says what the load balancer is to serve", inputName(r.instancePath), service.ViewID)
+	}
+	if t.cluster != nil {
+		return r.loadForCluster()
+	}
+	verdict, err := t.checkInstance()
 	if err != nil {
 		return err
 	}
-	if _, ok := service.FindView(q.Model); !ok && r.balancer.given() {
-		return fmt.Errorf("%s has no %s view, which says what the load balancer is to serve", inputName(r.instancePath), service.ViewID)
-	}
-	r.job.Instance, r.job.Plan = q.Instance, apply.Runnable(q.Model, p, verdict)
+	r.job.Instance, r.job.Plan = t.question.Instance, apply.Runnable(t.question.Model, t.plan.Plan, verdict)
 	return nil
+}
+
+// loadForCluster verifies what the journal leaves of the plan, against the cluster as it is now.
+func (r *application) loadForCluster() error {
+	t := r.trial
+	r.job.Instance, r.job.Plan = t.in.instance, t.plan.Plan
+	finished, err := r.job.Finished()
+	if err != nil {
+		return err
+	}
+	if r.job.Plan, err = t.checkCluster(finished); err != nil {
+		return err
+	}
+	return r.refuseToWait(finished)
+}
+
+// refuseToWait stops a run that would have to wait for a migration which the file
+// shows under way, since nothing would tell when that ends.
+func (r *application) refuseToWait(finished []int) error {
+	p, moving := r.job.Plan, map[string]bool{}
+	for _, vm := range r.trial.cluster.VMs {
+		if vm.MovingTo != "" {
+			moving[vm.Name] = true
+		}
+	}
+	for i, awaited := range p.Dependencies {
+		for _, k := range awaited {
+			if a := p.Actions[k]; a.UnderWay && moving[p.Origin.VMName(a.VM)] && !slices.Contains(finished, i) {
+				return &apply.StoppedError{Err: fmt.Errorf("the plan must wait for %s, which %s shows as migrating: once that has ended, update the file and repeat the command",
+					p.Origin.VMName(a.VM), inputName(r.instancePath))}
+			}
+		}
+	}
+	return nil
+}
+
+func (r *application) saveReached(reached constraint.Instance, finished []int) error {
+	return writeFile(r.cmd, r.reachedPath, func(w io.Writer) error {
+		if t := r.trial; t.in.file != nil {
+			return t.in.file.WriteAfter(w, t.plan.Reached(t.cluster, finished))
+		}
+		return r.codecs.WriteInstance(w, reached)
+	})
 }
 
 func (r *application) run() error {
@@ -155,9 +214,7 @@ func (r *application) run() error {
 		r.job.WithBalancer = func(use func(*balancer.LoadBalancer) error) error { return r.balancer.with(r.cmd, use) }
 	}
 	if r.reachedPath != "" {
-		r.job.SaveReached = func(reached constraint.Instance) error {
-			return writeFile(r.cmd, r.reachedPath, func(w io.Writer) error { return r.codecs.WriteInstance(w, reached) })
-		}
+		r.job.SaveReached = r.saveReached
 	}
 	return r.job.Run(ctx, r.command)
 }

@@ -67,16 +67,9 @@ func (q *question) brokenWishes(indexes []int) string {
 	return "broken wishes:\n" + q.list(indexes)
 }
 
-// readQuestion reads an instance, applies the flags and validates the whole.
-func (a *app) readQuestion(cmd *cobra.Command, path string, f *questionFlags) (*question, error) {
-	if err := f.check(); err != nil {
-		return nil, err
-	}
+// question applies the flags to an instance, and validates the whole.
+func (a *app) question(cmd *cobra.Command, inst constraint.Instance, f *questionFlags) (*question, error) {
 	now, err := parseNow(f.now, time.Now())
-	if err != nil {
-		return nil, err
-	}
-	inst, err := a.readInstance(cmd, path)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +91,7 @@ func (a *app) readQuestion(cmd *cobra.Command, path string, f *questionFlags) (*
 	if f.set.Changed("per-node") {
 		q.add(constraint.ConcurrentMigrationsRule{PerNode: f.perNode, Total: constraint.NoLimit}, "--per-node")
 	}
-	if err := a.setObjective(q, f); err != nil {
+	if q.Objective, err = a.objective(q.Objective, model.ViewsOf[*view.Resource](q.Model), f); err != nil {
 		return nil, err
 	}
 	if len(q.sources) == 0 && len(f.scripts) == 0 && !f.changesObjective() {
@@ -170,32 +163,32 @@ func findNode(m *model.Model, text string) (model.Node, error) {
 	}))
 }
 
-func (a *app) setObjective(q *question, f *questionFlags) (err error) {
-	balance, balancing := q.Objective.(constraint.Balance)
+// objective returns what the flags make of an objective. A new balance is of the given resources.
+func (a *app) objective(o constraint.Objective, resources []*view.Resource, f *questionFlags) (_ constraint.Objective, err error) {
+	balance, balancing := o.(constraint.Balance)
 	switch {
 	case f.objective == balanceID && !balancing:
 		balance, balancing = constraint.Balance{Tolerance: defaultTolerance}, true
-		for _, resource := range model.ViewsOf[*view.Resource](q.Model) {
+		for _, resource := range resources {
 			balance.Resources = append(balance.Resources, resource.Name())
 		}
 	case f.objective != balanceID && f.set.Changed("objective"):
 		balancing = false
-		if q.Objective, err = a.codecs.ObjectiveByID(f.objective); err != nil {
-			return fmt.Errorf("--objective: %w", err)
+		if o, err = a.codecs.ObjectiveByID(f.objective); err != nil {
+			return nil, fmt.Errorf("--objective: %w", err)
 		}
 	}
 	if !balancing {
 		if f.tunesBalance() {
-			return errors.New("--resources and --tolerance need --objective balance")
+			return nil, errors.New("--resources and --tolerance need --objective balance")
 		}
-		return nil
+		return o, nil
 	}
 	if f.set.Changed("resources") {
-		balance.Resources = f.resources
+		balance.Resources, balance.Weights = f.resources, nil
 	}
 	if f.set.Changed("tolerance") {
 		balance.Tolerance = f.tolerance
 	}
-	q.Objective = balance
-	return nil
+	return balance, nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/reseat-go/reseat/cluster"
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/report"
 )
@@ -34,7 +35,7 @@ Exit codes: 0 success; 1 bad input or usage; 3 the plan is invalid.`,
 		Args: arguments("PLAN"),
 	}
 	flags := reportFlags{questionFlags: addQuestionFlags(cmd)}
-	cmd.Flags().StringVar(&flags.instance, "instance", "", "judge the plan for the instance in `FILE`")
+	cmd.Flags().StringVar(&flags.instance, "instance", "", "judge the plan for the instance or the cluster in `FILE`")
 	cmd.Flags().StringVarP(&flags.output, "output", "o", "", "write the page to `FILE`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := flags.checkUsage(args[0]); err != nil {
@@ -65,18 +66,12 @@ func (a *app) report(cmd *cobra.Command, planPath string, f reportFlags) error {
 	if err := checkOutputs(append([]string{planPath, f.instance}, f.scripts...), f.output); err != nil {
 		return err
 	}
-	p, err := a.readPlan(cmd, planPath)
+	r, err := a.reportOn(cmd, planPath, f)
 	if err != nil {
 		return err
 	}
-	r := report.Report{Plan: p, Title: filepath.Base(inputName(planPath))}
-	if f.instance != "" {
-		q, err := a.readQuestion(cmd, f.instance, f.questionFlags)
-		if err != nil {
-			return err
-		}
-		judge(&r, q)
-	}
+	p := r.Plan
+	r.Title = filepath.Base(inputName(planPath))
 	// A plan that breaks a rule is worth a picture. One that cannot be played has none.
 	if _, err := (constraint.Instance{Model: p.Origin}).Timeline(p); err != nil {
 		return exitError{exitInvalid, fmt.Errorf("%s cannot be drawn: %w", inputName(planPath), err)}
@@ -85,6 +80,27 @@ func (a *app) report(cmd *cobra.Command, planPath string, f reportFlags) error {
 		return err
 	}
 	return exitError{exitInvalid, errors.New(r.Warning)}
+}
+
+func (a *app) reportOn(cmd *cobra.Command, planPath string, f reportFlags) (report.Report, error) {
+	if f.instance == "" {
+		p, err := a.readPlan(cmd, planPath)
+		return report.Report{Plan: p}, err
+	}
+	t, err := a.readTrial(cmd, f.instance, planPath, f.questionFlags)
+	if err != nil {
+		return report.Report{}, err
+	}
+	r := report.Report{Plan: t.plan.Plan}
+	if t.question != nil {
+		judge(&r, t.question)
+		return r, nil
+	}
+	_, err = t.plan.Check(t.cluster, nil, t.options)
+	if errors.As(err, new(*cluster.StaleError)) {
+		r.Warning, err = err.Error(), nil
+	}
+	return r, inFile(f.instance, err)
 }
 
 // judge adds to a report what the instance tells of its plan.

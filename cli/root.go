@@ -59,6 +59,7 @@ type app struct {
 // Main runs the reseat command with the given plugins, and exits.
 func Main(plugins ...plugin.Plugin) {
 	delayGarbageCollection()
+	cobra.EnableCommandSorting = false // a global, so only for a process that is ours
 	a := &app{plugins: plugin.Join(plugins...), ownsProcess: true}
 	os.Exit(a.run(interruptible(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
@@ -102,28 +103,46 @@ func (a *app) rootCommand() *cobra.Command {
 		Use:   "reseat",
 		Short: "Plan how to reconfigure a cluster",
 		Long: `reseat plans the migrations, boots and shutdowns that take a cluster to a state
-that meets your constraints, safely at every instant. It reads and writes
-BtrPlace's JSON.
+that meets your constraints, safely at every instant. It reads a cluster file in
+your own names, or BtrPlace's JSON.
 
 Exit codes: 0 success; 1 bad input or usage; 3 no plan exists, or the given one
-is invalid; 4 undecided in the time allowed; 5 apply stopped before the end.`,
-		Example: `  reseat solve cluster.json --output plan.json
-  reseat solve cluster.json --drain n2 --per-node 2
-  reseat check cluster.json plan.json`,
+is invalid or stale; 4 undecided in the time allowed;
+5 apply stopped before the end.`,
+		Example: `  reseat status cluster.yaml
+  reseat drain cluster.yaml pve03 --output plan.json
+  reseat apply cluster.yaml plan.json -- ./driver.sh`,
 		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(flagError)
-	root.AddCommand(
-		a.solveCommand(),
+	addGroup(root, "Everyday jobs",
+		a.statusCommand(),
+		a.drainCommand(),
+		a.restoreCommand(),
+		a.repairCommand(),
+		a.balanceCommand(),
+	)
+	addGroup(root, "Plans",
 		a.checkCommand(),
-		a.replayCommand(),
 		a.reportCommand(),
 		a.applyCommand(),
-		a.lbCommand(),
+	)
+	addGroup(root, "The solver",
+		a.solveCommand(),
+		a.replayCommand(),
 		a.benchCommand(),
 		a.generateCommand(),
 	)
+	addGroup(root, "Load balancers", a.lbCommand())
 	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+	}
+	root.AddCommand(commands...)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reseat-go/reseat/cluster"
 	"github.com/reseat-go/reseat/replay"
 	"github.com/reseat-go/reseat/report"
 	"github.com/reseat-go/reseat/solver"
@@ -29,8 +30,8 @@ func (a *app) solveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "solve FILE",
 		Short: "Plan the actions that make an instance's constraints hold",
-		Long: `Solve reads an instance ("-" is standard input) and prints a plan that is safe
-at every instant, or the constraints that cannot hold together.
+		Long: `Solve reads an instance or a cluster file ("-" is standard input) and prints a
+plan that is safe at every instant, or the constraints that cannot hold together.
 
 It returns the first good plan. With --optimize it improves the plan until it is
 proved optimal or time is up; Ctrl-C keeps the best so far.
@@ -44,14 +45,29 @@ Exit codes: 0 a plan; 1 bad input or usage; 3 no plan exists; 4 undecided.`,
 		Args: arguments("FILE"),
 	}
 	f := &solveFlags{questionFlags: addQuestionFlags(cmd)}
+	f.addSearchFlags(cmd)
+	f.addResultFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.solve(cmd, args[0], f) }
+	return cmd
+}
+
+// addSearchFlags adds the flags that say how to search.
+func (f *solveFlags) addSearchFlags(cmd *cobra.Command) {
 	set := cmd.Flags()
 	set.BoolVar(&f.optimize, "optimize", false, "improve the plan until it is proved optimal or time is up")
 	set.DurationVar(&f.timeout, "timeout", 30*time.Second, "stop searching after `DURATION`; 0 for never")
 	set.Uint64Var(&f.seed, "seed", 0, "seed the search with `N`; the same seed gives the same plan")
 	set.StringVar(&f.record, "record", "", "save the solve to `FILE`, for reseat replay")
-	f.addResultFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.solve(cmd, args[0], f) }
-	return cmd
+}
+
+func (f *solveFlags) checkSearch() error {
+	if f.timeout < 0 {
+		return errors.New("--timeout cannot be negative")
+	}
+	if f.record == standardStream {
+		return errors.New("--record needs a file")
+	}
+	return nil
 }
 
 // addResultFlags adds the flags that say what to write of a solve.
@@ -73,17 +89,21 @@ func (a *app) solverOptions(cmd *cobra.Command, trace bool) []solver.Option {
 }
 
 func (a *app) solve(cmd *cobra.Command, path string, f *solveFlags) error {
-	if f.timeout < 0 {
-		return errors.New("--timeout cannot be negative")
-	}
-	if f.record == standardStream {
-		return errors.New("--record needs a file")
+	if err := cmp.Or(f.checkSearch(), f.check()); err != nil {
+		return err
 	}
 	if err := checkOutputs(append([]string{path}, f.scripts...), f.output, f.stats, f.record); err != nil {
 		return err
 	}
 	began := time.Now()
-	q, err := a.readQuestion(cmd, path, f.questionFlags)
+	in, err := a.readInput(cmd, path)
+	if err != nil {
+		return err
+	}
+	if in.file != nil {
+		return a.solveCluster(cmd, in, f, began)
+	}
+	q, err := a.question(cmd, in.instance, f.questionFlags)
 	if err != nil {
 		return err
 	}
@@ -100,19 +120,42 @@ func (a *app) solve(cmd *cobra.Command, path string, f *solveFlags) error {
 	return cmp.Or(unsaved, a.deliver(cmd, o, f.output, f.stats))
 }
 
-func (a *app) search(cmd *cobra.Command, f *solveFlags, o *outcome) {
-	options := a.solverOptions(cmd, f.trace)
-	if stderr := cmd.ErrOrStderr(); f.optimize && !f.trace && report.StyleOf(stderr).Width > 0 {
-		line := progressLine{out: stderr, began: time.Now()}
-		defer line.erase()
+// solveCluster is solve for a cluster file.
+func (a *app) solveCluster(cmd *cobra.Command, in *input, f *solveFlags, began time.Time) (err error) {
+	r := &jobRun{app: a, solveFlags: f, cmd: cmd, in: in, all: true}
+	if r.cluster, err = a.clusterOf(cmd, in); err != nil {
+		return err
+	}
+	r.reading, in.file = time.Since(began), nil
+	job := cluster.SolveJob{Offline: f.drain}
+	if job.Objective, err = a.objective(nil, nil, f.questionFlags); err != nil {
+		return err
+	}
+	return r.deliver(r.plan(nil, func(ctx context.Context, c *cluster.Cluster, _ []string, o cluster.Options) (*cluster.Result, error) {
+		return cluster.Solve(ctx, c, job, o)
+	}))
+}
+
+// beginSearch returns the context and the options of a search, and what to call at its end.
+func (a *app) beginSearch(cmd *cobra.Command, f *solveFlags) (ctx context.Context, options []solver.Option, end func()) {
+	options = a.solverOptions(cmd, f.trace)
+	line := progressLine{out: cmd.ErrOrStderr(), began: time.Now()}
+	if f.optimize && !f.trace && report.StyleOf(line.out).Width > 0 {
 		options = append(options, solver.OnProgress(line.show))
 	}
-	ctx := cmd.Context()
+	ctx, cancel := cmd.Context(), func() {}
 	if f.timeout > 0 {
-		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, f.timeout)
-		defer cancel()
 	}
+	return ctx, options, func() {
+		cancel()
+		line.erase()
+	}
+}
+
+func (a *app) search(cmd *cobra.Command, f *solveFlags, o *outcome) {
+	ctx, options, end := a.beginSearch(cmd, f)
+	defer end()
 	began := time.Now()
 	o.record = replay.Record{Instance: o.Instance, Optimize: f.optimize, Seed: f.seed}
 	if f.optimize {

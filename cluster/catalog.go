@@ -143,15 +143,18 @@ func (c *catalog[E]) named(glob string) (picked []E, err error) {
 
 // nearestGlob suggests a glob with another prefix.
 func (c *catalog[E]) nearestGlob(prefix, rest string) string {
-	return suggest.Hint(prefix+rest, func(yield func(string) bool) {
-		for name := range c.names {
-			for length := max(1, len(prefix)-1); length <= min(len(name), len(prefix)+1); length++ {
-				if glob := name[:length] + rest; matches(glob, name) && !yield(glob) {
-					return
+	globs := map[string]bool{}
+	for name := range c.names {
+		// The other prefix is about as long, and ends in the same way if it can.
+		for _, length := range [...]int{len(prefix), len(prefix) + 1, len(prefix) - 1} {
+			if length > 0 && length <= len(name) && matches(name[:length]+rest, name) {
+				if globs[name[:length]+rest] = true; strings.HasSuffix(prefix, name[length-1:length]) {
+					break
 				}
 			}
 		}
-	})
+	}
+	return suggest.Hint(prefix+rest, maps.Keys(globs))
 }
 
 func (c *catalog[E]) names(yield func(string) bool) {

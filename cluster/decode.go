@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/reseat-go/reseat/internal/suggest"
 	"github.com/reseat-go/reseat/model"
 )
 
@@ -28,6 +29,24 @@ type decoder struct {
 // decode writes into c, which is empty or else a copy of what was seen live.
 func decode(root Section, c, seen *Cluster) (*Cluster, error) {
 	d := decoder{Cluster: c}
+	if err := d.file(root); err != nil {
+		return nil, err
+	}
+	if len(c.Nodes) == 0 {
+		return nil, &Error{Err: errors.New("the cluster has no nodes")}
+	}
+	if seen != nil {
+		if err := c.keepFacts(seen); err != nil {
+			return nil, err
+		}
+	}
+	if err := c.validate(d.nodeLines, d.vmLines); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (d *decoder) file(root Section) error {
 	sections := map[string]Section{}
 	if version, ok := root.find("reseat"); ok && version.count(1) != format {
 		version.failf("the file has format %d, and this reseat reads format %d", version.count(1), format)
@@ -43,21 +62,7 @@ func decode(root Section, c, seen *Cluster) (*Cluster, error) {
 			d.section(key, value)
 		}
 	}
-	if *root.fault != nil {
-		return nil, *root.fault
-	}
-	if len(c.Nodes) == 0 {
-		return nil, &Error{Err: errors.New("the cluster has no nodes")}
-	}
-	if seen != nil {
-		if err := c.keepFacts(seen); err != nil {
-			return nil, err
-		}
-	}
-	if err := c.validate(d.nodeLines, d.vmLines); err != nil {
-		return nil, err
-	}
-	return c, nil
+	return *root.fault
 }
 
 func (d *decoder) section(key string, s Section) {
@@ -271,7 +276,14 @@ func (d *decoder) isResource(key string, value Section, otherKeys []string) bool
 	if d.hasResource(key) {
 		return true
 	}
-	value.unknownKey(slices.Concat(d.resourceNames(), otherKeys)...)
+	known := slices.Concat(d.resourceNames(), otherKeys)
+	nearest, _ := suggest.Nearest(key, slices.Values(known))
+	_, notAmount := ParseBytes(strings.TrimRight(resolved(value.node).Value, "KMGTPiB ") + "B")
+	// A resource such as gpu is one letter from cpu, and far likelier than a slip.
+	if notAmount == nil && (nearest == "" || nearest == CPU && !strings.EqualFold(key, CPU)) {
+		value.failf("unknown key %q: declare it under resources, or use one of %s", key, strings.Join(known, ", "))
+	}
+	value.unknownKey(known...)
 	return false
 }
 

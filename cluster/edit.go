@@ -25,8 +25,8 @@ func (f *File) WriteAfter(w io.Writer, after *Cluster) error {
 	// A change to an anchor also reaches its aliases, which the next round sets right.
 	// The last round finds no difference, and so proves the text.
 	for range 2 * maxDepth {
-		shown, err := f.Cluster()
-		if err != nil {
+		shown := new(Cluster) // which need not be valid between two rounds
+		if err := (&decoder{Cluster: shown}).file(f.section()); err != nil {
 			return err
 		}
 		e := editor{text: f.text, newline: "\n"}
@@ -193,18 +193,29 @@ func (e *editor) insert(m *yaml.Node, pair string) {
 	if key.Value == "reseat" && len(m.Content) > 2 {
 		key = m.Content[2]
 	}
-	line, column := key.Line, key.Column
 	if m.Style&yaml.FlowStyle != 0 {
-		pair += ", "
-	} else {
-		pair, column = strings.Repeat(" ", column-1)+pair+e.newline, 1
-		if above := line - 1 - strings.Count(key.HeadComment, "\n"); key.HeadComment != "" && above > 1 {
-			line = above // a comment stays with its key, unless it heads the file
-		}
+		e.edits = append(e.edits, edit{key.Line, key.Column, func(done, rest []byte) (_, _ []byte, ok bool) {
+			return append(done, pair+", "...), rest, true
+		}})
+		return
 	}
-	e.edits = append(e.edits, edit{line, column, func(done, rest []byte) (_, _ []byte, ok bool) {
-		return append(done, pair...), rest, true
+	line := []byte(strings.Repeat(" ", key.Column-1) + pair + e.newline)
+	e.edits = append(e.edits, edit{key.Line, 1, func(done, rest []byte) (_, _ []byte, ok bool) {
+		return slices.Insert(done, aboveComments(done), line...), rest, true
 	}})
+}
+
+// aboveComments returns where the comments that end some lines start, so that they
+// can stay with the key below them. Those that head the file stay at its head.
+func aboveComments(lines []byte) int {
+	for end := len(lines); end > 0; {
+		start := bytes.LastIndexByte(lines[:end-1], '\n') + 1
+		if !bytes.HasPrefix(bytes.TrimSpace(lines[start:end]), []byte("#")) {
+			return end
+		}
+		end = start
+	}
+	return len(lines)
 }
 
 var (

@@ -71,6 +71,10 @@ func (c Command) Do(ctx context.Context, step plan.Step) error {
 	return err
 }
 
+// Await implements plan.Awaiter. A command cannot wait for what it did not start, so
+// the caller must have made sure that the action has ended, or that nothing depends on it.
+func (Command) Await(context.Context, plan.Step) error { return nil }
+
 // variables sets every variable, empty if the action has no use for it, so that
 // none is inherited.
 func (c Command) variables(step plan.Step) []string {

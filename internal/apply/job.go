@@ -32,9 +32,9 @@ type Job struct {
 	// WithBalancer, if not nil, calls use with the load balancer to keep in step.
 	WithBalancer func(use func(*balancer.LoadBalancer) error) error
 	Grace        time.Duration
-	// SaveReached, if not nil, is given the instance as the run leaves it, unless
-	// an outcome is unknown.
-	SaveReached func(constraint.Instance) error
+	// SaveReached, if not nil, is given the instance as the run leaves it and the
+	// indexes of the finished actions, unless an outcome is unknown.
+	SaveReached func(reached constraint.Instance, finished []int) error
 
 	Stdout, Stderr io.Writer // each is written to from several goroutines
 }
@@ -56,14 +56,25 @@ func Runnable(origin *model.Model, p *plan.Plan, verdict *constraint.Verdict) *p
 	return &plan.Plan{Origin: origin, Actions: p.Actions, Dependencies: dependencies}
 }
 
+// Finished returns the actions that a run would not carry out again. It changes nothing.
+func (j *Job) Finished() ([]int, error) {
+	state, err := journal.Read(j.Journal, j.Plan)
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(state.Finished, j.Done), j.requireDecisions(state.Unknown)
+}
+
 // DryRun lists the actions that are left, in an order in which they could run.
 func (j *Job) DryRun(ctx context.Context) error {
-	state, err := journal.Read(j.Journal, j.Plan)
+	finished, err := j.Finished()
 	if err != nil {
 		return err
 	}
-	if err := j.requireDecisions(state.Unknown); err != nil {
-		return err
+	for i, a := range j.Plan.Actions {
+		if a.UnderWay && !slices.Contains(finished, i) { // a run would only wait for it
+			finished = append(finished, i)
+		}
 	}
 	left := 0
 	list := plan.DriverFunc(func(_ context.Context, step plan.Step) error {
@@ -75,7 +86,7 @@ func (j *Job) DryRun(ctx context.Context) error {
 		_, err := fmt.Fprintf(j.Stdout, "would run %s%s\n", j.describe(step.Index), after)
 		return err
 	})
-	_, err = plan.Run(ctx, j.Plan, list, plan.Parallel(1), plan.Resume(slices.Concat(state.Finished, j.Done)))
+	_, err = plan.Run(ctx, j.Plan, list, plan.Parallel(1), plan.Resume(finished))
 	if err != nil {
 		return err
 	}
@@ -153,5 +164,5 @@ func (j *Job) saveReached(reached *model.Model, finished []int) error {
 	if j.SaveReached == nil || reached == nil {
 		return nil
 	}
-	return j.SaveReached(j.remainder(reached, finished))
+	return j.SaveReached(j.remainder(reached, finished), finished)
 }

@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/reseat-go/reseat/internal/printable"
+)
+
+// The most that a page lists, unless it is asked for all.
+const (
+	listedActions   = 40
+	listedNodes     = 24
+	listedSentences = 20
+)
+
+// page is text for people, in paragraphs. The names in it stay text.
+type page struct {
+	text bytes.Buffer
+	all  bool
+}
+
+func newPage(all bool) *page { return &page{all: all} }
+
+func (p *page) print(out io.Writer) error {
+	_, err := p.text.WriteTo(out)
+	return err
+}
+
+func (p *page) linef(format string, args ...any) {
+	p.text.WriteString(printable.Line(fmt.Sprintf(format, args...)) + "\n")
+}
+
+func (p *page) paragraph() {
+	if p.text.Len() > 0 {
+		p.text.WriteString("\n")
+	}
+}
+
+// shown returns how many of some items to list.
+func (p *page) shown(items, most int) int {
+	if p.all || items <= most+1 { // the line that says "and 1 more" could as well be that one
+		return items
+	}
+	return most
+}
+
+func (p *page) more(left int) {
+	if left > 0 {
+		p.linef("  and %d more, which --all lists", left)
+	}
+}
+
+// list adds a paragraph of sentences, if there are any.
+func (p *page) list(heading string, sentences []string) {
+	if len(sentences) > 0 {
+		p.paragraph()
+		p.linef("%s:", heading)
+		p.items(sentences)
+	}
+}
+
+func (p *page) items(sentences []string) {
+	shown := p.shown(len(sentences), listedSentences)
+	for _, sentence := range sentences[:shown] {
+		p.linef("  - %s", sentence)
+	}
+	p.more(len(sentences) - shown)
+}
+
+// table adds a paragraph of aligned rows, the first of which has the headings.
+func (p *page) table(rows [][]string) {
+	p.paragraph()
+	var aligned bytes.Buffer
+	w := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for _, cell := range row {
+			fmt.Fprint(w, printable.Line(cell), "\t")
+		}
+		fmt.Fprintln(w)
+	}
+	_ = w.Flush() // a buffer takes everything
+	for line := range strings.Lines(aligned.String()) {
+		p.text.WriteString(strings.TrimRight(line, " \n") + "\n")
+	}
+}
+
+// plural returns "1 node" or "3 nodes".
+func plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+// duration words seconds as "45 s", "2 min 10 s" or "1 h 5 min".
+func duration(seconds int) string {
+	pair := func(large int, largeUnit string, small int, smallUnit string) string {
+		if small == 0 {
+			return fmt.Sprint(large, " ", largeUnit)
+		}
+		return fmt.Sprint(large, " ", largeUnit, " ", small, " ", smallUnit)
+	}
+	switch minutes := (seconds + 30) / 60; {
+	case seconds < 60:
+		return fmt.Sprint(seconds, " s")
+	case seconds < 3600:
+		return pair(seconds/60, "min", seconds%60, "s")
+	default:
+		return pair(minutes/60, "h", minutes%60, "min")
+	}
+}

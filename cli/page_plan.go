@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reseat-go/reseat/cluster"
+)
+
+// result adds a job's plan, the loads before and after it, and what it leaves broken.
+func (p *page) result(c *cluster.Cluster, r *cluster.Result) *page {
+	p.actions(c, r.Actions)
+	if len(r.Actions) > 0 {
+		p.loadsBeforeAndAfter(r)
+	}
+	p.list("Unresolved", r.Unresolved)
+	notes := r.Notes
+	if r.Solved != nil && r.Solved.Interrupted {
+		notes = append(slices.Clip(notes), "the search was cut short: this is the best plan that it found")
+	}
+	p.list("Notes", notes)
+	return p
+}
+
+// actions adds a summary of a plan, and its table.
+func (p *page) actions(c *cluster.Cluster, actions []cluster.Action) {
+	p.paragraph()
+	if len(actions) == 0 {
+		p.linef("Nothing to do.")
+		return
+	}
+	vms := make(map[string]*cluster.VM, len(c.VMs))
+	for i := range c.VMs {
+		vms[c.VMs[i].Name] = &c.VMs[i]
+	}
+	p.linef("%s", planSummary(c, actions, vms))
+	rows := [][]string{{"ACTION", "FROM", "TO", "SIZE", "STARTS", "TAKES", "WHY"}}
+	shown := p.shown(len(actions), listedActions)
+	for _, a := range actions[:shown] {
+		size, why := "", a.Why
+		if vm := vms[a.VM]; vm != nil {
+			if size = c.FormatSize(vm); vm.Restarts && a.Action == cluster.Migrate {
+				why += "; the move restarts it"
+			}
+		}
+		starts := "now"
+		if a.Start > 0 {
+			starts = "+" + duration(a.Start)
+		}
+		rows = append(rows, []string{string(a.Action) + " " + cmp.Or(a.VM, a.Node), a.From, a.To, size, starts, duration(a.End - a.Start), why})
+	}
+	p.table(rows)
+	p.more(len(actions) - shown)
+}
+
+func planSummary(c *cluster.Cluster, actions []cluster.Action, vms map[string]*cluster.VM) string {
+	var verbs []cluster.Verb
+	var copied int64
+	counts, length := map[cluster.Verb]int{}, 0
+	for _, a := range actions {
+		if counts[a.Action]++; counts[a.Action] == 1 {
+			verbs = append(verbs, a.Action)
+		}
+		if vm := vms[a.VM]; vm != nil && a.Action == cluster.Migrate {
+			copied += c.Copied(vm)
+		}
+		length = max(length, a.End)
+	}
+	nouns := map[cluster.Verb]string{
+		cluster.Migrate: "migration", cluster.Start: "VM start", cluster.Boot: "node boot",
+		cluster.Shutdown: "node shutdown", cluster.Maintain: "maintenance step",
+	}
+	var parts []string
+	for _, verb := range verbs {
+		part := plural(counts[verb], cmp.Or(nouns[verb], string(verb)+" action"))
+		if verb == cluster.Migrate && copied > 0 {
+			part += fmt.Sprintf(" (%s)", cluster.RoundBytes(copied))
+		}
+		parts = append(parts, part)
+	}
+	return fmt.Sprintf("%s, in about %s.", strings.Join(parts, ", "), duration(length))
+}
+
+// refusal adds why a job has no plan.
+func (p *page) refusal(r *cluster.Refusal) *page {
+	p.linef("%s", r.Reason)
+	p.items(r.Conflict)
+	shown := p.shown(len(r.Stuck), listedSentences)
+	for _, s := range r.Stuck[:shown] {
+		p.paragraph()
+		p.linef("%s, on %s: %s.", s.VM, s.Node, s.Why)
+		if s.Remedy != "" {
+			p.linef("  It would help to %s.", s.Remedy)
+		}
+	}
+	p.more(len(r.Stuck) - shown)
+	if len(r.Stuck) > 0 {
+		p.paragraph()
+		p.linef("--partial moves the VMs that can leave.")
+	}
+	if errors.Is(r, context.DeadlineExceeded) {
+		p.linef("A longer --timeout may decide it.")
+	}
+	return p
+}
+
+func refusalSentences(r *cluster.Refusal) []string {
+	sentences := append([]string{r.Reason}, r.Conflict...)
+	for _, s := range r.Stuck {
+		sentences = append(sentences, fmt.Sprintf("%s cannot leave %s: %v", s.VM, s.Node, s))
+	}
+	return sentences
+}
+
+// stale adds why a plan must not run.
+func (p *page) stale(e *cluster.StaleError) *page {
+	p.linef("%v", e)
+	p.list("Since it was made", e.Changes)
+	return p
+}

@@ -1,0 +1,131 @@
+package cluster_test
+
+import (
+	"bytes"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reseat-go/reseat/cluster"
+	"github.com/reseat-go/reseat/plan"
+)
+
+// chain drains n1 by moving b to n3, and then a to n2.
+const chain = `nodes:
+  n1: {cpu: 8, mem: 32G}
+  n2: {cpu: 8, mem: 32G}
+  n3: {cpu: 8, mem: 32G}
+vms:
+  a: {node: n1, cpu: 4, mem: 30G, id: "100"}
+  b: {node: n2, cpu: 1, mem: 4G}
+  c: {node: n3, cpu: 1, mem: 16G, pinned: true}
+rules:
+`
+
+// savedDrain returns the plan that drains n1, as it is read back from its file.
+func savedDrain(t *testing.T, text string) *cluster.Plan {
+	t.Helper()
+	r, err := drain(t, text, cluster.DrainJob{})
+	require.NoError(t, err)
+	var file bytes.Buffer
+	require.NoError(t, r.Plan.Write(&file, nil))
+	p, err := cluster.ReadPlan(&file, nil)
+	require.NoError(t, err)
+	require.Equal(t, r.Actions, p.Named(clusterOf(t, text)))
+	return p
+}
+
+func actionOf(p *cluster.Plan, vm string) int {
+	return slices.IndexFunc(p.Actions, func(a plan.Action) bool { return p.Origin.VMName(a.VM) == vm })
+}
+
+func TestAPlanThatIsStillSafeIsNotStale(t *testing.T) {
+	p := savedDrain(t, chain)
+	for name, text := range map[string]string{
+		"nothing changed":       chain,
+		"another VM stopped":    edited(t, chain, "pinned: true", "state: stopped"),
+		"another VM is gone":    edited(t, chain, "  c: {node: n3, cpu: 1, mem: 16G, pinned: true}\n", ""),
+		"ids shifted":           edited(t, chain, "nodes:", "nodes:\n  n0: {cpu: 1, mem: 1G}", "vms:", "vms:\n  new: {node: n3, cpu: 1, mem: 1G}"),
+		"a VM grew, and fits":   edited(t, chain, "mem: 4G", "mem: 8G"),
+		"the network is slower": chain + "migration: {bandwidth: 1Gbit/s}",
+		"the node is cordoned":  edited(t, chain, "n1: {", "n1: {state: cordoned, "),
+		"a rule is broken":      chain + "- {ban: c, nodes: n3}",
+		"a wish is in the way":  chain + "- {ban: a, nodes: n2, weight: 1}",
+	} {
+		runnable, err := p.Check(clusterOf(t, text), nil, cluster.Options{})
+		require.NoError(t, err, name)
+		assert.Equal(t, []int{actionOf(p, "b")}, runnable.Dependencies[actionOf(p, "a")], name)
+	}
+}
+
+func TestAStalePlanSaysWhatChanged(t *testing.T) {
+	p := savedDrain(t, chain)
+	for _, c := range []struct{ old, fresh, reason, change string }{
+		{"b: {node: n2", "b: {node: n3", "b is on n3, and the plan takes it from n2", "b has moved from n2 to n3"},
+		{"b: {", "b: {state: stopped, ", "b no longer runs", "b no longer runs"},
+		{"b: {", "b: {movingTo: n3, ", "b is migrating to n3", "b is migrating to n3"},
+		{"b: {", "bb: {", "b is no longer in the cluster", "b is gone"},
+		{"b: {", "b: {pinned: true, ", "b is pinned", ""},
+		{`"100"`, `"200"`, "a is another VM now: its id is 200, and was 100", ""},
+		{"mem: 16G", "mem: 30G", "n3", "c has 30 GiB of mem, and had 16 GiB of mem"},
+		{"n3: {", "n3: {state: cordoned, ", "n3 is cordoned", "n3 is cordoned, and was up"},
+		{"n3: {", "n3: {state: failed, ", "n3", "n3 has failed, and was up"},
+		{"n1: {", "n1: {state: unreachable, ", "n1 is unreachable", "n1 is unreachable, and was up"},
+		{"n2: {cpu: 8", "n2: {cpu: 2", "a needs a node with 4 cores", "n2 holds 8 cpu, and held 32 cpu"},
+		{"rules:", "  new: {node: n1, cpu: 1, mem: 1G}", "n1 is being drained", "new is new, on n1"},
+		{"rules:", "rules: [{spread: [b, c]}]", "the rule {spread: [b, c]} (line 9) must get no worse", ""},
+		// The default overcommit would rise with this VM, and so make room for b.
+		{"cpu: 1, mem: 16G", "cpu: 32, mem: 16G}\n  d: {node: n2, cpu: 99, mem: 0", "cpu", "c has 32 cpu, and had 1 cpu"},
+	} {
+		_, err := p.Check(clusterOf(t, edited(t, chain, c.old, c.fresh)), nil, cluster.Options{})
+		var stale *cluster.StaleError
+		require.ErrorAs(t, err, &stale, c.fresh)
+		assert.Contains(t, stale.Reason, c.reason)
+		if c.change != "" {
+			assert.Contains(t, stale.Changes, c.change)
+		}
+	}
+}
+
+func TestCheckAddsTheOrderThatTodayNeeds(t *testing.T) {
+	text := edited(t, chain, "mem: 30G", "mem: 8G", "b: {node: n2", "b: {node: n1") + "migration: {perNode: 1}"
+	p := savedDrain(t, text)
+	p.Dependencies = nil
+	runnable, err := p.Check(clusterOf(t, text), nil, cluster.Options{})
+	require.NoError(t, err)
+	assert.Len(t, slices.Concat(runnable.Dependencies...), 1)
+}
+
+func TestResumingWhetherOrNotTheFileShowsIt(t *testing.T) {
+	p := savedDrain(t, chain)
+	finished := []int{actionOf(p, "b")}
+	for _, text := range []string{
+		chain,
+		edited(t, chain, "b: {node: n2", "b: {node: n3"),
+		edited(t, chain, "b: {node: n2", "b: {node: n2, movingTo: n3"),
+		edited(t, chain, "b: {node: n2", "b: {node: n3, state: stopped"),
+	} {
+		_, err := p.Check(clusterOf(t, text), finished, cluster.Options{})
+		assert.NoError(t, err, text)
+	}
+
+	live := clusterOf(t, chain)
+	live.Live = true // so b has gone back
+	_, err := p.Check(live, finished, cluster.Options{})
+	assert.ErrorAs(t, err, new(*cluster.StaleError))
+}
+
+func TestAMigrationUnderWayMayHaveEnded(t *testing.T) {
+	moving := edited(t, chain, "b: {node: n2", "b: {node: n2, movingTo: n3")
+	p := savedDrain(t, moving)
+	runnable, err := p.Check(clusterOf(t, moving), nil, cluster.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, []int{actionOf(p, "b")}, runnable.Dependencies[actionOf(p, "a")])
+
+	_, err = p.Check(clusterOf(t, edited(t, chain, "b: {node: n2", "b: {node: n3")), nil, cluster.Options{})
+	require.NoError(t, err)
+	_, err = p.Check(clusterOf(t, chain), nil, cluster.Options{}) // it was aborted
+	assert.ErrorAs(t, err, new(*cluster.StaleError))
+}

@@ -1,0 +1,162 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/solver"
+)
+
+// DrainJob asks for nodes to be emptied.
+type DrainJob struct {
+	Nodes Selection `json:"nodes"`
+	// Partial moves what can move, where some VMs cannot.
+	Partial bool `json:"partial,omitzero"`
+}
+
+// Name implements Job.
+func (DrainJob) Name() string { return "drain" }
+
+// Drain empties nodes, which stay on. Its plan first moves the fewest other VMs,
+// then keeps the wishes, and then leaves the nodes that receive VMs as cool as can be.
+//
+// If some VM cannot leave, the error is a [*Refusal], unless the job is partial.
+func Drain(ctx context.Context, c *Cluster, job DrainJob, o Options) (*Result, error) {
+	p, err := newProblem(c, o)
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := p.selectNodes(job.Nodes)
+	if err != nil {
+		return nil, err
+	}
+	job.Nodes = nil // the plan is for these nodes, whatever the selection comes to match
+	for _, n := range nodes {
+		if job.Nodes = append(job.Nodes, p.node(n).Name); p.node(n).State == Unreachable {
+			return nil, &Refusal{Reason: p.stateOf(n) + ", so it cannot be emptied", Err: &solver.InfeasibleError{}}
+		}
+	}
+	if p.Objective, err = p.drainObjective(nodes); err != nil {
+		return nil, err
+	}
+	whole := p.fork()
+	whole.empty(nodes)
+	whole.addWishes()
+	result, err := whole.attemptWithStandby(ctx, job)
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		return p.drainInPart(ctx, job, nodes, refusal)
+	}
+	return result, err
+}
+
+func (p *problem) drainObjective(nodes []model.Node) (constraint.Objective, error) {
+	var evacuees []model.VM
+	for _, n := range nodes {
+		evacuees = append(evacuees, p.Model.VMsOn(n)...)
+	}
+	levels := []constraint.Objective{constraint.MinimizeMoves{Except: model.SetOf(evacuees...)}, constraint.Wishes{}}
+	coolness, err := p.evenness(nil, nodes...)
+	if len(coolness.Resources) > 0 {
+		levels = append(levels, coolness)
+	}
+	return constraint.InOrder(append(levels, constraint.MinimizeMTTR{})...), err
+}
+
+func (p *problem) draining(n model.Node) string { return p.node(n).Name + " is being drained" }
+
+func (p *problem) empty(nodes []model.Node) {
+	for _, n := range nodes {
+		p.add(constraint.Drain(n), p.draining(n))
+	}
+}
+
+func (p *problem) cordon(nodes []model.Node) {
+	for _, n := range nodes {
+		p.add(constraint.Cordon(n), p.draining(n))
+	}
+}
+
+// drainInPart finds the most VMs that can leave. It plans for those, or says what stops the others.
+func (p *problem) drainInPart(ctx context.Context, job DrainJob, nodes []model.Node, refusal *Refusal) (*Result, error) {
+	p.cordon(nodes)
+	most := p.fork()
+	most.keepOn()
+	most.Objective = p.wishesThenFewest()
+	most.options.Record = nil
+	for _, n := range nodes {
+		most.add(constraint.Soft(1, constraint.Drain(n)), p.draining(n))
+	}
+	found, err := most.probe(ctx)
+	if refused(err) {
+		return nil, refusal
+	} else if err != nil {
+		return nil, err
+	}
+	end, err := most.Timeline(found.Plan)
+	if err != nil {
+		return nil, err
+	}
+	var staying []model.VM
+	for _, n := range nodes {
+		staying = append(staying, guests(end, n)...)
+	}
+	if staying != nil && !job.Partial {
+		return nil, p.refuseDrain(refusal, found, staying, nodes)
+	}
+
+	p.follow(found)
+	p.addWishes()
+	drained, stays := model.SetOf(nodes...), model.SetOf(staying...)
+	for _, n := range nodes {
+		for _, vm := range guests(p.start, n) {
+			if !stays.Contains(vm) {
+				p.add(constraint.BanRule{VM: vm, Nodes: drained}, p.draining(n))
+			} else if p.vm(vm).MovingTo == "" {
+				p.add(constraint.Root(vm), p.vm(vm).Name+" cannot leave")
+			}
+		}
+	}
+	result, err := p.solve(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	stuck, err := p.stuck(result.Plan.Plan, staying, func(_ model.VM, n model.Node) bool { return !drained.Contains(n) })
+	result.Unresolved = slices.Concat(sentences(stuck, "cannot leave "), result.Unresolved)
+	return result, err
+}
+
+func (p *problem) refuseDrain(refusal *Refusal, most *solver.Result, staying []model.VM, nodes []model.Node) (err error) {
+	refusal.Stuck, err = p.stuck(most.Plan, staying, func(_ model.VM, n model.Node) bool { return !slices.Contains(nodes, n) })
+	if err != nil {
+		return err
+	}
+	if !refusal.Proved() && most.Bound[0] > 0 {
+		refusal.Err = &solver.InfeasibleError{}
+	}
+	refusal.Conflict = nil
+	refusal.Reason = fmt.Sprintf("cannot drain %s: %s cannot leave", constraint.ListNodes(p.Model, nodes), count(len(staying), "VM"))
+	if !refusal.Proved() {
+		refusal.Reason = fmt.Sprintf("undecided: the search found no place for %s of %s, and no proof that there is none",
+			count(len(staying), "VM"), constraint.ListNodes(p.Model, nodes))
+	}
+	return refusal
+}
+
+func (job DrainJob) promise(p *problem) error {
+	nodes, err := p.selectNodes(job.Nodes)
+	for _, n := range nodes {
+		if p.node(n).State == Unreachable {
+			return errors.New(p.stateOf(n))
+		}
+	}
+	if p.keepOn(); job.Partial {
+		p.cordon(nodes)
+	} else {
+		p.empty(nodes)
+	}
+	return err
+}

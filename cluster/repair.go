@@ -1,0 +1,185 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/solver"
+	"github.com/reseat-go/reseat/view"
+)
+
+// RepairJob asks for a cluster's faults to be mended.
+type RepairJob struct{}
+
+// Name implements Job.
+func (RepairJob) Name() string { return "repair" }
+
+// Repair mends as much as can be, in the fewest moves. First come the VMs of failed
+// nodes and the pending ones; then maintenance, overloads and broken rules; then the
+// wishes. What it cannot mend is in the result's Unresolved.
+func Repair(ctx context.Context, c *Cluster, o Options) (*Result, error) {
+	p, err := newProblem(c, o)
+	if err != nil {
+		return nil, err
+	}
+	p.keepOn()
+	p.Objective = p.wishesThenFewest()
+	down := p.toStart()
+	starting := slices.DeleteFunc(slices.Clone(down), p.diedWithItsNode)
+	result, err := p.mending(starting).attempt(ctx, RepairJob{})
+	if refused(err) && len(starting) > 0 {
+		if starting, p.hint, err = p.startable(ctx, starting); err != nil {
+			return nil, err
+		}
+		result, starting, err = p.mendShedding(ctx, starting)
+	}
+	if err != nil {
+		return nil, err
+	}
+	started := model.SetOf(starting...)
+	left := slices.DeleteFunc(down, started.Contains)
+	stuck, err := p.stuck(result.Plan.Plan, left, func(model.VM, model.Node) bool { return true })
+	for i, s := range stuck { // with which Unresolved starts
+		result.Unresolved[i] += ", and cannot start: " + s.String()
+	}
+	return result, err
+}
+
+// diedWithItsNode reports whether a VM that is down can start nowhere else.
+func (p *problem) diedWithItsNode(vm model.VM) bool {
+	return p.vm(vm).Pinned && p.vm(vm).State == Running
+}
+
+// mending returns the problem of starting these VMs, with a wish for each other fault.
+func (p *problem) mending(starting []model.VM) *problem {
+	p = p.fork()
+	p.startAll(starting)
+	p.addWishes()
+	weight := p.aboveWishes()
+	for _, n := range p.nodesIn(Maintenance) {
+		p.add(constraint.Soft(weight, constraint.Drain(n)), p.stateOf(n))
+	}
+	p.eachOverload(func(relief constraint.Constraint, fact string) { p.add(constraint.Soft(weight, relief), fact) })
+	for _, c := range p.clauses {
+		if c.weight == 0 && mendable(c.Constraint) && c.Check(p.start) != nil {
+			p.addFrom(constraint.Soft(weight, c.atEnd()), source{rule: c.rule})
+		}
+	}
+	return p
+}
+
+func mendable(c constraint.Constraint) bool {
+	switch c.(type) {
+	case constraint.PowerRule, constraint.OverbookRule, constraint.AllowOverloadRule:
+		return false
+	}
+	return !asksForChange(c)
+}
+
+func (p *problem) startAll(vms []model.VM) {
+	for _, vm := range vms {
+		p.add(constraint.Running(vm), p.whyDown(vm))
+	}
+}
+
+// eachOverload visits the constraint that would end each overload of a node that can be reached.
+func (p *problem) eachOverload(visit func(relief constraint.Constraint, fact string)) {
+	for _, n := range p.nodesIn(Up, Cordoned, Maintenance) {
+		for _, r := range p.resources {
+			if holds := p.start.Capacity(r.Name(), n); p.start.Load(r.Name(), n).Final() > holds {
+				visit(constraint.ResourceCapacity(r.Name(), holds, n), p.node(n).Name+" has too little "+r.Name())
+			}
+		}
+	}
+}
+
+// aboveWishes returns a weight that is worth breaking every wish for, several times over.
+func (p *problem) aboveWishes() int64 {
+	const times, most = 10, 100_000_000_000
+	weight := int64(1)
+	for _, c := range p.clauses {
+		weight = min(weight+times*c.weight, most)
+	}
+	return weight
+}
+
+// startable returns the most VMs that can start together, and where. A state cannot
+// be a wish, so this asks about a cluster in which each waits on a closed node of its own.
+func (p *problem) startable(ctx context.Context, vms []model.VM) ([]model.VM, solver.Hosts, error) {
+	q := p.fork()
+	q.Model, q.Constraints, q.sources, q.options.Record = p.Model.Clone(), nil, nil, nil
+	for i, c := range p.Constraints {
+		switch c.(type) {
+		case constraint.ConcurrentMigrationsRule, constraint.MigrationBudgetRule: // which would count the starts
+		case constraint.FenceRule, constraint.GatherRule, constraint.AmongRule, constraint.SplitAmongRule:
+			q.addFrom(constraint.Keep(c), p.sources[i]) // which a waiting VM breaks
+		default:
+			q.addFrom(c, p.sources[i])
+		}
+	}
+	q.MaxEnd = 0
+	q.Model.Detach(new(view.Network).ID())
+	for _, r := range model.ViewsOf[*view.Resource](q.Model) {
+		for i, vm := range vms {
+			r.SetCapacity(p.waitingRoom(i), r.Consumption(vm))
+		}
+	}
+	for i, vm := range vms {
+		room := p.waitingRoom(i)
+		q.Model.SetOnline(room, true)
+		q.Model.SetRunning(vm, room)
+		weight := int64(1)
+		if p.vm(vm).State == Running {
+			weight = 4 // a VM that has lost its node comes before a new one
+		}
+		q.add(constraint.Online(room), "")
+		q.add(constraint.Cordon(room), "")
+		q.add(constraint.Soft(weight, constraint.Drain(room)), "")
+	}
+	found, err := q.probe(ctx)
+	if refused(err) {
+		return nil, nil, nil
+	} else if err != nil {
+		return nil, nil, err
+	}
+	hosts := solver.HostsAfter(found.Plan)
+	return slices.DeleteFunc(slices.Clone(vms), func(vm model.VM) bool {
+		_, starts := hosts[vm]
+		return !starts
+	}), hosts, nil
+}
+
+func (p *problem) waitingRoom(i int) model.Node {
+	return p.nodes.id(len(p.cluster.Nodes)-1) + 1 + model.Node(i)
+}
+
+// mendShedding starts as many of the VMs as it finds a plan for, giving up one
+// that a conflict names, or else the larger half. It returns those that start.
+func (p *problem) mendShedding(ctx context.Context, starting []model.VM) (*Result, []model.VM, error) {
+	slices.SortFunc(starting, p.largestFirst)
+	for {
+		result, err := p.mending(starting).attempt(ctx, RepairJob{})
+		if !refused(err) || len(starting) == 0 {
+			return result, starting, err
+		}
+		blamed := -1
+		if infeasible, ok := errors.AsType[*solver.InfeasibleError](err); ok {
+			blamed = slices.IndexFunc(starting, func(vm model.VM) bool {
+				return slices.Contains(infeasible.Conflict.Constraints, constraint.Constraint(constraint.Running(vm)))
+			})
+		}
+		if blamed >= 0 {
+			starting = slices.Delete(starting, blamed, blamed+1)
+		} else {
+			starting = starting[(len(starting)+1)/2:]
+		}
+	}
+}
+
+func (RepairJob) promise(p *problem) error {
+	p.keepOn()
+	return nil
+}

@@ -1,0 +1,151 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/replay"
+	"github.com/reseat-go/reseat/solver"
+)
+
+// Refusal is the error of a job that no plan was found for. It unwraps to a
+// [*solver.InfeasibleError] if there is none, and else to a [*solver.UndecidedError].
+type Refusal struct {
+	// Reason says in a sentence what cannot be done.
+	Reason string
+	// Stuck has the VMs that cannot go where the job needs them to, if it can tell.
+	Stuck []Stuck
+	// Conflict has the rules and facts that cannot hold together, if Stuck is empty.
+	Conflict []string
+	Err      error
+}
+
+func (r *Refusal) Error() string { return r.Reason }
+
+func (r *Refusal) Unwrap() error { return r.Err }
+
+// Proved reports whether it is certain that no plan exists.
+func (r *Refusal) Proved() bool { return errors.As(r.Err, new(*solver.InfeasibleError)) }
+
+func refused(err error) bool { return errors.As(err, new(*Refusal)) }
+
+// solve plans the problem as it stands. Its error is a [*Refusal] if it finds no plan.
+func (p *problem) solve(ctx context.Context, job Job) (*Result, error) {
+	solved, err := p.search(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return p.result(job, solved)
+}
+
+func (p *problem) search(ctx context.Context) (*solver.Result, error) {
+	o := p.options
+	record := replay.Record{Instance: p.Instance, Optimize: o.Optimize, Budget: o.Budget, Seed: o.Seed, Hint: p.hint}
+	solved, err := record.Capture(ctx, o.Solver...)
+	if o.Record != nil {
+		*o.Record = record
+	}
+	if infeasible, ok := errors.AsType[*solver.InfeasibleError](err); ok {
+		refusal := &Refusal{Reason: fmt.Sprint("no plan exists: ", infeasible.Conflict), Err: err}
+		for _, i := range infeasible.Conflict.Indexes {
+			refusal.Conflict = append(refusal.Conflict, p.sources[i].String())
+		}
+		refusal.Conflict = distinct(refusal.Conflict)
+		return nil, refusal
+	}
+	if errors.As(err, new(*solver.UndecidedError)) {
+		return nil, &Refusal{Reason: "undecided: the search ended with no plan, and no proof that none exists", Err: err}
+	}
+	return solved, err
+}
+
+// probe answers a question on the way to a job's plan. It takes the first good
+// plan, and leaves half of the time for what follows.
+func (p *problem) probe(ctx context.Context) (*solver.Result, error) {
+	q := p.fork()
+	q.options.Optimize, q.options.Budget = false, 0
+	ctx, cancel := halfOf(ctx)
+	defer cancel()
+	return q.search(ctx)
+}
+
+func halfOf(ctx context.Context) (context.Context, context.CancelFunc) {
+	if deadline, ok := ctx.Deadline(); ok {
+		return context.WithTimeout(ctx, time.Until(deadline)/2)
+	}
+	return context.WithCancel(ctx)
+}
+
+// attempt is solve for a job that has something else to try if it finds no plan.
+func (p *problem) attempt(ctx context.Context, job Job) (*Result, error) {
+	solved, err := p.probe(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case p.options.Optimize || p.options.Budget > 0:
+		p.hint = solver.HostsAfter(solved.Plan)
+		return p.solve(ctx, job)
+	}
+	return p.result(job, solved)
+}
+
+// attemptWithStandby boots as few standby nodes as the job needs, and shuts none down.
+func (p *problem) attemptWithStandby(ctx context.Context, job Job) (*Result, error) {
+	asItIs := p.fork()
+	asItIs.keepPower()
+	result, err := asItIs.attempt(ctx, job)
+	if !refused(err) || p.nodesIn(Standby) == nil {
+		return result, err
+	}
+	free := p.fork()
+	free.keepOn()
+	free.Objective = constraint.InOrder(constraint.MinimizeOnlineNodes{}, constraint.MinimizeMoves{}, constraint.Wishes{})
+	found, err := free.probe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p.follow(found)
+	return p.solve(ctx, job)
+}
+
+// follow has the problem start from a plan that a probe found, and switch just the nodes that it does.
+func (p *problem) follow(found *solver.Result) {
+	p.keepOn()
+	p.hint = solver.HostsAfter(found.Plan)
+	var booted model.Table[model.Node, bool]
+	for _, a := range found.Plan.Actions {
+		if a.Kind.OnNode() {
+			booted.Set(a.Node, true)
+		}
+	}
+	for _, n := range p.nodesIn(Standby) {
+		if booted.At(n) {
+			p.add(constraint.Online(n), "the nodes that are up cannot do the job alone")
+		} else {
+			p.add(constraint.Offline(n), p.stateOf(n))
+		}
+	}
+}
+
+// wishesThenFewest ranks the wishes first, then the standby nodes that boot, then the moves.
+func (p *problem) wishesThenFewest() constraint.Objective {
+	if p.nodesIn(Standby) == nil {
+		return constraint.InOrder(constraint.Wishes{}, constraint.MinimizeMoves{}, constraint.MinimizeMTTR{})
+	}
+	return constraint.InOrder(constraint.Wishes{}, constraint.MinimizeOnlineNodes{}, constraint.MinimizeMoves{}, constraint.MinimizeMTTR{})
+}
+
+// distinct drops each text that repeats an earlier one.
+func distinct(texts []string) (kept []string) {
+	seen := map[string]bool{}
+	for _, text := range texts {
+		if !seen[text] {
+			seen[text], kept = true, append(kept, text)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,188 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/plan"
+	"github.com/reseat-go/reseat/view"
+)
+
+// Report is how a cluster stands.
+type Report struct {
+	Nodes []NodeStatus `json:"nodes"`
+	// Broken has a sentence for each fault: a VM that is down, an overload, a broken rule or wish.
+	Broken []string `json:"broken"`
+	// Notes and Measures are as in [Result].
+	Notes    []string `json:"notes"`
+	Measures []string `json:"-"`
+}
+
+// NodeStatus is how a node stands. A VM that is migrating counts where it is going.
+type NodeStatus struct {
+	Name  string    `json:"name"`
+	State NodeState `json:"state"`
+	// VMs is how many run on it.
+	VMs int `json:"vms"`
+	// Load is, for each resource that it has, what is allocated over what it holds.
+	// Under "usage.cpu" and the like, it is what is used over its capacity less the reserve.
+	Load map[string]float64 `json:"load"`
+}
+
+// Status reports on a cluster.
+func Status(_ context.Context, c *Cluster, o Options) (*Report, error) {
+	p, err := newProblem(c, o)
+	if err != nil {
+		return nil, err
+	}
+	measures := p.measures()
+	for _, resource := range c.resourceNames() {
+		if c.hasUsage(resource) {
+			measures = append(measures, usagePrefix+resource)
+			if err := p.attachMeasure(usagePrefix + resource); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return &Report{Nodes: p.statuses(p.start), Broken: p.faults(p.start), Notes: p.notes, Measures: measures}, nil
+}
+
+// statuses returns how a plan leaves each node.
+func (p *problem) statuses(t *plan.Timeline) []NodeStatus {
+	measures := model.ViewsOf[*view.Resource](p.Model)
+	statuses := make([]NodeStatus, len(p.cluster.Nodes))
+	used := make([]int64, len(measures))
+	for i, node := range p.cluster.Nodes {
+		n := p.nodes.id(i)
+		s := NodeStatus{Name: node.Name, State: node.State, Load: make(map[string]float64, len(measures))}
+		if online := t.Online(n); online && !node.State.Online() {
+			s.State = Up
+		} else if !online && node.State.Online() {
+			s.State = Standby
+		}
+		clear(used)
+		for stay := range t.StaysOn(n) {
+			if stay.Until == plan.Forever {
+				s.VMs++
+				for k, r := range measures {
+					used[k] += r.Consumption(stay.VM)
+				}
+			}
+		}
+		for k, r := range measures {
+			holds := max(r.Capacity(n), t.Capacity(r.Name(), n)) // the timeline knows of overbooking
+			if holds > 0 || used[k] > 0 && node.State != Unreachable {
+				s.Load[r.Name()] = float64(used[k]) / float64(max(holds, 1))
+			}
+		}
+		statuses[i] = s
+	}
+	return statuses
+}
+
+// faults has a sentence for each thing that a plan leaves wrong.
+func (p *problem) faults(t *plan.Timeline) []string {
+	return slices.Concat(p.downVMs(t), p.nodeFaults(t), p.brokenRules(t))
+}
+
+func (p *problem) downVMs(t *plan.Timeline) (faults []string) {
+	for _, id := range p.toStart() {
+		if _, runs := t.Host(id); !runs {
+			faults = append(faults, p.whyDown(id))
+		}
+	}
+	return faults
+}
+
+// toStart returns the VMs that should run and do not.
+func (p *problem) toStart() (vms []model.VM) {
+	for i := range p.cluster.VMs {
+		if id := p.vms.id(i); p.cluster.VMs[i].State != Stopped && p.Model.State(id) != model.Running {
+			vms = append(vms, id)
+		}
+	}
+	return vms
+}
+
+func (p *problem) whyDown(id model.VM) string {
+	vm := p.vm(id)
+	if vm.State == Pending {
+		return vm.Name + " is pending"
+	}
+	return fmt.Sprintf("%s is down, since %s has failed", vm.Name, vm.Node)
+}
+
+func (p *problem) nodeFaults(t *plan.Timeline) (faults []string) {
+	for i, node := range p.cluster.Nodes {
+		n := p.nodes.id(i)
+		if node.State == Unreachable {
+			faults = append(faults, p.stateOf(n))
+			continue
+		}
+		for _, r := range p.resources {
+			if used, holds := t.Load(r.Name(), n).Final(), t.Capacity(r.Name(), n); used > holds {
+				faults = append(faults, fmt.Sprintf("%s is overloaded: its VMs have %s, and it holds %s",
+					node.Name, p.amount(r.Name(), used), p.amount(r.Name(), holds)))
+			}
+		}
+		if node.State != Maintenance {
+			continue
+		}
+		if left := guests(t, n); left != nil {
+			faults = append(faults, fmt.Sprintf("%s, and runs %s", p.stateOf(n), constraint.ListVMs(p.Model, left)))
+		}
+	}
+	return faults
+}
+
+// guests returns the VMs that a plan leaves running on a node, in order.
+func guests(t *plan.Timeline, n model.Node) (vms []model.VM) {
+	for stay := range t.StaysOn(n) {
+		if stay.Until == plan.Forever {
+			vms = append(vms, stay.VM)
+		}
+	}
+	slices.Sort(vms)
+	return vms
+}
+
+// amount words an amount of the model, such as "8 GiB of mem" or "4 cpu".
+func (p *problem) amount(resource string, amount int64) string {
+	if p.cluster.inBytes(resource) {
+		return RoundBytes(min(amount, maxBytes/MiB)*MiB) + " of " + resource
+	}
+	return fmt.Sprint(amount, " ", resource)
+}
+
+// brokenRules has one sentence for a rule, however many of its clauses are broken.
+func (p *problem) brokenRules(t *plan.Timeline) (faults []string) {
+	for first, end := 0, 0; first < len(p.clauses); first = end {
+		var cause error
+		rule, more := p.clauses[first].rule, -1
+		for end = first; end < len(p.clauses) && p.clauses[end].rule == rule; end++ {
+			c := p.clauses[end]
+			if c.Check(t) == nil {
+				continue
+			}
+			if err := c.atEnd().Check(t); err != nil {
+				if more++; cause == nil {
+					cause = err
+				}
+			}
+		}
+		if cause == nil {
+			continue
+		}
+		// The sentence is about one instant, so it need not say which.
+		text := fmt.Sprintf("%v is broken: %s", source{rule: rule}, strings.Replace(cause.Error(), " "+constraint.When(plan.Forever), "", 1))
+		if more > 0 {
+			text += fmt.Sprintf(", and %d more like that", more)
+		}
+		faults = append(faults, text)
+	}
+	return faults
+}

@@ -1,0 +1,253 @@
+package cluster
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/plan"
+)
+
+// Stuck is a VM that a job finds no place for, once all that can move has moved.
+type Stuck struct {
+	VM string `json:"vm"`
+	// Node is its host, if it runs.
+	Node string `json:"node,omitempty"`
+	// Why says what stops it.
+	Why string `json:"why"`
+	// Remedy is the smallest single change that would let it go. It may be empty.
+	Remedy string `json:"remedy,omitempty"`
+}
+
+// String returns why it is stuck, and the remedy.
+func (s Stuck) String() string {
+	if s.Remedy == "" {
+		return s.Why
+	}
+	return s.Why + "; it would help to " + s.Remedy
+}
+
+// sentences words each as "VM what NODE: why".
+func sentences(stuck []Stuck, what string) (texts []string) {
+	for _, s := range stuck {
+		texts = append(texts, fmt.Sprintf("%s %s: %v", s.VM, strings.TrimSpace(what+s.Node), s))
+	}
+	return texts
+}
+
+// obstacle is one thing that keeps a VM from one node.
+type obstacle struct {
+	// what is a format, with a %s for the nodes that have the obstacle.
+	what, remedy string
+	// effort ranks remedies: a cordon, then the share of a node that must be freed, then a rule.
+	effort float64
+}
+
+const (
+	cordonEffort = 0
+	ruleEffort   = 2
+	otherEffort  = 3
+)
+
+// inquiry finds what stops VMs in the cluster that a plan leaves.
+type inquiry struct {
+	*problem
+	after  constraint.Instance
+	end    *plan.Timeline
+	moves  int64
+	trials int // how many more moves may be played to see which rule they break
+}
+
+// trialWork bounds the moves that an inquiry plays, times the size of the cluster.
+const trialWork = 20_000_000
+
+// stuck explains why each VM goes to none of the nodes that are open to it.
+func (p *problem) stuck(made *plan.Plan, vms []model.VM, open func(model.VM, model.Node) bool) (stuck []Stuck, err error) {
+	q := inquiry{problem: p, trials: trialWork / (100 + len(p.cluster.VMs))}
+	if q.after, err = p.After(made); err != nil {
+		return nil, err
+	}
+	q.after.Constraints = slices.DeleteFunc(q.after.Constraints, func(c constraint.Constraint) bool {
+		_, overbooks := c.(constraint.OverbookRule)
+		return !overbooks // of all constraints, only that one bears on a timeline of one move
+	})
+	if q.end, err = q.after.Timeline(q.after.Baseline()); err != nil {
+		return nil, err
+	}
+	for _, a := range made.Actions {
+		if a.Kind == plan.MigrateVM && !a.UnderWay {
+			q.moves++
+		}
+	}
+	for _, vm := range vms {
+		s := Stuck{VM: p.vm(vm).Name}
+		if host, runs := q.end.Host(vm); runs {
+			s.Node = p.node(host).Name
+		}
+		s.Why, s.Remedy = q.explain(vm, open)
+		stuck = append(stuck, s)
+	}
+	return stuck, nil
+}
+
+func (q *inquiry) explain(id model.VM, open func(model.VM, model.Node) bool) (why, remedy string) {
+	vm := q.vm(id)
+	host, runs := q.end.Host(id)
+	switch {
+	case vm.MovingTo != "":
+		return "it is migrating to " + vm.MovingTo + " now", "wait until that has ended"
+	case runs && q.node(host).State == Unreachable:
+		return q.stateOf(host), ""
+	case vm.Pinned && vm.State == Running && vm.PinReason != "":
+		return "it is pinned (" + vm.PinReason + ")", "lift that, or stop it"
+	case vm.Pinned && vm.State == Running:
+		return "it is pinned", "unpin it"
+	case runs && q.options.MaxMoves != nil && q.moves >= *q.options.MaxMoves:
+		return "the plan may have at most " + count(int(q.moves), "move"), "allow more moves"
+	}
+	var kinds []string
+	nodes := map[string][]model.Node{}
+	best := obstacle{effort: otherEffort + 1}
+	rules := q.rulesOf(id)
+	for n := range q.Model.Nodes() {
+		if !open(id, n) || runs && n == host {
+			continue
+		}
+		first, alone := q.obstacleAt(id, n, rules, best.effort)
+		if nodes[first.what] = append(nodes[first.what], n); len(nodes[first.what]) == 1 {
+			kinds = append(kinds, first.what)
+		}
+		if alone && first.effort < best.effort {
+			best = first
+		}
+	}
+	if kinds == nil {
+		return "there is no other node", ""
+	}
+	isDead := func(kind string) bool { s := q.node(nodes[kind][0]).State; return s == Off || s == Failed }
+	if slices.ContainsFunc(kinds, func(kind string) bool { return !isDead(kind) }) {
+		kinds = slices.DeleteFunc(kinds, isDead) // nobody expects a VM to go there
+	}
+	slices.SortStableFunc(kinds, func(a, b string) int { return len(nodes[b]) - len(nodes[a]) })
+	for i, kind := range kinds {
+		where := count(len(nodes[kind]), "node")
+		if len(nodes[kind]) <= 3 {
+			where = constraint.ListNodes(q.Model, nodes[kind])
+		}
+		kinds[i] = fmt.Sprintf(kind, where)
+	}
+	return strings.Join(kinds, "; "), best.remedy
+}
+
+// rulesOf returns the indexes of the hard constraints that a VM's move might break.
+func (q *inquiry) rulesOf(vm model.VM) (indexes []int) {
+	for i, c := range q.Constraints {
+		if kept, ok := c.(constraint.KeepRule); ok {
+			c = kept.Constraint
+		}
+		concerned := q.sources[i].rule != nil
+		switch c := c.(type) {
+		case constraint.SoftRule, constraint.OverbookRule, constraint.AllowOverloadRule:
+			concerned = false
+		case constraint.BanRule:
+			concerned = concerned && c.VM == vm
+		case constraint.FenceRule:
+			concerned = c.VM == vm
+		case constraint.SpreadRule:
+			concerned = c.VMs.Contains(vm)
+		case constraint.SpreadAcrossRule:
+			concerned = c.VMs.Contains(vm)
+		case constraint.GatherRule:
+			concerned = c.VMs.Contains(vm)
+		}
+		if concerned {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
+// obstacleAt returns the first thing that keeps a VM from a node, and whether it is
+// the only one. It does not look into that if the remedy would take the given effort.
+func (q *inquiry) obstacleAt(vm model.VM, n model.Node, rules []int, enough float64) (first obstacle, alone bool) {
+	found := q.plainObstacles(vm, n)
+	if len(found) > 1 || len(found) == 1 && (found[0].effort >= enough || found[0].remedy == "") {
+		return found[0], false
+	}
+	if len(rules) > 0 && q.trials <= 0 {
+		return append(found, obstacle{what: "no way was found to %s"})[0], false
+	}
+	for _, s := range q.brokenBy(vm, n, rules) {
+		text := s.String()
+		found = append(found, obstacle{strings.ReplaceAll(text, "%", "%%") + " bars %s", "relax " + text, ruleEffort})
+	}
+	if found == nil {
+		return obstacle{what: "no safe order of moves within the limits takes it to %s"}, false
+	}
+	return found[0], len(found) == 1
+}
+
+// plainObstacles are those of the node's state and size.
+func (q *inquiry) plainObstacles(vm model.VM, n model.Node) (found []obstacle) {
+	node := q.node(n)
+	closed := "nothing arrives on %s (" + node.State.String() + ")"
+	switch node.State {
+	case Up, Standby:
+	case Cordoned, Maintenance:
+		found = append(found, obstacle{closed, "set the state of " + node.Name + " to up", cordonEffort})
+	default:
+		return []obstacle{{what: closed}}
+	}
+	if cores := q.vm(vm).Size.CPU; q.cluster.instance == nil && cores > node.Capacity.CPU {
+		return append(found, obstacle{what: fmt.Sprintf("there are fewer than %d cores on %%s", cores)})
+	}
+	for _, r := range q.resources {
+		name := r.Name()
+		needs, holds := r.Consumption(vm), q.end.Capacity(name, n)
+		short := q.end.Load(name, n).Final() + needs - holds
+		if short <= 0 {
+			continue
+		}
+		o := obstacle{what: "there is too little " + strings.ReplaceAll(name, "%", "%%") + " on %s"}
+		if o.remedy, o.effort = "free "+q.amount(name, short)+" on "+node.Name, float64(short)/float64(max(holds, 1)); needs > holds {
+			o.remedy, o.effort = "add "+q.amount(name, short)+" to "+node.Name, otherEffort-1/float64(1+short)
+		}
+		found = append(found, o)
+	}
+	return found
+}
+
+// brokenBy plays one move, and returns the rules that it breaks.
+func (q *inquiry) brokenBy(vm model.VM, n model.Node, rules []int) (broken []source) {
+	if len(rules) == 0 {
+		return nil
+	}
+	q.trials--
+	m := q.after.Model
+	actions := []plan.Action{{Kind: plan.BootVM, VM: vm, Node: n, Start: 1, End: 2}}
+	if m.State(vm) == model.Running {
+		actions[0] = plan.Action{Kind: plan.MigrateVM, VM: vm, From: m.Host(vm), To: n, Start: 1, End: 2}
+	}
+	if !m.Online(n) {
+		actions = append(actions, plan.Action{Kind: plan.BootNode, Node: n, End: 1})
+	}
+	t, err := q.after.Timeline(&plan.Plan{Origin: m, Actions: actions})
+	if err != nil {
+		return nil
+	}
+	for _, i := range rules {
+		if q.Constraints[i].Check(t) != nil && !slices.Contains(broken, q.sources[i]) {
+			broken = append(broken, q.sources[i])
+		}
+	}
+	return broken
+}
+
+// largestFirst orders VMs by their sizes.
+func (p *problem) largestFirst(a, b model.VM) int {
+	x, y := p.vm(a).Size, p.vm(b).Size
+	return cmp.Or(cmp.Compare(y.Mem, x.Mem), cmp.Compare(y.CPU, x.CPU), cmp.Compare(a, b))
+}
