@@ -49,7 +49,7 @@ func (a *app) check(cmd *cobra.Command, inputPath, planPath string, flags *quest
 	if err != nil {
 		return err
 	}
-	return answer(cmd.OutOrStdout(), fmt.Sprintf("valid: cost %v\n%s", verdict.Cost, t.question.brokenWishes(verdict.Broken)), 0)
+	return answer(cmd.OutOrStdout(), fmt.Sprintf("valid: %s\n%s", t.question.Legend().Describe(verdict.Cost), t.question.brokenWishes(verdict.Broken)), 0)
 }
 
 // trial is a plan, and what it is to be judged against: a cluster, or else a question.

@@ -106,7 +106,7 @@ func (r *jobRun) plan(args []string, do jobFunc) (*cluster.Result, error) {
 	if r.optimize {
 		o.Budget = r.timeout
 	}
-	ctx, options, done := r.beginSearch(r.cmd, r.solveFlags)
+	ctx, options, done := r.beginSearch(r.cmd, r.solveFlags, func(solver.Progress) string { return "improving the plan" })
 	defer done()
 	o.Solver = options
 	began := time.Now()

@@ -170,7 +170,9 @@ func (a *app) objective(o constraint.Objective, resources []*view.Resource, f *q
 	case f.objective == balanceID && !balancing:
 		balance, balancing = constraint.Balance{Tolerance: defaultTolerance}, true
 		for _, resource := range resources {
-			balance.Resources = append(balance.Resources, resource.Name())
+			if !resource.Measured() {
+				balance.Resources = append(balance.Resources, resource.Name())
+			}
 		}
 	case f.objective != balanceID && f.set.Changed("objective"):
 		balancing = false

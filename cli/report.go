@@ -116,7 +116,7 @@ func judge(r *report.Report, q *question) {
 		}
 		return
 	}
-	r.Cost = verdict.Cost
+	r.Cost, r.Legend = verdict.Cost, q.Legend()
 	if r.Plan.Dependencies == nil {
 		r.Plan.Dependencies = verdict.Dependencies()
 	}

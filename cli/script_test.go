@@ -20,7 +20,7 @@ func TestMain(m *testing.M) {
 	})
 }
 
-// TestScripts runs testdata/script, each in a folder that has the bundled cluster.json.
+// TestScripts runs testdata/script, each in a folder that has the bundled cluster.json and cluster.yaml.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 filepath.Join("testdata", "script"),
@@ -28,11 +28,16 @@ func TestScripts(t *testing.T) {
 		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
-			cluster, err := os.ReadFile(filepath.Join("..", "examples", "cluster.json"))
-			if err != nil {
-				return err
+			for _, name := range []string{"cluster.json", "cluster.yaml"} {
+				cluster, err := os.ReadFile(filepath.Join("..", "examples", name))
+				if err != nil {
+					return err
+				}
+				if err := os.WriteFile(filepath.Join(env.WorkDir, name), cluster, 0o600); err != nil {
+					return err
+				}
 			}
-			return os.WriteFile(filepath.Join(env.WorkDir, "cluster.json"), cluster, 0o600)
+			return nil
 		},
 	})
 }

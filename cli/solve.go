@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -137,9 +138,9 @@ func (a *app) solveCluster(cmd *cobra.Command, in *input, f *solveFlags, began t
 }
 
 // beginSearch returns the context and the options of a search, and what to call at its end.
-func (a *app) beginSearch(cmd *cobra.Command, f *solveFlags) (ctx context.Context, options []solver.Option, end func()) {
+func (a *app) beginSearch(cmd *cobra.Command, f *solveFlags, describe func(solver.Progress) string) (ctx context.Context, options []solver.Option, end func()) {
 	options = a.solverOptions(cmd, f.trace)
-	line := progressLine{out: cmd.ErrOrStderr(), began: time.Now()}
+	line := progressLine{out: cmd.ErrOrStderr(), began: time.Now(), describe: describe}
 	if f.optimize && !f.trace && report.StyleOf(line.out).Width > 0 {
 		options = append(options, solver.OnProgress(line.show))
 	}
@@ -154,7 +155,8 @@ func (a *app) beginSearch(cmd *cobra.Command, f *solveFlags) (ctx context.Contex
 }
 
 func (a *app) search(cmd *cobra.Command, f *solveFlags, o *outcome) {
-	ctx, options, end := a.beginSearch(cmd, f)
+	legend := sync.OnceValue(o.Legend)
+	ctx, options, end := a.beginSearch(cmd, f, func(p solver.Progress) string { return legend().Describe(p.Cost) })
 	defer end()
 	began := time.Now()
 	o.record = replay.Record{Instance: o.Instance, Optimize: f.optimize, Seed: f.seed}
@@ -167,13 +169,14 @@ func (a *app) search(cmd *cobra.Command, f *solveFlags, o *outcome) {
 
 // progressLine shows the best plan so far on one line of a terminal.
 type progressLine struct {
-	out   io.Writer
-	began time.Time
-	width int
+	out      io.Writer
+	began    time.Time
+	width    int
+	describe func(solver.Progress) string
 }
 
 func (l *progressLine) show(p solver.Progress) {
-	text := fmt.Sprintf("%.1f s: cost %v, bound %v (Ctrl-C keeps it)", time.Since(l.began).Seconds(), p.Cost, p.Bound)
+	text := fmt.Sprintf("%.1f s: %s (Ctrl-C keeps it)", time.Since(l.began).Seconds(), l.describe(p))
 	l.width = max(l.width, len(text))
 	fmt.Fprintf(l.out, "\r%-*s", l.width, text)
 }
