@@ -118,6 +118,7 @@ is invalid or stale; 4 undecided in the time allowed;
 	}
 	root.SetFlagErrorFunc(flagError)
 	addGroup(root, "Everyday jobs",
+		a.importCommand(),
 		a.statusCommand(),
 		a.drainCommand(),
 		a.restoreCommand(),

@@ -12,11 +12,9 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/reseat-go/reseat/cluster"
 	"github.com/reseat-go/reseat/cluster/proxmox"
+	"github.com/reseat-go/reseat/internal/plaintext"
 )
 
 // The limits of a file.
@@ -29,12 +27,16 @@ const (
 // File is one file of an inventory. Its content tells its format, and its name is only for messages.
 type File struct {
 	Name    string
-	Content []byte
+	Content []byte // a workbook, or text in UTF-8 with no byte-order mark
 }
 
-// ReadFile reads a file of up to 256 MiB.
+// ReadFile reads a file of up to 256 MiB, and undoes gzip, a byte-order mark and UTF-16.
 func ReadFile(name string, r io.Reader) (File, error) {
-	content, err := io.ReadAll(io.LimitReader(r, maxFileBytes+1))
+	plain, err := plaintext.NewReader(r)
+	if err != nil {
+		return File{}, err
+	}
+	content, err := io.ReadAll(io.LimitReader(plain, maxFileBytes+1))
 	if int64(len(content)) > maxFileBytes {
 		err = fmt.Errorf("it is over the limit of %s", cluster.FormatBytes(maxFileBytes))
 	}
@@ -56,21 +58,12 @@ type Result struct {
 
 // Import returns the cluster that some files describe together, in any order.
 func Import(files []File, options Options) (*Result, error) {
+	if len(files) == 1 && files[0].isJSON() {
+		return importResources(files[0], options)
+	}
 	var sheets []sheet
 	for _, f := range files {
-		text, err := f.text()
-		var more []sheet
-		switch {
-		case f.isWorkbook():
-			more, err = readWorkbook(f)
-		case err != nil:
-		case isJSON(text) && len(files) > 1:
-			err = errors.New("a list from Proxmox is a whole cluster: give it alone")
-		case isJSON(text):
-			return importResources(f.Name, text, options)
-		default:
-			more, err = readCSV(f.Name, text)
-		}
+		more, err := f.sheets()
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", f.Name, err)
 		}
@@ -79,12 +72,28 @@ func Import(files []File, options Options) (*Result, error) {
 	return importSheets(sheets)
 }
 
-func importResources(name string, text []byte, options Options) (*Result, error) {
-	c, err := proxmox.ReadResources(bytes.NewReader(text), proxmox.Settings{RestartContainers: options.RestartContainers})
+func importResources(f File, options Options) (*Result, error) {
+	c, err := proxmox.ReadResources(bytes.NewReader(f.Content), proxmox.Settings{RestartContainers: options.RestartContainers})
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, fmt.Errorf("%s: %w", f.Name, err)
 	}
-	return &Result{c, []string{name + " is the list of a Proxmox cluster's resources."}}, nil
+	return &Result{c, []string{f.Name + " lists the resources of a Proxmox cluster."}}, nil
+}
+
+func (f File) sheets() ([]sheet, error) {
+	switch text := bytes.TrimSpace(f.Content); {
+	case f.isWorkbook():
+		return readWorkbook(f)
+	case f.isJSON():
+		return nil, errors.New("a list from Proxmox is a whole cluster: give it alone")
+	case bytes.HasPrefix(text, []byte("┌")):
+		return nil, errors.New("this is the table that pvesh draws: run it with --output-format json")
+	case !utf8.Valid(text) || slices.Contains(text, 0):
+		return nil, errors.New(`it is not text in UTF-8: save it as "CSV UTF-8", or as a workbook`)
+	case len(text) == 0:
+		return nil, errors.New("it is empty")
+	}
+	return readCSV(f.Name, f.Content)
 }
 
 // isWorkbook knows a zip archive, and the container of old and of encrypted workbooks.
@@ -92,25 +101,8 @@ func (f File) isWorkbook() bool {
 	return bytes.HasPrefix(f.Content, []byte("PK\x03\x04")) || bytes.HasPrefix(f.Content, []byte("\xD0\xCF\x11\xE0"))
 }
 
-// text returns the content as UTF-8 with no byte-order mark.
-func (f File) text() ([]byte, error) {
-	if f.isWorkbook() {
-		return nil, nil
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), f.Content)
-	switch {
-	case err != nil || !utf8.Valid(text):
-		return nil, errors.New(`it is not in UTF-8: save it as "CSV UTF-8", or as a workbook`)
-	case slices.Contains(text, 0):
-		return nil, errors.New(`it has a NUL character, so it is not text: save it as "CSV UTF-8", or as a workbook`)
-	case len(bytes.TrimSpace(text)) == 0:
-		return nil, errors.New("it is empty")
-	}
-	return text, nil
-}
-
 // isJSON tells a list of objects, or an object, from a table whose title is in brackets.
-func isJSON(text []byte) bool {
-	text = bytes.TrimSpace(bytes.TrimPrefix(bytes.TrimSpace(text), []byte("[")))
+func (f File) isJSON() bool {
+	text := bytes.TrimSpace(bytes.TrimPrefix(bytes.TrimSpace(f.Content), []byte("[")))
 	return bytes.HasPrefix(text, []byte("{")) || string(text) == "]"
 }

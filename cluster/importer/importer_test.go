@@ -34,7 +34,11 @@ var lab = &cluster.Cluster{
 func load(contents ...string) (*cluster.Cluster, error) {
 	var files []importer.File
 	for i, content := range contents {
-		files = append(files, importer.File{Name: fmt.Sprint(i + 1), Content: []byte(content)})
+		file, err := importer.ReadFile(fmt.Sprint(i+1), strings.NewReader(content))
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file)
 	}
 	result, err := importer.Import(files, importer.Options{})
 	if err != nil {
@@ -138,7 +142,8 @@ func TestWhatCouldBeMisreadIsRefused(t *testing.T) {
 		{nodes, replace(vms, "Name,Host", "VM,Site"), "none names their host"},
 		{nodes, replace(vms, "Host", "Site"), "two tables are needed"},
 		{nodes, headerOf(vms), "no row below this header"},
-		{nodes, replace(vms, "007", "caf\xe9"), `2: it is not in UTF-8: save it as "CSV UTF-8"`},
+		{nodes, replace(vms, "007", "caf\xe9"), `2: it is not text in UTF-8: save it as "CSV UTF-8"`},
+		{nodes, "┌────┬──────┐\n│ id │ type │\n", "--output-format json"},
 		{nodes, " \n", "2: it is empty"},
 		{nodes, "Dear colleague,\n", "it has no header"},
 		{nodes, `[{"type":"node"}]`, "give it alone"},

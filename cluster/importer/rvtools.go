@@ -173,21 +173,18 @@ func (rv *rvtools) fenceClusters() {
 	}
 }
 
-// globEscaper spells out what a selection would take for a glob.
-var globEscaper = strings.NewReplacer("*", "%2A", "?", "%3F")
-
 // labelsOf gives each cluster its name, or its path if another has that name too.
 func labelsOf(clusters iter.Seq[vSphereCluster]) map[vSphereCluster]string {
 	labels, namesakes := map[vSphereCluster]string{}, map[string]int{}
 	for c := range clusters {
 		if c.name != "" && labels[c] == "" {
-			labels[c] = globEscaper.Replace(c.name)
+			labels[c] = c.name
 			namesakes[c.name]++
 		}
 	}
 	for c := range labels {
 		if namesakes[c.name] > 1 {
-			labels[c] = globEscaper.Replace(path.Join(c.server, c.datacenter, c.name))
+			labels[c] = path.Join(c.server, c.datacenter, c.name)
 		}
 	}
 	return labels

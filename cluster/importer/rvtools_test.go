@@ -76,7 +76,7 @@ func TestRVTools(t *testing.T) {
 	}, lines)
 
 	var fences []cluster.Rule
-	for _, members := range []cluster.Selection{{"cluster=East/Prod"}, {"cluster=Test%2A"}, {"cluster=West/Prod"}} {
+	for _, members := range []cluster.Selection{{"cluster=East/Prod"}, {"cluster=Test*"}, {"cluster=West/Prod"}} {
 		fences = append(fences, cluster.Rule{Kind: cluster.Fence, VMs: members, Nodes: members})
 	}
 	assert.Equal(t, fences, c.Rules)
