@@ -105,9 +105,10 @@ func (rv *rvtools) addVM(t *table, r row) error {
 		return err
 	}
 	vm.Node, vm.ID = host.Name, text("vmid")
-	switch connection := text("connectionstate"); {
+	connection := fold(text("connectionstate"))
+	switch {
 	case vm.State != cluster.Running:
-	case connection != "" && !strings.EqualFold(connection, "connected"):
+	case connection != "" && connection != "connected":
 		vm.PinReason = "it is " + connection
 	case rv.noMoves[host.Name]:
 		vm.PinReason = "its host has no vMotion"
@@ -115,7 +116,7 @@ func (rv *rvtools) addVM(t *table, r row) error {
 		vm.PinReason = "its host is in no cluster"
 	}
 	vm.Pinned = vm.Pinned || vm.PinReason != ""
-	if strings.EqualFold(text("connectionstate"), "disconnected") { // vCenter has lost its host
+	if connection == "disconnected" { // vCenter has lost its host
 		host.State = cluster.Unreachable
 	}
 	if rule := text("clusterrulenames"); rule != "" {

@@ -18,7 +18,7 @@ const listing = `[
 {"id":"qemu/100","type":"qemu","vmid":100,"name":1234,"node":"a","status":"running","maxcpu":4,"cpu":0.5,"maxmem":"8589934592","mem":1073741824,"template":0,"tags":"plb_pin_a"},
 {"id":"qemu/101","type":"qemu","vmid":101,"node":"b","status":"unknown"},
 {"id":"qemu/102","type":"qemu","vmid":102,"name":"paused","node":"a","status":"paused","maxcpu":1,"maxmem":1073741824,"lock":"backup"},
-{"id":"qemu/103","type":"qemu","vmid":103,"name":"base","node":"a","status":"stopped","template":1},
+{"id":"qemu/103","type":"qemu","vmid":103,"name":"base","node":"a","status":"stopped","template":1.0},
 {"id":"lxc/104","type":"lxc","vmid":104,"name":"dns","node":"a","status":"running","maxcpu":1,"maxmem":536870912},
 {"id":"storage/a/local","type":"storage","storage":"local","node":"a","status":"available"},
 {"id":"/pool/shop","type":"pool","pool":"shop"},

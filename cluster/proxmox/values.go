@@ -38,7 +38,7 @@ func (f *flag) UnmarshalJSON(data []byte) error {
 
 func isTrue(value string) bool {
 	switch strings.ToLower(value) {
-	case "1", "on", "yes", "true":
+	case "1", "1.0", "on", "yes", "true":
 		return true
 	}
 	return false
