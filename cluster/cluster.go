@@ -31,6 +31,8 @@ type Cluster struct {
 	// Live tells that VMs come and go, so that a selection which matches nothing
 	// is reported and is no error.
 	Live bool
+	// Snapshot tells that it was read live once, and so has the same leniency.
+	Snapshot bool
 
 	// instance is nil unless the cluster came from FromInstance.
 	instance *instance

@@ -71,6 +71,8 @@ func (d *decoder) section(key string, s Section) {
 		d.resources(s)
 	case "migration":
 		d.migration(s)
+	case "snapshot":
+		d.Snapshot = s.blank()
 	case "quorum":
 		d.Quorum = int(s.count(0))
 	case "nodes":

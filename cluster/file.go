@@ -28,7 +28,7 @@ const (
 const format = 1
 
 // fileKeys are those at the top of a file.
-var fileKeys = []string{"reseat", "source", "resources", "migration", "quorum", "nodes", "vms", "rules", "notes"}
+var fileKeys = []string{"reseat", "source", "snapshot", "resources", "migration", "quorum", "nodes", "vms", "rules", "notes"}
 
 // File is a cluster file, parsed but not yet understood.
 type File struct {

@@ -152,9 +152,9 @@ func pick[E model.Element](t *translator, names *catalog[E], s Selection) (ids [
 	return ids, nil
 }
 
-// tolerate makes a note of a selection that matches nothing, if the cluster is live.
+// tolerate makes a note of a selection that matches nothing, if the cluster is live or was.
 func (t *translator) tolerate(miss error) error {
-	if miss == nil || !t.cluster.Live {
+	if miss == nil || !t.cluster.Live && !t.cluster.Snapshot {
 		return miss
 	}
 	t.notes = append(t.notes, fmt.Sprintf("in the rule %v, %v", t.rule, miss))

@@ -29,6 +29,9 @@ func Write(w io.Writer, c *Cluster) error {
 	}
 	out := bufio.NewWriter(w)
 	fmt.Fprintf(out, "reseat: %d\n", format)
+	if c.Live || c.Snapshot {
+		fmt.Fprintln(out, "snapshot: true")
+	}
 	writeSection(out, "notes", c.Notes, func(note string) string { return "- " + quote(note) })
 	writeSection(out, "resources", c.resourceNames(), c.resourceLine)
 	if m := c.Migration.entry(); m != nil {
