@@ -29,7 +29,7 @@ type application struct {
 	command                apply.Command
 	question               *questionFlags
 	balancer               balancerFlags
-	dryRun                 bool
+	dryRun, yes            bool
 	reachedPath            string
 	trial                  *trial
 	job                    apply.Job
@@ -37,13 +37,17 @@ type application struct {
 
 func (a *app) applyCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "apply CLUSTER PLAN [flags] -- COMMAND...",
-		Short: "Carry a plan out, by running a command for each action",
+		Use:   "apply CLUSTER PLAN [flags] [-- COMMAND...]",
+		Short: "Carry a plan out, on a live source or through your command",
 		Long: `Apply verifies a plan, and then runs COMMAND once for each action, as soon as
 the actions that it depends on have finished. No shell is involved. The command
 gets the action as JSON on standard input, and in variables such as RESEAT_ACTION,
 RESEAT_VM_NAME and RESEAT_TO_NAME. It exits 0 once the action is over, 1 if it
 changed nothing, and 124 if it cannot tell.
+
+If CLUSTER has a live source, apply shows the plan, asks, and has that platform
+carry it out. COMMAND then gets only what the platform cannot do, such as
+maintaining or switching a node.
 
 After a failure, Ctrl-C or a hang-up, nothing more starts, and the actions under
 way finish. A journal records the run: repeat the same command line to resume
@@ -54,14 +58,16 @@ that solve made of an instance, give the flags that it was solved with.
 
 Exit codes: 0 done; 1 bad input or usage; 3 invalid or stale; 5 stopped early.`,
 		Example: `  reseat apply cluster.yaml plan.json --dry-run
+  reseat apply live.yaml plan.json --yes
   reseat apply cluster.yaml plan.json --parallel 4 -- ./driver.sh`,
 	}
 	run := &application{app: a, cmd: cmd, question: addQuestionFlags(cmd)}
 	flags := cmd.Flags()
 	flags.BoolVar(&run.dryRun, "dry-run", false, "show what would be done, and change nothing")
+	flags.BoolVar(&run.yes, "yes", false, "on a live source, do not ask before starting")
 	flags.IntVar(&run.job.Parallel, "parallel", 16, "run at most `N` actions at once; 0 is no limit")
 	flags.BoolVar(&run.job.KeepGoing, "keep-going", false, "after a failure, go on with every action that does not depend on it")
-	flags.DurationVar(&run.command.Timeout, "action-timeout", 0, "end a command after `DURATION`, with its outcome unknown (default never)")
+	flags.DurationVar(&run.command.Timeout, "action-timeout", 0, "give an action up after `DURATION` (default never)")
 	flags.StringVar(&run.job.Journal, "journal", "", "keep the journal in `FILE` (default PLAN.journal)")
 	flags.IntSliceVar(&run.job.Done, "done", nil, "the `ACTIONS` of unknown outcome that did finish")
 	flags.IntSliceVar(&run.job.Redo, "redo", nil, "the `ACTIONS` of unknown outcome to run again")
@@ -93,8 +99,6 @@ func (r *application) takeArguments(args []string) error {
 		r.job.Journal = r.planPath + ".journal"
 	}
 	switch {
-	case len(r.command.Words) == 0 && !r.dryRun:
-		return errors.New("missing -- COMMAND, which carries each action out")
 	case r.job.Journal == standardStream, r.job.Journal == "" && !r.dryRun:
 		return errors.New("the journal needs a file: name one with --journal")
 	case r.reachedPath == standardStream:
@@ -125,6 +129,11 @@ func (r *application) apply() error {
 	if err := checkOutputs(inputs, r.job.Journal, r.reachedPath, r.balancer.output); err != nil {
 		return err
 	}
+	if r.live() {
+		if err := r.approve(); err != nil {
+			return err
+		}
+	}
 	return r.run()
 }
 
@@ -133,6 +142,9 @@ func (r *application) load() (err error) {
 	if r.trial, err = r.readTrial(r.cmd, r.instancePath, r.planPath, r.question); err != nil {
 		return err
 	}
+	if len(r.command.Words) == 0 && !r.dryRun && !r.live() {
+		return usageError(r.cmd, errors.New("missing -- COMMAND, which carries each action out"))
+	}
 	t := r.trial
 	served := t.plan.Origin
 	if t.question != nil {
@@ -140,6 +152,9 @@ func (r *application) load() (err error) {
 	}
 	if _, ok := service.FindView(served); !ok && r.balancer.given() {
 		return fmt.Errorf("%s has no %s view, which says what the load balancer is to serve", inputName(r.instancePath), service.ViewID)
+	}
+	if r.live() {
+		return r.loadLive()
 	}
 	if t.cluster != nil {
 		return r.loadForCluster()
@@ -215,6 +230,9 @@ func (r *application) run() error {
 	}
 	if r.reachedPath != "" {
 		r.job.SaveReached = r.saveReached
+	}
+	if r.live() {
+		return r.job.Run(ctx, r.liveDriver())
 	}
 	return r.job.Run(ctx, r.command)
 }

@@ -24,6 +24,7 @@ type input struct {
 	path     string
 	file     *cluster.File
 	instance constraint.Instance
+	platform cluster.Platform // that of the file's source, once it has been read
 }
 
 func (a *app) readInput(cmd *cobra.Command, path string) (*input, error) {
@@ -88,7 +89,7 @@ func (a *app) clusterOf(cmd *cobra.Command, in *input) (c *cluster.Cluster, err 
 	if in.file == nil {
 		c, err = cluster.FromInstance(in.instance)
 	} else {
-		c, err = a.resolve(cmd, in.path, in.file)
+		c, err = a.resolve(cmd, in)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", inputName(in.path), err)

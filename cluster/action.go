@@ -37,12 +37,13 @@ type Action struct {
 }
 
 // Named returns the plan's actions in the order of time, less those that were under
-// way already. The cluster tells which failed node a VM starts again from.
-func (p *Plan) Named(c *Cluster) []Action {
+// way already or have finished. The cluster tells which failed node a VM starts again from.
+func (p *Plan) Named(c *Cluster, finished ...int) []Action {
+	finished = slices.Sorted(slices.Values(finished))
 	actions := make([]Action, 0, len(p.Actions))
 	var down map[string]string
 	for i, a := range p.Actions {
-		if a.UnderWay {
+		if _, done := slices.BinarySearch(finished, i); done || a.UnderWay {
 			continue
 		}
 		named := p.named(i)

@@ -31,6 +31,8 @@ type Driver struct {
 	down map[string]bool // the nodes that this run has taken down, or is about to
 }
 
+var _ plan.Awaiter = (*Driver)(nil)
+
 // NewDriver returns the driver of a plan on a platform, which was just read as c.
 func NewDriver(platform Platform, c *Cluster, p *plan.Plan) *Driver {
 	d := &Driver{platform: platform, plan: p, start: c, vms: make(map[string]VM, len(c.VMs)), down: make(map[string]bool)}
@@ -56,7 +58,7 @@ func (d *Driver) operation(a plan.Action) Operation {
 
 // Can reports whether the platform or the fallback carries an action out.
 func (d *Driver) Can(a plan.Action) bool {
-	return d.Fallback != nil || d.platform.Can(d.operation(a))
+	return a.UnderWay || d.Fallback != nil || d.platform.Can(d.operation(a))
 }
 
 // Do implements [plan.Driver]. It takes a node down only if no guest runs there and

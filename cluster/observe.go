@@ -59,6 +59,9 @@ func (d *Driver) Settle(ctx context.Context, step plan.Step) (done bool, err err
 
 // Await implements [plan.Awaiter], for a migration that someone else started.
 func (d *Driver) Await(ctx context.Context, step plan.Step) error {
+	if o := d.operation(step.Action); o.VM.MovingTo != o.To {
+		return nil // it had ended before the plan was checked, against where it left its VM
+	}
 	done, err := d.Settle(ctx, step)
 	if err == nil && !done {
 		return errors.New("it was under way, and has been given up")

@@ -56,6 +56,10 @@ func NewSource[S any, P Platform](name string, open func(settings S, dir string)
 		if err := decode(&settings); err != nil {
 			return nil, err
 		}
-		return open(settings, dir)
+		platform, err := open(settings, dir)
+		if err != nil {
+			return nil, err
+		}
+		return platform, nil
 	}}
 }

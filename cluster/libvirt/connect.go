@@ -19,7 +19,14 @@ const connectTimeout = 15 * time.Second
 // none goes stale while a host reboots.
 type connection struct {
 	*virt.Libvirt
-	close func()
+	hangUp func()
+}
+
+// close says goodbye first, or the daemon would log an error.
+func (c *connection) close() {
+	defer time.AfterFunc(time.Second, c.hangUp).Stop()
+	_ = c.ConnectClose() // the connection may be lost already
+	c.hangUp()
 }
 
 // connect returns a connection that closes when ctx ends, since go-libvirt has no

@@ -52,6 +52,7 @@ func (p *Platform) Do(ctx context.Context, operation cluster.Operation, report f
 	if err != nil {
 		return fmt.Errorf("%s: %w", source.name, err)
 	}
+	defer conn.close()
 	domain, err := conn.DomainLookupByUUID(id)
 	if err != nil {
 		return fmt.Errorf("%s: %w", source.name, err)

@@ -99,7 +99,7 @@ func (h host) survey(ctx context.Context, thorough bool) (s survey, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, readTimeout, fmt.Errorf("it had not answered after %v", readTimeout))
 	defer cancel()
 	defer func() {
-		if ctx.Err() != nil {
+		if err != nil && ctx.Err() != nil {
 			err = context.Cause(ctx)
 		}
 	}()

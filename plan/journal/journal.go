@@ -131,20 +131,35 @@ func (j *Journal) Settle(action int, finished bool) error {
 }
 
 // Wrap returns a driver that has next carry each action out, and records it. It
-// refuses an action that has finished, or whose outcome is unknown.
+// refuses an action that has finished, or whose outcome is unknown. It is a
+// [plan.Awaiter] if next is one.
 func (j *Journal) Wrap(next plan.Driver) plan.Driver {
-	return plan.DriverFunc(func(ctx context.Context, step plan.Step) error {
+	if awaiter, ok := next.(plan.Awaiter); ok {
+		return awaitingDriver{j.recorded(next.Do), j.recorded(awaiter.Await)}
+	}
+	return j.recorded(next.Do)
+}
+
+type awaitingDriver struct {
+	plan.Driver
+	await plan.DriverFunc
+}
+
+func (d awaitingDriver) Await(ctx context.Context, step plan.Step) error { return d.await(ctx, step) }
+
+func (j *Journal) recorded(do plan.DriverFunc) plan.DriverFunc {
+	return func(ctx context.Context, step plan.Step) error {
 		if err := j.record(step.Index, plan.Started); err != nil {
 			return err
 		}
-		err := next.Do(ctx, step)
+		err := do(ctx, step)
 		if !errors.Is(err, plan.ErrOutcomeUnknown) {
 			// The run must learn the true outcome even if it cannot be recorded.
 			// That failure stops the next action, and Close returns it.
 			_ = j.Settle(step.Index, err == nil)
 		}
 		return err
-	})
+	}
 }
 
 func (j *Journal) record(action int, stage plan.Stage) error {

@@ -6,8 +6,6 @@ import (
 	"bytes"
 	"crypto/rand"
 	"fmt"
-	"os"
-	"slices"
 
 	virt "github.com/digitalocean/go-libvirt"
 	"github.com/stretchr/testify/require"
@@ -58,23 +56,11 @@ func (h *Host) Run(g Guest) virt.Domain {
 func (h *Host) RunSlow(name string) (domain virt.Domain, hurry func()) {
 	h.t.Helper()
 	filling := h.WriteFile(name+".bin", bytes.Repeat([]byte("full"), 28<<20/4))
-	require.NoError(h.t, os.Chmod(filling, 0o644))
 	domain = h.Run(Guest{Name: name, extra: fmt.Sprintf(
 		`<qemu:commandline><qemu:arg value="-device"/><qemu:arg value="loader,file=%s,addr=0x200000,force-raw=on"/></qemu:commandline>`, filling)})
 	setSpeed := func(mebibytes uint64) { require.NoError(h.t, h.API.DomainMigrateSetMaxSpeed(domain, mebibytes, 0)) }
 	setSpeed(1)
 	return domain, func() { setSpeed(1000) }
-}
-
-// AwaitSending returns once a guest's memory has begun to leave the host.
-func (h *Host) AwaitSending(domain virt.Domain) {
-	h.t.Helper()
-	require.Eventually(h.t, func() bool {
-		_, stats, _ := h.API.DomainGetJobStats(domain, 0) // an error is a "not yet"
-		return slices.ContainsFunc(stats, func(p virt.TypedParam) bool {
-			return p.Field == virt.DomainJobDataProcessed && p.Value.I != uint64(0)
-		})
-	}, Patience, Poll, "%s does not begin to migrate", domain.Name)
 }
 
 // Guests returns what is on the host, by name: "running", "paused" or "shut off",
