@@ -94,14 +94,10 @@ func (a *app) snapshot(cmd *cobra.Command, path string, content []byte) (*cluste
 	if err != nil {
 		return nil, err
 	}
-	platform, err := file.Platform(filepath.Dir(path), a.plugins.Sources...)
-	if err != nil {
-		return nil, err
-	}
-	if platform == nil {
+	if _, live := file.Source(); !live {
 		return nil, errors.New("it is a cluster file already, and has no source to take a snapshot of")
 	}
-	return file.ReadLive(cmd.Context(), platform)
+	return a.resolve(cmd, &input{path: path, file: file})
 }
 
 func describeImport(result *importer.Result) string {

@@ -72,7 +72,7 @@ func (d *decoder) section(key string, s Section) {
 	case "migration":
 		d.migration(s)
 	case "snapshot":
-		d.Snapshot = s.blank()
+		d.Snapshot = s.bool()
 	case "quorum":
 		d.Quorum = int(s.count(0))
 	case "nodes":
