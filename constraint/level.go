@@ -1,9 +1,7 @@
 package constraint
 
 import (
-	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -12,7 +10,7 @@ import (
 
 // Level tells a person what one level of a cost measures.
 type Level struct {
-	// Name is a noun, such as "imbalance". Unit may be empty.
+	// Name is a noun, such as "imbalance". Either may be empty.
 	Name, Unit string
 	// InUnits, unless nil, turns a cost into a number of Unit.
 	InUnits func(cost int64) float64
@@ -31,16 +29,12 @@ func timeLevel() Level     { return Level{Name: "sum of end times", Unit: "s"} }
 func moveTimeLevel() Level { return Level{Name: "migration time", Unit: "s"} }
 func wishLevel() Level     { return Level{Name: "weight of broken wishes", Standing: true} }
 
-// namedLevels returns those of an objective, or count with a plain name if it names none.
+// namedLevels returns those of an objective, or count with no name if it names none.
 func namedLevels(o Objective, count int) []Level {
 	if leveled, ok := o.(Leveled); ok {
 		return leveled.Levels()
 	}
-	levels := slices.Repeat([]Level{{Name: "cost"}}, count)
-	for i := 1; i < count; i++ {
-		levels[i].Name = fmt.Sprint("cost ", i+1)
-	}
-	return levels
+	return make([]Level, count)
 }
 
 // Amount words a cost of the level, as in "12 s".
@@ -100,13 +94,20 @@ func (l Legend) Describe(cost Cost) string {
 	if len(l.Levels) != len(cost) {
 		return "cost " + cost.String()
 	}
-	parts := make([]string, len(cost))
+	var parts []string
+	unnamed := 0 // how many levels in a row have no name
 	for i, level := range l.Levels {
-		parts[i] = level.Name + " " + level.Amount(cost[i])
+		if level.Name == "" {
+			parts = append(parts[:len(parts)-min(1, unnamed)], "cost "+cost[i-unnamed:i+1].String())
+			unnamed++
+			continue
+		}
+		text := level.Name + " " + level.Amount(cost[i])
 		if level.Standing && i < len(l.Before) {
 			level.Unit = ""
-			parts[i] += " (was " + level.Amount(l.Before[i]) + ")"
+			text += " (was " + level.Amount(l.Before[i]) + ")"
 		}
+		parts, unnamed = append(parts, text), 0
 	}
 	return strings.Join(parts, ", ")
 }

@@ -44,15 +44,15 @@ func TestValidateNamesTheRuleAndTheCause(t *testing.T) {
 		"soft(1): it holds no constraint":                   constraint.Soft(1, nil),
 		"constraint 1: it is nil":                           nil,
 
-		"ready(vm#9)" + noVM + ", and forging it needs the attribute template":                             constraint.Ready(9),
-		`resourceCapacity({n0}, ram, 1): the model has no resource "ram"; it has "mem"`:                    constraint.ResourceCapacity("ram", 1, n0),
-		"overbook(n0, mem, NaN): the ratio must be between 1 and 1000000000000":                            constraint.Overbook(n0, "mem", math.NaN()),
-		"overbook(n0, mem, 1e+12): it makes the capacity more than 1000000000000":                          constraint.Overbook(n0, "mem", 1e12),
-		"concurrentMigrations(-2 per node): perNode: -2 is not between 0 and 1000000000000":                constraint.ConcurrentMigrations(-2, constraint.NoLimit),
-		"soft(0, root(a)): the weight must be between 1 and 1000000000000":                                 constraint.Soft(0, constraint.Root(a)),
-		"soft(1, soft(1, root(a))): it is a wish already":                                                  constraint.Soft(1, constraint.Soft(1, constraint.Root(a))),
-		"soft(1, running(a)): a VM's state, a preserve and an overbook cannot be wishes":                   constraint.Soft(1, constraint.Running(a)),
-		`deadline(a, 5m): "5m" is neither an offset, like "+00:05:00", nor a time of day, like "23:30:00"`: constraint.Deadline(a, "5m"),
+		"ready(vm#9)" + noVM + ", and forging it needs the attribute template":                                constraint.Ready(9),
+		`resourceCapacity({n0}, ram, 1): the model has no resource "ram"; it has "mem"`:                       constraint.ResourceCapacity("ram", 1, n0),
+		"overbook(n0, mem, NaN): the ratio must be between 1 and 1000000000000":                               constraint.Overbook(n0, "mem", math.NaN()),
+		"overbook(n0, mem, 1e+12): it makes the capacity more than 1000000000000":                             constraint.Overbook(n0, "mem", 1e12),
+		"concurrentMigrations(-2 per node): perNode: -2 is not between 0 and 1000000000000":                   constraint.ConcurrentMigrations(-2, constraint.NoLimit),
+		"soft(0, root(a)): the weight must be between 1 and 1000000000000":                                    constraint.Soft(0, constraint.Root(a)),
+		"soft(1, soft(1, root(a))): it is a wish already":                                                     constraint.Soft(1, constraint.Soft(1, constraint.Root(a))),
+		"soft(1, running(a)): a VM's state, a preserve, an overbook and an allowed overload cannot be wishes": constraint.Soft(1, constraint.Running(a)),
+		`deadline(a, 5m): "5m" is neither an offset, like "+00:05:00", nor a time of day, like "23:30:00"`:    constraint.Deadline(a, "5m"),
 	} {
 		var fault *constraint.RuleError
 		require.ErrorAs(t, instance{Model: cluster(t), Constraints: rules{constraint.Root(a), rule}}.Validate(), &fault, want)

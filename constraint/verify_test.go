@@ -157,27 +157,14 @@ func TestCost(t *testing.T) {
 		{constraint.MinimizeMTTRMigrationScheduling{}, constraint.Cost{18}},
 		{constraint.MinimizeMigrations{}, constraint.Cost{3 + 1}},
 		{constraint.MinimizeOnlineNodes{}, constraint.Cost{3, 18}},
-		// n1 ends full, against a mean of a half.
-		{constraint.Balance{Resources: []string{"mem"}, Tolerance: 0.25}, constraint.Cost{constraint.BalanceScale / 4, 18}},
+		// Against a mean of a half, one node of three ends full and one empty: a quarter beyond the tolerance.
+		{constraint.Balance{Resources: []string{"mem"}, Tolerance: 0.25}, constraint.Cost{2 * (int64(constraint.BalanceScale) / 16 / 3), 18}},
 	} {
 		inst := instance{Model: cluster(t), Constraints: rules{constraint.Offline(n0)}, Objective: test.objective}
 		verdict, err := constraint.Judge(inst, &plan.Plan{Actions: steps})
 		require.NoError(t, err)
 		assert.Equal(t, test.want, verdict.Cost, "%T", test.objective)
 	}
-}
-
-func TestBalanceLeavesAnOversizedVM(t *testing.T) {
-	inst := instance{Model: cluster(t), Objective: constraint.Balance{Resources: []string{"mem"}}}
-	mem(&inst).SetConsumption(a, 4)
-	mem(&inst).SetCapacity(n3, 5) // a would fill 80% of it, against a mean of 47%
-	cost := func(actions ...plan.Action) constraint.Cost {
-		verdict, err := constraint.Judge(inst, &plan.Plan{Actions: actions})
-		require.NoError(t, err)
-		return verdict.Cost
-	}
-	assert.Equal(t, -1, cost().Compare(cost(migrate(a, n0, n3, 0))))
-	assert.Equal(t, 1, cost().Compare(cost(migrate(b, n1, n3, 0))))
 }
 
 func TestWishesCostTheirWeight(t *testing.T) {

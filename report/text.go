@@ -60,10 +60,10 @@ func (r Report) summary() string {
 		text = fmt.Sprintf("%s in %d s", count(n, "action"), r.Plan.Length())
 	}
 	if r.Cost != nil {
-		text += "; " + r.Legend.Describe(r.Cost)
+		text += ", " + r.Legend.Describe(r.Cost)
 	}
 	if gap := r.gap(); gap != "" {
-		text += "; " + gap
+		text += ", " + gap
 	}
 	return text
 }

@@ -75,7 +75,7 @@ func TestExplanations(t *testing.T) {
 				return s.with(constraint.Online(s.n[1]), constraint.Spread(s.vm("a", 1, 1), s.vm("b", 1, 1)))
 			},
 			indexes: []int{1},
-			text:    "spread(a, b) is continuous and already broken at the start; its discrete form would repair it",
+			text:    "spread(a, b) is continuous and already broken at the start; its discrete form would repair it, and keep(…) would let it get no worse",
 		},
 		"what frees room is given": {
 			build: func() constraint.Instance {

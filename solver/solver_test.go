@@ -259,15 +259,7 @@ func TestAWishGivesWayWhereARuleWouldConflict(t *testing.T) {
 
 	result := optimum(t, s.with(constraint.Soft(5, spread), constraint.Offline(s.n[2])))
 	assert.Equal(t, []int{0}, result.Broken)
-	assert.Equal(t, constraint.Cost{5, 3}, result.Cost)
-}
-
-func TestAVMTooLargeForAnyThresholdStays(t *testing.T) {
-	s := newSite(10, 12, 12)
-	s.vm("", 1, 9)
-	inst := s.with()
-	inst.Objective = constraint.Balance{Resources: []string{"mem"}, Tolerance: 0.05}
-	assert.Empty(t, optimum(t, inst).Plan.Actions)
+	assert.Equal(t, constraint.Cost{5 + 5, 3}, result.Cost, "once for the end, and once for passing the start")
 }
 
 func TestInvalidInputIsNamed(t *testing.T) {

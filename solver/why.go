@@ -1,6 +1,7 @@
 package solver
 
 import (
+	"cmp"
 	"errors"
 	"math/rand/v2"
 	"slices"
@@ -144,7 +145,29 @@ func (r *reasoner) ofMove(move plan.Move) (plan.Reason, bool) {
 	if task.Leg == spec.FromStop {
 		at = eval.Direct(task.From, task.Way)
 	}
+	// Without its move, a VM would not grow either. So what only its new size breaks is no reason.
+	for _, resource := range r.resources {
+		if r.t.Consumption(resource.Name(), move.VM) > resource.Consumption(move.VM) {
+			if reason, found := r.owned(r.meetingAt(task.VM, at)); found {
+				return reason, true
+			}
+			return r.ofResize(move.VM, resource.Name())
+		}
+	}
 	return r.whatIf(eval.Move(task.VM, at), at.Node)
+}
+
+// meetingAt returns a constraint about who shares a zone that v would break on a spot, or NoOwner.
+func (r *reasoner) meetingAt(v spec.VM, at eval.Spot) spec.Owner {
+	a := r.placement
+	defer a.Rollback(0)
+	a.Commit(eval.Move(v, at))
+	for _, t := range a.Violated() {
+		if a.IgnoresSizes(t) {
+			return a.Owner(t)
+		}
+	}
+	return spec.NoOwner
 }
 
 // lackOfRoom finds whether the node that a VM leaves needs the room that it frees.
@@ -246,7 +269,7 @@ func (r *reasoner) payer(rank spec.Rank) spec.Owner {
 func (r *reasoner) forLevel(level int) plan.Reason {
 	if r.levels == nil {
 		for _, l := range r.verdict.Levels() {
-			r.levels = append(r.levels, plan.Name(l.Name))
+			r.levels = append(r.levels, plan.Name(cmp.Or(l.Name, "cost")))
 		}
 	}
 	reason := plan.Reason{Cause: plan.ForObjective, Index: level}

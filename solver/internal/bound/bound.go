@@ -131,6 +131,7 @@ func (a *analysis) otherMoves() *spec.Refutation {
 		return refutation
 	}
 	o := &a.p.Objective
+	a.priceMoves()
 	a.Cost = a.Floor
 	for _, rank := range []spec.Rank{o.Ends, o.MoveTime} {
 		if rank == 0 {
@@ -144,6 +145,38 @@ func (a *analysis) otherMoves() *spec.Refutation {
 		}
 	}
 	return nil
+}
+
+// priceMoves serves an objective that counts moves before their time. It expects the
+// fewest VMs to leave, and not the quickest, and charges for them if each has a fee.
+func (a *analysis) priceMoves() {
+	p := a.p
+	rank, counted := p.MovesRank()
+	if !counted {
+		return
+	}
+	counting := *a
+	counting.countsMoves, counting.Expected = true, nil
+	moves, _, _ := counting.repairCosts() // what fails was refuted with their times
+	a.Expected = counting.Expected
+	lightest := spec.Unlimited
+	for v := 0; v < len(p.VMs) && moves > 0; v++ {
+		if a.couldStay(spec.VM(v)) && p.VMs[v].Methods != 0 {
+			lightest = min(lightest, feeToMove(p, spec.VM(v), rank))
+		}
+	}
+	a.Floor[rank] += moves * lightest
+}
+
+func feeToMove(p *spec.Problem, v spec.VM, rank spec.Rank) (total int64) {
+	for _, atom := range p.AtomsOf.Of(v) {
+		for _, fee := range p.FeesOf.Of(atom) {
+			if p.Atoms[atom].Kind == spec.Moves && fee.Rank == rank && !fee.Lit.Negated() {
+				total += fee.Weight
+			}
+		}
+	}
+	return total
 }
 
 func totalLoad(p *spec.Problem, d *spec.Dimension) (load int64) {

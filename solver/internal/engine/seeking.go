@@ -107,7 +107,7 @@ func (l localSearch) Step(work int) finding {
 		l.search = l.newSearch(0)
 		l.start = l.search.Start()
 		l.settled = l.start != nil && l.Goal == GoodPlan && l.Hint == nil && l.search.Settled()
-		if l.settled || l.start != nil && (l.Goal < GoodPlan || l.Hint == nil && len(l.analysis.Expected) == 0 && !l.search.Uneven()) {
+		if l.settled || l.start != nil && (l.Goal < GoodPlan || !l.constructionMayGain()) {
 			return finding{solution: l.start}
 		}
 		l.effort = ejectionEffort * l.search.Construct(l.Hint)
@@ -125,6 +125,11 @@ func (l localSearch) Step(work int) finding {
 		found = l.start
 	}
 	return finding{solution: found}
+}
+
+// constructionMayGain reports whether it could better the plan in which no VM moves.
+func (l localSearch) constructionMayGain() bool {
+	return l.Hint != nil || len(l.analysis.Expected) > 0 || l.search.Uneven() || l.search.MayGrant(l.start)
 }
 
 // counting refutes by the arguments that cost too much to try before a first search has failed.

@@ -51,6 +51,16 @@ func (a *Assignment) Owner(t Term) spec.Owner {
 	return k.Owner(int(t - k.first))
 }
 
+// IgnoresSizes reports whether a term is only about who shares a zone.
+func (a *Assignment) IgnoresSizes(t Term) bool {
+	switch a.kindOf(t).termEvaluator.(type) {
+	case *aparts, *togethers, *presences:
+		return true
+	default:
+		return false
+	}
+}
+
 func (a *Assignment) kindOf(t Term) kind {
 	return a.kinds[sort.Search(len(a.kinds), func(i int) bool { return a.kinds[i].first > t })-1]
 }

@@ -27,7 +27,7 @@ func (b builder) Imbalances(list []spec.Imbalance) {
 		x := &list[i]
 		load, typical := b.load(x.Node, x.Dimension), 1/b.perUnit[x.Dimension]
 		b.cost[x.Rank] += x.Of(load)
-		b.noteGradual(x.Rank, x.Price*typical*(typical+x.Distance(load)))
+		b.noteGradual(x.Rank, x.Price*typical*(typical+x.Distance(b.p.HomeLoad(x.Node, x.Dimension))))
 		e.rank, e.single = min(e.rank, x.Rank), e.single && x.Dimension == list[0].Dimension && x.Rank == list[0].Rank
 	}
 	e.at = spec.ListsOf(len(b.p.Nodes), func(add func(spec.Node, imbalance)) {
@@ -131,6 +131,20 @@ func (a *Assignment) Heat(n spec.Node, with spec.VM) (heat float64) {
 		}
 	}
 	return heat
+}
+
+// Warming returns about what a typical VM adds to the Heat of n. It is less on a larger node.
+func (a *Assignment) Warming(n spec.Node) (warming float64) {
+	if a.imbalances != nil {
+		for _, x := range a.imbalances.at.Of(n) {
+			warming += x.Price / a.perUnit[x.Dimension] / a.perUnit[x.Dimension]
+		}
+		return warming
+	}
+	for i, d := range a.p.Dimensions {
+		warming += 1 / (a.perUnit[i] * float64(max(1, d.Capacity[n])))
+	}
+	return warming
 }
 
 // PaysToMove reports whether v stays, and would pay a fee on a level before rank if it moved.

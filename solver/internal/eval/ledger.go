@@ -184,6 +184,9 @@ func (l *ledger) Remaining(t Term) float64 { return l.terms[t].inVMs(l.terms[t].
 // TotalRemaining is the sum of Remaining over the terms.
 func (l *ledger) TotalRemaining() float64 { return l.total }
 
+// Strength returns what the violation of a term counts for: 1, less under a guard, or 0 if it does not bind.
+func (l *ledger) Strength(t Term) float64 { return float64(l.terms[t].strength) }
+
 // Guard returns the literal under which a term binds.
 func (l *ledger) Guard(t Term) spec.Lit { return l.terms[t].guard }
 

@@ -20,6 +20,8 @@ type scale struct {
 	typical [spec.Ranks]mean    // of what evaluators charge at once
 	worth   [spec.Ranks]float64 // of a unit of cost
 	gradual [spec.Ranks]bool
+	// pricesPlacements marks the levels that have more than fees.
+	pricesPlacements [spec.Ranks]bool
 	// MoveTime is the duration of a typical move.
 	MoveTime float64
 	// MoveWorth is what each second of a move costs, and WaitWorth each second of a wait.
@@ -30,12 +32,19 @@ func (a *Assignment) measureScale() {
 	o := &a.p.Objective
 	a.MoveTime = a.typicalMove()
 	importance := 1.0
+	// Where moves are counted on a level of their own, that is what a typical move costs.
+	if rank, counted := a.p.MovesRank(); counted && !a.pricesPlacements[rank] {
+		for range o.Last - rank {
+			importance /= rankStep
+		}
+	}
+	tie := tieWorth * importance
 	for rank := range slices.Backward(a.worth[:o.Last+1]) {
 		a.worth[rank] = importance / a.Typical(spec.Rank(rank))
 		importance *= rankStep
 	}
 	if o.Ends > o.Last {
-		a.worth[o.Ends] = tieWorth / a.MoveTime
+		a.worth[o.Ends] = tie / a.MoveTime
 	}
 	a.WaitWorth, a.MoveWorth = a.worth[o.Ends], a.worth[o.Ends]
 	if o.MoveTime != 0 {
@@ -59,7 +68,9 @@ func (a *Assignment) typicalMove() float64 {
 // noteGradual tells that a single move can change a level by about so much.
 func (s *scale) noteGradual(rank spec.Rank, typical float64) {
 	s.typical[rank].add(typical)
-	s.gradual[rank] = s.gradual[rank] || typical > 0
+	if typical > 0 {
+		s.gradual[rank], s.pricesPlacements[rank] = true, true
+	}
 }
 
 // Gradual reports whether single moves change a level by themselves, time aside. If

@@ -70,6 +70,8 @@ type Arrival struct {
 	// Queue is the seconds that it would wait for channels, and Wait those that it would
 	// wait for anything. Wait is infinite if it seems to wait for itself.
 	Queue, Wait float64
+	// LongestQueue is the part of Queue that is spent at one channel.
+	LongestQueue float64
 }
 
 // Arrive estimates the arrival of v on n, which is not its home. It reports false if
@@ -82,7 +84,7 @@ func (a *Assignment) Arrive(v spec.VM, n spec.Node, enough float64) (arrival Arr
 	}
 	arrival.Way = way
 	if len(a.ways.Loads) > 0 {
-		arrival.Queue = a.queueing()
+		arrival.Queue, arrival.LongestQueue = a.queueing()
 		other, copies := a.p.Copy(v)
 		if copies && a.p.Objective.MoveTime == 0 && float64(other.Time()) < float64(way.Time())+arrival.Queue {
 			arrival = Arrival{Way: other}
@@ -103,16 +105,17 @@ func (a *Assignment) Arrive(v spec.VM, n spec.Node, enough float64) (arrival Arr
 	return arrival, true
 }
 
-// queueing estimates the delay that the migration last asked for meets on its channels.
-func (a *Assignment) queueing() (wait float64) {
+// queueing estimates the delay that the migration last asked for meets on its channels, and on the worst.
+func (a *Assignment) queueing() (wait, longest float64) {
 	a.Work += 6 + len(a.ways.Loads)
 	for _, load := range a.ways.Loads {
 		t, channel := a.traffic[load.Channel], a.ways.Channels[load.Channel]
 		if t.amount+load.Amount > channel.Limit && channel.Guard.Holds(a.truth) {
-			wait += float64(t.time) / float64(max(1, channel.Limit))
+			queue := float64(t.time) / float64(max(1, channel.Limit))
+			wait, longest = wait+queue, max(longest, queue)
 		}
 	}
-	return wait
+	return wait, longest
 }
 
 // MustWait reports whether a VM of these sizes must wait for room on n.

@@ -9,8 +9,8 @@ import (
 
 // Construct places every VM that must go somewhere, the largest first. It also
 // moves those that the hint gives a host or, if it is nil, those that the bound expects
-// to move. Wishes that are then broken are left for Improve to win, so no plan is worse
-// than the least effort. Last, it evens the loads if that pays. It returns how many VMs had to give up their room.
+// to move. It then grants the wishes that are easy, leaving the others for Improve to
+// win, and evens the loads if that pays. It returns how many VMs had to give up their room.
 func (s *Search) Construct(hint []spec.Node) (ejected int) {
 	s.follow(hint)
 	s.pending = s.pending[:0]
@@ -38,8 +38,9 @@ func (s *Search) Construct(hint []spec.Node) (ejected int) {
 			hosts.update(s.a.Host(v))
 		}
 	}
-	for _, t := range slices.Clone(s.a.Violated()) {
-		s.waive(t)
+	waived := s.waiveBroken()
+	if hint == nil && s.uses(Granting) {
+		s.grant(waived)
 	}
 	if hint == nil {
 		s.even()

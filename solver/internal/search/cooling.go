@@ -1,8 +1,6 @@
 package search
 
 import (
-	"cmp"
-	"iter"
 	"math"
 	"slices"
 
@@ -17,43 +15,6 @@ func (s *Search) spreadsLoad() bool {
 	return s.uses(Cooling) && !slices.ContainsFunc(s.p.Objective.Fees, func(fee spec.Fee) bool {
 		return s.p.Atoms[fee.Lit.Atom()].Kind == spec.Online
 	})
-}
-
-// coolHosts yields other hosts on which v would leave less heat than ceiling. It takes them
-// a few at a time, and of each few the one that v leaves coolest first.
-func (s *Search) coolHosts(v spec.VM, h *heatOrder, ceiling float64) iter.Seq[spec.Node] {
-	type host struct {
-		node spec.Node
-		heat float64
-	}
-	return func(yield func(spec.Node) bool) {
-		var few [coolBatch]host
-		count, looked, t := 0, 0, &s.p.VMs[v]
-		flush := func() bool {
-			batch := few[:count]
-			for count = 0; len(batch) > 0; {
-				coolest := slices.MinFunc(batch, func(a, b host) int { return cmp.Compare(a.heat, b.heat) })
-				if !yield(coolest.node) {
-					return false
-				}
-				batch = slices.DeleteFunc(batch, func(x host) bool { return x == coolest })
-			}
-			return true
-		}
-		for n := range s.hostsFor(v, h) {
-			if looked++; looked > coolLooks || s.a.Heat(n, spec.NoVM) >= ceiling {
-				break
-			}
-			s.a.Work += 2
-			if heat := s.a.Heat(n, v); heat < ceiling && n != t.Home() && n != s.a.Host(v) {
-				few[count], count = host{n, heat}, count+1
-			}
-			if (count == coolBatch || looked == coolBatch) && !flush() {
-				return
-			}
-		}
-		flush()
-	}
 }
 
 // insertCool places an unplaced VM on the coolest host that violates nothing and on which
@@ -127,9 +88,17 @@ func (s *Search) cooling(v spec.VM, h *heatOrder) (_ eval.Spot, found bool) {
 			continue
 		}
 		arrival, possible := a.Arrive(v, n, math.Inf(1))
-		if possible && arrival.Way.Time() <= now.Way.Time() && arrival.Wait <= current.Wait {
+		if possible && arrival.Way.Time() <= now.Way.Time() && delay(arrival) <= delay(current) {
 			return eval.Direct(n, arrival.Way), true
 		}
 	}
 	return now, false
+}
+
+// delay is the wait of an arrival if its queues are served side by side: the slowest decides.
+func delay(arrival eval.Arrival) float64 {
+	if arrival.Wait > arrival.Queue {
+		return arrival.Wait
+	}
+	return arrival.LongestQueue
 }

@@ -1,6 +1,8 @@
 package search
 
 import (
+	"iter"
+
 	"github.com/reseat-go/reseat/solver/internal/eval"
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
@@ -49,35 +51,57 @@ func (s *Search) findEvening(v spec.VM, rank spec.Rank, hosts *heatOrder, best *
 	}
 	mark, before, stays := a.Mark(), a.Cost(), a.Stays(v)
 	defer a.Rollback(mark)
-	saving, looked := -a.ProbeNode(from, spec.NoVM, v).Cost[rank], 0
-	for n := range s.hostsFor(v, hosts) {
-		if looked++; looked > evenLooks || looked > fewEvenLooks && best.vm != spec.NoVM {
-			return
+	saving := -a.ProbeNode(from, spec.NoVM, v).Cost[rank]
+	for _, list := range s.listsFor(v, hosts) {
+		for n := range s.promisingHosts(v, list, rank, saving, best) {
+			if n == from {
+				continue
+			}
+			if a.Mark() == mark {
+				a.Unplace(v)
+				if stays && a.MayNotMove(v) {
+					return
+				}
+			}
+			s.offerEvening(v, n, rank, &before, best)
 		}
-		if n == from {
-			continue
-		}
-		if rise, ordered := a.LeastRise(n, a.Sizes(v)); ordered && float64(saving-best.gain) <= rise {
-			return
-		}
-		if saving-a.ProbeNode(n, v, spec.NoVM).Cost[rank] <= best.gain {
-			continue
-		}
-		if a.Mark() == mark {
-			a.Unplace(v)
-			if stays && a.MayNotMove(v) {
+	}
+}
+
+// promisingHosts yields those of a list on which v's load alone, which saves so much where
+// it is, would gain more than the best.
+func (s *Search) promisingHosts(v spec.VM, list []uint64, rank spec.Rank, saving int64, best *evening) iter.Seq[spec.Node] {
+	return func(yield func(spec.Node) bool) {
+		a, sizes, looked := s.a, s.a.Sizes(v), 0
+		for _, key := range list {
+			n := nodeOf(key)
+			a.Work++
+			if rise, ordered := a.LeastRise(n, sizes); ordered && float64(saving-best.gain) <= rise {
+				return
+			}
+			if !a.HasRoom(n, sizes) || !s.p.Allows(v, n) {
+				continue
+			}
+			if saving-a.ProbeNode(n, v, spec.NoVM).Cost[rank] > best.gain && !yield(n) {
+				return
+			}
+			if looked++; looked == evenLooks || looked >= fewEvenLooks && best.vm != spec.NoVM {
 				return
 			}
 		}
-		rest, d := a.Cost(), a.Probe(v, n)
-		after := rest.Plus(&d.Cost)
-		gain := before[rank] - after[rank]
-		if gain <= best.gain || after.Compare(&before, rank-1) > 0 || a.Worsens(d, eval.NoTerm) {
-			continue
-		}
-		if at, possible := s.spotOn(v, n); possible {
-			*best = evening{v, at, gain}
-		}
+	}
+}
+
+// offerEvening makes the move of an unplaced VM the best, if it is. Before is the cost with the VM in its place.
+func (s *Search) offerEvening(v spec.VM, n spec.Node, rank spec.Rank, before *spec.Cost, best *evening) {
+	rest, d := s.a.Cost(), s.a.Probe(v, n)
+	after := rest.Plus(&d.Cost)
+	gain := before[rank] - after[rank]
+	if gain <= best.gain || after.Compare(before, rank-1) > 0 || s.a.Worsens(d, eval.NoTerm) {
+		return
+	}
+	if at, possible := s.spotOn(v, n); possible {
+		*best = evening{v, at, gain}
 	}
 }
 

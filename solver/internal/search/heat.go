@@ -9,26 +9,39 @@ import (
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
 
-// A heatOrder lists nodes from the coolest to the hottest. Whoever changes the load of a
-// node must update it.
+// A heatOrder lists nodes from the coolest to the hottest. A VM heats a small node more
+// than a large one, so there is a list for each size. Whoever changes the load of a node
+// must update it.
 type heatOrder struct {
 	a *eval.Assignment
 	// A key is a node's heat and then its index, as one number that sorts quickly.
-	sorted []uint64
-	keys   []uint64 // by node; 0 for one that is not listed
+	lists [][]uint64
+	// These are by node. The key is 0 for one that is not listed.
+	keys   []uint64
+	listOf []int32
 }
 
 // orderByHeat lists the nodes that are online.
 func (s *Search) orderByHeat() *heatOrder {
-	h := &heatOrder{a: s.a, sorted: make([]uint64, 0, len(s.p.Nodes)), keys: make([]uint64, len(s.p.Nodes))}
+	h := &heatOrder{a: s.a, keys: make([]uint64, len(s.p.Nodes)), listOf: make([]int32, len(s.p.Nodes))}
+	var sizes []uint32
 	for _, n := range s.p.AllNodes {
-		if s.a.Online(n) {
-			h.keys[n] = h.key(n)
-			h.sorted = append(h.sorted, h.keys[n])
+		if !s.a.Online(n) {
+			continue
 		}
+		// The exponent and the first two bits of a number tell it within a fifth.
+		size := math.Float32bits(float32(s.a.Warming(n))) >> 21
+		list := slices.Index(sizes, size)
+		if list < 0 {
+			list, sizes, h.lists = len(sizes), append(sizes, size), append(h.lists, nil)
+		}
+		h.keys[n], h.listOf[n] = h.key(n), int32(list)
+		h.lists[list] = append(h.lists[list], h.keys[n])
 	}
-	slices.Sort(h.sorted)
-	s.a.Work += 4 * len(h.sorted)
+	for _, list := range h.lists {
+		slices.Sort(list)
+	}
+	s.a.Work += 4 * len(h.keys)
 	return h
 }
 
@@ -45,7 +58,11 @@ func (h *heatOrder) key(n spec.Node) uint64 {
 func nodeOf(key uint64) spec.Node { return spec.Node(uint32(key)) }
 
 func (h *heatOrder) clone() *heatOrder {
-	return &heatOrder{h.a, slices.Clone(h.sorted), slices.Clone(h.keys)}
+	other := &heatOrder{h.a, slices.Clone(h.lists), slices.Clone(h.keys), h.listOf}
+	for i, list := range other.lists {
+		other.lists[i] = slices.Clone(list)
+	}
+	return other
 }
 
 // update moves a node to its place, if it is listed. It may be NoNode.
@@ -53,51 +70,97 @@ func (h *heatOrder) update(n spec.Node) {
 	if n == spec.NoNode || h.keys[n] == 0 {
 		return
 	}
-	key := h.key(n)
-	from, _ := slices.BinarySearch(h.sorted, h.keys[n])
-	to, _ := slices.BinarySearch(h.sorted, key)
+	key, list := h.key(n), h.lists[h.listOf[n]]
+	from, _ := slices.BinarySearch(list, h.keys[n])
+	to, _ := slices.BinarySearch(list, key)
 	if to > from {
 		to--
-		copy(h.sorted[from:to], h.sorted[from+1:])
+		copy(list[from:to], list[from+1:])
 	} else {
-		copy(h.sorted[to+1:from+1], h.sorted[to:])
+		copy(list[to+1:from+1], list[to:])
 	}
-	h.sorted[to], h.keys[n] = key, key
+	list[to], h.keys[n] = key, key
 	h.a.Work += 6 + max(to-from, from-to)/128
 }
 
 // hottest returns NoNode if none is listed.
 func (h *heatOrder) hottest() spec.Node {
-	if len(h.sorted) == 0 {
+	var highest uint64
+	for _, list := range h.lists {
+		if len(list) > 0 {
+			highest = max(highest, list[len(list)-1])
+		}
+	}
+	if highest == 0 {
 		return spec.NoNode
 	}
-	return nodeOf(h.sorted[len(h.sorted)-1])
+	return nodeOf(highest)
 }
 
 func (h *heatOrder) dropHottest() {
-	h.keys[h.hottest()], h.sorted = 0, h.sorted[:len(h.sorted)-1]
+	n := h.hottest()
+	list := &h.lists[h.listOf[n]]
+	h.keys[n], *list = 0, (*list)[:len(*list)-1]
 }
 
-// hostsFor yields, the coolest first, the nodes that have the room for v and that it may use.
-func (s *Search) hostsFor(v spec.VM, h *heatOrder) iter.Seq[spec.Node] {
+// listsFor returns the lists, or for a VM with a narrow domain a short one that stands for them.
+func (s *Search) listsFor(v spec.VM, h *heatOrder) [][]uint64 {
+	few := s.p.Candidates(v)
+	if len(few) >= len(h.keys)/8 {
+		return h.lists
+	}
+	lists := make([][]uint64, len(h.lists))
+	for _, n := range few {
+		if h.keys[n] != 0 {
+			lists[h.listOf[n]] = append(lists[h.listOf[n]], h.keys[n])
+		}
+	}
+	for _, list := range lists {
+		slices.Sort(list)
+	}
+	s.a.Work += 2 * len(few)
+	return lists
+}
+
+// A heatCursor is what is left of a list, and the heat that a VM would leave on its first node.
+type heatCursor struct {
+	keys []uint64
+	heat float64
+}
+
+// coolHosts yields other hosts that have the room for v, about in the order of the heat that
+// it would leave on them. That is below ceiling. It looks at a few of each size.
+func (s *Search) coolHosts(v spec.VM, h *heatOrder, ceiling float64) iter.Seq[spec.Node] {
+	a, sizes, home, host := s.a, s.a.Sizes(v), s.p.VMs[v].Home(), s.a.Host(v)
+	seek := func(keys []uint64) heatCursor {
+		for i, key := range keys[:min(len(keys), coolLooks)] {
+			n := nodeOf(key)
+			a.Work++
+			if heat := a.Heat(n, v); heat < ceiling && n != home && n != host && a.HasRoom(n, sizes) && s.p.Allows(v, n) {
+				return heatCursor{keys[i:], heat}
+			} else if heat >= ceiling && i >= fewCoolLooks {
+				break
+			}
+		}
+		return heatCursor{heat: math.Inf(1)}
+	}
 	return func(yield func(spec.Node) bool) {
-		keys, sizes := h.sorted, s.a.Sizes(v)
-		if few := s.p.Candidates(v); len(few) < len(keys)/8 {
-			keys = s.hostKeys[:0]
-			for _, n := range few {
-				if h.keys[n] != 0 {
-					keys = append(keys, h.keys[n])
+		cursors := s.cursors[:0]
+		for _, list := range s.listsFor(v, h) {
+			cursors = append(cursors, seek(list))
+		}
+		s.cursors = cursors
+		for range coolLooks {
+			coolest := &heatCursor{heat: math.Inf(1)}
+			for i := range cursors {
+				if cursors[i].heat < coolest.heat {
+					coolest = &cursors[i]
 				}
 			}
-			slices.Sort(keys)
-			s.hostKeys = keys
-			s.a.Work += len(keys)
-		}
-		for i, key := range keys {
-			s.a.Work += i & 1
-			if n := nodeOf(key); s.a.HasRoom(n, sizes) && s.p.Allows(v, n) && !yield(n) {
+			if coolest.keys == nil || !yield(nodeOf(coolest.keys[0])) {
 				return
 			}
+			*coolest = seek(coolest.keys[1:])
 		}
 	}
 }

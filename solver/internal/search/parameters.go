@@ -11,6 +11,7 @@ const (
 	BoundEvictions Heuristic = 1 << iota
 	Evening
 	Cooling
+	Granting
 	Ejection
 	BestFit
 	Scarcity
@@ -70,12 +71,13 @@ const (
 	// roomy is the highest share of a dimension in use, over the cluster, at which VMs are
 	// first placed on the coolest hosts. A fuller cluster needs the best fit, and is cooled afterwards.
 	roomy = 0.85
-	// The coolest coolLooks hosts are compared, coolBatch at a time.
-	coolLooks, coolBatch = 64, 8
+	// A VM passes over up to coolLooks nodes that do not suit it, and fewCoolLooks that it would
+	// heat too much: with several dimensions, the next may suit its shape better.
+	coolLooks, fewCoolLooks = 64, 4
 	// Cooling has coolWork, and coolTaskWork for each task: a few passes and schedules.
 	coolWork, coolTaskWork = 30_000, 200
-	// A VM is priced on the fewEvenLooks coolest hosts, or on evenLooks while no move gains.
-	fewEvenLooks, evenLooks = 4, 64
+	// A VM is priced on the fewEvenLooks coolest hosts of each size, or on evenLooks while no move gains.
+	fewEvenLooks, evenLooks = 2, 32
 )
 
 // Repair, tuned on the same drains.
@@ -92,6 +94,8 @@ const (
 	forgetEvery = 2000
 	// A chain may first take chainSteps to lower the violation by leastGain. Each failure asks a little less.
 	chainSteps, leastGain = 12, 0.3
+	// After grantFailures wishes in a row that a few steps cannot mend, the rest are left to the walk.
+	grantFailures = 8
 	// variableSteps is enough flips, for each violated term, to set every bit of an int64.
 	variableSteps = 64
 )

@@ -215,7 +215,7 @@ func (s *Search) tryMoves(t eval.Term, vms []spec.VM) {
 			promise -= eval.Times(s.moveTime(v), a.MoveWorth)
 		}
 		if len(vms) > vmsTried {
-			promise += a.Contribution(v)
+			promise += a.Contribution(v) / a.Strength(t)
 		}
 		s.ranked = append(s.ranked, rankedVM{v, promise})
 	}

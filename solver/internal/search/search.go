@@ -51,7 +51,7 @@ type Search struct {
 	ranked     []rankedVM
 	pending    []rankedVM // the VMs that wait to be inserted, the largest last
 	remedy     remedy
-	hostKeys   []uint64
+	cursors    []heatCursor
 	guests     []spec.VM
 }
 

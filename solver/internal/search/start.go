@@ -14,9 +14,7 @@ func (s *Search) Start() *spec.Solution {
 		return nil
 	}
 	defer s.a.Rollback(0)
-	for _, t := range slices.Clone(s.a.Violated()) {
-		s.waive(t)
-	}
+	s.waiveBroken()
 	if !s.mendVariables() {
 		return nil
 	}

@@ -175,6 +175,16 @@ func (p *Problem) PricesChoices() bool {
 	})
 }
 
+// MovesRank returns the last level before those of time on which VMs pay a fee to move.
+func (p *Problem) MovesRank() (rank Rank, counted bool) {
+	for _, fee := range p.Objective.Fees {
+		if p.Atoms[fee.Lit.Atom()].Kind == Moves && !fee.Lit.Negated() && fee.Rank < p.Objective.TimeRank() {
+			rank, counted = max(rank, fee.Rank), true
+		}
+	}
+	return rank, counted
+}
+
 // ZoneCount returns how many zones there are.
 func (p *Problem) ZoneCount(zones *Zones) int {
 	if zones == nil {

@@ -37,6 +37,9 @@ func (p *Problem) RefuteGroup(owner Owner, vms []VM, format string, args ...any)
 
 // RefuteHost returns the refutation for a VM that may end nowhere.
 func (p *Problem) RefuteHost(v VM) *Refutation {
+	if p.VMs[v].UnderWay {
+		return Refute([]VM{v}, "%s has an action under way, and may not end where that takes it", p.VMName(v))
+	}
 	return Refute([]VM{v}, "%s has no node left to run on", p.VMName(v))
 }
 
