@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"strconv"
-	"strings"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/reseat-go/reseat/internal/plaintext"
@@ -50,7 +49,24 @@ func Read(r io.Reader) (*File, error) {
 	if int64(len(text)) > maxFileBytes {
 		return nil, &Error{Err: fmt.Errorf("the file is over the limit of %s", RoundBytes(maxFileBytes))}
 	}
-	return parse(text)
+	return parse(spellOutJSON(text))
+}
+
+// jsonEscape matches the two escapes of JSON that the parser lacks, and a backslash so as to skip it.
+var jsonEscape = regexp.MustCompile(`(?i)\\(?:\\|/|ud[89ab]..\\ud...)`)
+
+// spellOutJSON replaces those escapes by their characters, if the text is JSON.
+func spellOutJSON(text []byte) []byte {
+	if !bytes.Contains(text, []byte(`\`)) || !jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)) {
+		return text
+	}
+	return jsonEscape.ReplaceAllFunc(text, func(escape []byte) []byte {
+		if escape[1] == '\\' {
+			return escape
+		}
+		character, _ := jsontext.AppendUnquote(nil, fmt.Appendf(nil, `"%s"`, escape)) // the text is valid
+		return character
+	})
 }
 
 var errTooManyValues = fmt.Errorf("the file is over the limit of %d values, with its aliases spelt out", maxValues)
@@ -114,33 +130,6 @@ func measure(n *yaml.Node, depth int, budget *int) error {
 		}
 	}
 	return nil
-}
-
-var (
-	yamlLine      = regexp.MustCompile(`(?s)^yaml: (?:unmarshal errors:\s*)?(?:line (\d+): )?(.*)`)
-	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
-	indentingTab  = regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`)
-)
-
-// yamlError words the library's error for someone who edits the file by hand.
-func yamlError(err error, text []byte) error {
-	parts := yamlLine.FindStringSubmatch(err.Error())
-	if parts == nil {
-		return &Error{Err: err}
-	}
-	line, _ := strconv.Atoi(parts[1]) // 0 if there is none
-	cause, tab := parts[2], indentingTab.FindIndex(text)
-	const quoteGlobs = `; a glob that starts with * needs quotes, as in "*-db"`
-	if anchor := unknownAnchor.FindStringSubmatch(cause); anchor != nil {
-		line, cause = lineAt(text, max(0, bytes.Index(text, []byte("*"+anchor[1])))), cause+quoteGlobs
-	} else if strings.Contains(cause, "expected alphabetic or numeric") {
-		cause += quoteGlobs
-	} else if tab != nil && (strings.Contains(cause, "tab character") || strings.Contains(cause, "cannot start any token")) {
-		line, cause = lineAt(text, tab[0]), "YAML is indented with spaces, and this line has a tab"
-	} else if strings.Contains(cause, "expected ',' or") {
-		cause += " here or soon after; a value with ? [ ] { } or a comma in it needs quotes"
-	}
-	return &Error{line, errors.New(cause)}
 }
 
 func (f *File) section() Section { return Section{node: f.root, fault: new(error)} }

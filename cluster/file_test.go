@@ -119,6 +119,11 @@ func TestAnyNameSurvivesWriting(t *testing.T) {
 	assert.Equal(t, c, clusterOf(t, written(t, c)))
 }
 
+func TestReadsJSONAsEncodersWriteIt(t *testing.T) {
+	c := clusterOf(t, "{\n\t"+`"nodes":{"a\/b \\/ \u00e9 \ud83d\ude00":{"cpu":8.0,"mem":"1G"}}}`)
+	assert.Equal(t, []cluster.Node{{Name: `a/b \/ é 😀`, Capacity: cluster.Size{CPU: 8, Mem: cluster.GiB}}}, c.Nodes)
+}
+
 const small = `nodes:
   pve01: {cpu: 8, mem: 32GiB, labels: {rack: a}}
   pve02: {cpu: 8, mem: 32GiB}
@@ -155,6 +160,8 @@ func TestFaultsGiveTheLineAndTheCause(t *testing.T) {
 		{"32GiB}", "32GiB, state: cordon}", `line 3: state: unknown state "cordon" (did you mean "cordoned"?)`},
 		{"{rack: a}", "[rack=a]", "line 2: labels: expected a map of keys and values, found a list"},
 		{"  pve02", "\tpve02", "line 3: YAML is indented with spaces"},
+		{"nodes:", "```yaml\nnodes:", "line 1: this line is a fence of Markdown"},
+		{"pve02: ", "pve02:\u00a0", "line 3: this line has a no-break space"},
 		{"web-02:", "w\xe9b:", "line 6: the file must be UTF-8"},
 		{"vms:", "---\nvms:", "line 4: a second document starts here"},
 		{"web-*", "*-01", `line 8: unknown anchor '-01' referenced; a glob that starts with * needs quotes`},

@@ -1,0 +1,49 @@
+package cluster
+
+import (
+	"bytes"
+	"errors"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+var (
+	yamlLine      = regexp.MustCompile(`(?s)^yaml: (?:unmarshal errors:\s*)?(?:line (\d+): )?(.*)`)
+	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
+)
+
+// slips are what mostly lies behind a syntax error in a file that was typed or pasted.
+var slips = []struct {
+	causes, text *regexp.Regexp
+	message      string
+}{
+	{regexp.MustCompile(`any token`), regexp.MustCompile("(?m)^```"), "this line is a fence of Markdown: take it out"},
+	{regexp.MustCompile(`any token|tab character`), regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`), "YAML is indented with spaces, and this line has a tab"},
+	{regexp.MustCompile(``), regexp.MustCompile(`(?m)(?:^ *|^[^#\n]*:)\x{a0}`), "this line has a no-break space, where YAML needs a plain one"},
+}
+
+// yamlError words the library's error for someone who edits the file by hand.
+func yamlError(err error, text []byte) error {
+	parts := yamlLine.FindStringSubmatch(err.Error())
+	if parts == nil {
+		return &Error{Err: err}
+	}
+	line, _ := strconv.Atoi(parts[1]) // the library does not name the first
+	line, cause := max(line, 1), parts[2]
+	for _, slip := range slips {
+		if at := slip.text.FindIndex(text); at != nil && slip.causes.MatchString(cause) {
+			return &Error{lineAt(text, at[0]), errors.New(slip.message)}
+		}
+	}
+	const quoteGlobs = `; a glob that starts with * needs quotes, as in "*-db"`
+	switch anchor := unknownAnchor.FindStringSubmatch(cause); {
+	case anchor != nil:
+		line, cause = lineAt(text, max(0, bytes.Index(text, []byte("*"+anchor[1])))), cause+quoteGlobs
+	case strings.Contains(cause, "expected alphabetic or numeric"):
+		cause += quoteGlobs
+	case strings.Contains(cause, "expected ',' or"):
+		cause += " here or soon after; a value with ? [ ] { } or a comma in it needs quotes"
+	}
+	return &Error{line, errors.New(cause)}
+}
