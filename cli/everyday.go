@@ -119,6 +119,7 @@ is balanced is left alone, so it is safe to run from a timer.
 	job := cluster.BalanceJob{Tolerance: new(cluster.DefaultTolerance)}
 	cmd.Flags().Var((*measures)(&job.By), "by", "the `MEASURES` to even out, with their weights, as in mem=2,usage.cpu (default mem)")
 	cmd.Flags().Var((*percent)(job.Tolerance), "tolerance", "how many `POINTS` from the mean a node may be")
+	addNoFailoverFlag(cmd, &job.NoFailover)
 	cmd.Flags().Var((*percent)(&job.Above), "above", "act only if a node's load is past `PERCENT`")
 	a.jobCommand(cmd, func(ctx context.Context, c *cluster.Cluster, _ []string, o cluster.Options) (*cluster.Result, error) {
 		if *job.Tolerance > 1 {

@@ -15,6 +15,7 @@ import (
 	"github.com/reseat-go/reseat/cluster"
 	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/replay"
+	"github.com/reseat-go/reseat/report"
 	"github.com/reseat-go/reseat/solver"
 )
 
@@ -33,6 +34,9 @@ type jobRun struct {
 	files int
 	// adjust, unless it is nil, changes the cluster that --after writes.
 	adjust func(*cluster.Cluster, *cluster.Result) error
+	// encode prints the outcome under --json, and show adds a result to its page.
+	encode func(io.Writer, planJSON) error
+	show   func(*page, *cluster.Result)
 
 	in               *input
 	cluster          *cluster.Cluster
@@ -45,6 +49,7 @@ const jobExitCodes = "Exit codes: 0 a plan; 1 bad input or usage; 3 no plan exis
 // jobCommand gives a command the flags of a job, and has it run that job.
 func (a *app) jobCommand(cmd *cobra.Command, do jobFunc) *jobRun {
 	r := &jobRun{app: a, cmd: cmd, files: 1, solveFlags: &solveFlags{questionFlags: addLimitFlags(cmd)}}
+	r.encode, r.show = printJSON, func(p *page, result *cluster.Result) { p.result(r.cluster, result) }
 	r.addSearchFlags(cmd)
 	r.addResultFlags(cmd)
 	addJSONFlags(cmd, &r.json, &r.all)
@@ -109,6 +114,11 @@ func (r *jobRun) plan(args []string, do jobFunc) (*cluster.Result, error) {
 	ctx, options, done := r.beginSearch(r.cmd, r.solveFlags, func(solver.Progress) string { return "improving the plan" })
 	defer done()
 	o.Solver = options
+	if stderr := r.cmd.ErrOrStderr(); !r.trace && report.StyleOf(stderr).Width > 0 {
+		line := newStageLine(stderr)
+		defer line.erase()
+		o.OnProgress = line.show
+	}
 	began := time.Now()
 	result, err := do(ctx, r.cluster, args, o)
 	r.solving = time.Since(began)
@@ -133,13 +143,15 @@ func (r *jobRun) deliver(result *cluster.Result, err error) error {
 	out := textOutput(r.cmd, r.output, r.stats, r.after)
 	switch {
 	case refused && r.json:
-		err = printJSON(out, planJSON{Unresolved: refusalSentences(refusal), Stuck: refusal.Stuck})
+		err = r.encode(out, planJSON{Unresolved: refusalSentences(refusal), Stuck: refusal.Stuck})
 	case refused:
 		err = newPage(r.all).refusal(refusal).print(out)
 	case r.json:
-		err = printJSON(out, planJSON{Actions: result.Actions, Unresolved: result.Unresolved, Notes: result.Notes})
+		err = r.encode(out, planJSON{Actions: result.Actions, Unresolved: result.Unresolved, Notes: result.Notes})
 	default:
-		err = newPage(r.all).result(r.cluster, result).print(out)
+		p := newPage(r.all)
+		r.show(p, result)
+		err = p.print(out)
 	}
 	if err = errors.Join(unsaved, err); err != nil || !refused {
 		return err

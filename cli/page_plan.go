@@ -33,10 +33,7 @@ func (p *page) actions(c *cluster.Cluster, actions []cluster.Action) {
 		p.linef("Nothing to do.")
 		return
 	}
-	vms := make(map[string]*cluster.VM, len(c.VMs))
-	for i := range c.VMs {
-		vms[c.VMs[i].Name] = &c.VMs[i]
-	}
+	vms := vmsByName(c)
 	p.linef("%s", planSummary(c, actions, vms))
 	rows := [][]string{{"ACTION", "FROM", "TO", "SIZE", "STARTS", "TAKES", "WHY"}}
 	shown := p.shown(len(actions), listedActions)
@@ -55,6 +52,14 @@ func (p *page) actions(c *cluster.Cluster, actions []cluster.Action) {
 	}
 	p.table(rows)
 	p.more(len(actions) - shown)
+}
+
+func vmsByName(c *cluster.Cluster) map[string]*cluster.VM {
+	vms := make(map[string]*cluster.VM, len(c.VMs))
+	for i := range c.VMs {
+		vms[c.VMs[i].Name] = &c.VMs[i]
+	}
+	return vms
 }
 
 func planSummary(c *cluster.Cluster, actions []cluster.Action, vms map[string]*cluster.VM) string {

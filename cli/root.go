@@ -124,6 +124,10 @@ is invalid or stale; 4 undecided in the time allowed;
 		a.restoreCommand(),
 		a.repairCommand(),
 		a.balanceCommand(),
+		a.consolidateCommand(),
+		a.failoverCommand(),
+		a.fitCommand(),
+		a.rollCommand(),
 	)
 	addGroup(root, "Plans",
 		a.checkCommand(),

@@ -176,7 +176,10 @@ type progressLine struct {
 }
 
 func (l *progressLine) show(p solver.Progress) {
-	text := fmt.Sprintf("%.1f s: %s (Ctrl-C keeps it)", time.Since(l.began).Seconds(), l.describe(p))
+	l.print(fmt.Sprintf("%.1f s: %s (Ctrl-C keeps it)", time.Since(l.began).Seconds(), l.describe(p)))
+}
+
+func (l *progressLine) print(text string) {
 	l.width = max(l.width, len(text))
 	fmt.Fprintf(l.out, "\r%-*s", l.width, text)
 }

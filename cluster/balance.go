@@ -23,6 +23,8 @@ type BalanceJob struct {
 	Tolerance *float64 `json:"tolerance,omitzero"`
 	// Above, unless it is 0, has the job act only if a node's load is past that share.
 	Above float64 `json:"above,omitzero"`
+	// NoFailover lets a loss of one node that is survived now be fatal afterwards.
+	NoFailover bool `json:"noFailover,omitzero"`
 }
 
 // Name implements Job.
@@ -45,12 +47,14 @@ func Balance(ctx context.Context, c *Cluster, job BalanceJob, o Options) (*Resul
 	if len(even.Resources) == 0 {
 		return nil, errors.New("the cluster has no resource to balance")
 	}
-	p.keepPower()
+	if err := job.promise(p); err != nil {
+		return nil, err
+	}
 	p.keepWishes()
 	for _, n := range p.nodesIn(Cordoned, Maintenance) { // which count in no mean
 		for _, vm := range guests(p.start, n) {
 			if p.vm(vm).MovingTo == "" {
-				p.add(constraint.Root(vm), p.stateOf(n))
+				p.hold(vm, p.stateOf(n))
 			}
 		}
 	}
@@ -96,7 +100,9 @@ func (p *problem) outliers(even constraint.Balance, after []NodeStatus) (texts [
 	return texts
 }
 
-func (BalanceJob) promise(p *problem) error {
-	p.keepPower()
-	return nil
+func (job BalanceJob) promise(p *problem) error {
+	if p.keepPower(); job.NoFailover {
+		return nil
+	}
+	return p.keepSurvivedLosses()
 }

@@ -53,6 +53,7 @@ func (p *Plan) Check(c *Cluster, finished []int, o Options) (*plan.Plan, error) 
 	if err != nil {
 		return nil, err
 	}
+	problem.exposed = p.seen.Exposed
 	r := recheck{problem: problem, old: p, done: done}
 	dependencies, err := r.judge()
 	if err != nil {
@@ -127,20 +128,25 @@ func (r *recheck) verify() ([][]int, error) {
 	if job, ok := r.old.Job.(selfVerifier); ok {
 		return job.verify(r.problem, &r.rest)
 	}
-	verdict, err := constraint.Judge(r.Instance, &r.rest)
+	return r.problem.judge(&r.rest)
+}
+
+// judge returns the dependencies of a plan, or what is wrong with it in the cluster's terms.
+func (p *problem) judge(made *plan.Plan) ([][]int, error) {
+	verdict, err := constraint.Judge(p.Instance, made)
 	if violation, ok := errors.AsType[*constraint.Violation](err); ok && violation.Constraint >= 0 {
-		return nil, fmt.Errorf("%v, but %w", r.demand(violation.Constraint), violation.Err)
+		return nil, fmt.Errorf("%v, but %w", p.demand(violation.Constraint), violation.Err)
 	} else if err != nil {
 		return nil, err
 	}
 	return verdict.Dependencies(), nil
 }
 
-func (r *recheck) demand(index int) string {
-	if s := r.sources[index]; s.rule != nil {
+func (p *problem) demand(index int) string {
+	if s := p.sources[index]; s.rule != nil {
 		return s.String() + " must get no worse"
 	}
-	return r.sources[index].fact
+	return p.sources[index].fact
 }
 
 // carryOver finds today's ids for the actions that are left.
@@ -157,7 +163,7 @@ func (r *recheck) carryOver() error {
 	for _, i := range r.old.inOrder(left) {
 		if a := r.old.Actions[i]; a.UnderWay {
 			if vm, ok := r.vms.find(r.old.Origin.VMName(a.VM)); ok && r.vm(vm).MovingTo == r.old.Origin.NodeName(a.To) {
-				awaited[vm] = i
+				awaited[vm], acted[vm] = i, true // a roll may move it again
 			}
 			continue // one that has ended is part of the cluster, wherever it left its VM
 		}

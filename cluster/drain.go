@@ -48,9 +48,12 @@ func Drain(ctx context.Context, c *Cluster, job DrainJob, o Options) (*Result, e
 	whole.addWishes()
 	result, err := whole.attemptWithStandby(ctx, job)
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
-		return p.drainInPart(ctx, job, nodes, refusal)
+		result, err = p.drainInPart(ctx, job, nodes, refusal)
 	}
-	return result, err
+	if err != nil {
+		return nil, err
+	}
+	return result, p.warnOfLapse(result, nodes)
 }
 
 func (p *problem) drainObjective(nodes []model.Node) (constraint.Objective, error) {
@@ -116,7 +119,7 @@ func (p *problem) drainInPart(ctx context.Context, job DrainJob, nodes []model.N
 			if !stays.Contains(vm) {
 				p.add(constraint.BanRule{VM: vm, Nodes: drained}, p.draining(n))
 			} else if p.vm(vm).MovingTo == "" {
-				p.add(constraint.Root(vm), p.vm(vm).Name+" cannot leave")
+				p.hold(vm, p.vm(vm).Name+" cannot leave")
 			}
 		}
 	}

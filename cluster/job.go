@@ -20,11 +20,15 @@ type Job interface {
 
 // jobs has the decoder of each job.
 var jobs = map[string]jobDecoder{
-	"drain":   decodeJob[DrainJob],
-	"restore": decodeJob[RestoreJob],
-	"repair":  decodeJob[RepairJob],
-	"balance": decodeJob[BalanceJob],
-	"solve":   decodeJob[SolveJob],
+	"drain":       decodeJob[DrainJob],
+	"restore":     decodeJob[RestoreJob],
+	"repair":      decodeJob[RepairJob],
+	"balance":     decodeJob[BalanceJob],
+	"consolidate": decodeJob[ConsolidateJob],
+	"failover":    decodeJob[FailoverJob],
+	"fit":         decodeJob[FitJob],
+	"roll":        decodeJob[RollJob],
+	"solve":       decodeJob[SolveJob],
 }
 
 // Limits bind a plan besides the cluster's rules. A plan's file holds them.
@@ -55,6 +59,8 @@ type Options struct {
 	Budget   time.Duration
 	// Record, unless it is nil, is set to the solve that decided the outcome.
 	Record *replay.Record
+	// OnProgress, unless it is nil, is told how far a long job has come, by one goroutine at a time.
+	OnProgress func(Headway)
 
 	// Codecs, Calls and Solver bring plugins in. Solver may also trace, and report progress.
 	Codecs *json.Registry

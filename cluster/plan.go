@@ -29,6 +29,8 @@ type snapshot struct {
 	States map[string]NodeState `json:"states,omitempty"`
 	// IDs has those of the VMs that the plan acts on.
 	IDs map[string]string `json:"ids,omitempty"`
+	// Exposed has the nodes whose loss was not survived, if the job keeps the others so.
+	Exposed []string `json:"exposed,omitempty"`
 }
 
 // askedKey is the key that a plan's file has besides those of BtrPlace.
@@ -51,7 +53,7 @@ func decodeJob[J Job](arguments []byte) (Job, error) {
 }
 
 func (p *problem) planFor(job Job, made *plan.Plan) *Plan {
-	seen := snapshot{States: map[string]NodeState{}, IDs: map[string]string{}}
+	seen := snapshot{States: map[string]NodeState{}, IDs: map[string]string{}, Exposed: p.exposed}
 	if p.cluster.instance == nil {
 		seen.Overcommit = p.cluster.overcommit(CPU)
 	}

@@ -31,6 +31,8 @@ type problem struct {
 	sources []source
 	hint    solver.Hosts
 	notes   []string
+	// exposed has the nodes whose loss was not survived when the plan was made, if the job keeps the others so.
+	exposed []string
 }
 
 // source is why an instance has a constraint: a rule, or a fact such as "pve01 is cordoned".
@@ -74,7 +76,7 @@ func newProblem(c *Cluster, o Options) (*problem, error) {
 	p.bindVMs()
 	p.bindCores()
 	p.limitMigrations()
-	return p, nil
+	return p, p.keepFailoverRules()
 }
 
 // fork returns a copy to which constraints can be added.
@@ -178,7 +180,7 @@ func asksForChange(c constraint.Constraint) bool {
 
 func (p *problem) keepRules() {
 	for _, c := range p.clauses {
-		if c.weight > 0 || asksForChange(c.Constraint) {
+		if c.weight > 0 || asksForChange(c.Constraint) || isFailover(c.Constraint) {
 			continue
 		}
 		switch c.Constraint.(type) {

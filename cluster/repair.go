@@ -25,7 +25,9 @@ func Repair(ctx context.Context, c *Cluster, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.keepOn()
+	if err := (RepairJob{}).promise(p); err != nil {
+		return nil, err
+	}
 	p.Objective = p.wishesThenFewest()
 	down := p.toStart()
 	starting := slices.DeleteFunc(slices.Clone(down), p.diedWithItsNode)
@@ -64,7 +66,7 @@ func (p *problem) mending(starting []model.VM) *problem {
 	}
 	p.eachOverload(func(relief constraint.Constraint, fact string) { p.add(constraint.Soft(weight, relief), fact) })
 	for _, c := range p.clauses {
-		if c.weight == 0 && mendable(c.Constraint) && c.Check(p.start) != nil {
+		if c.weight == 0 && mendable(c.Constraint) && (isFailover(c.Constraint) || c.Check(p.start) != nil) {
 			p.addFrom(constraint.Soft(weight, c.atEnd()), source{rule: c.rule})
 		}
 	}
@@ -179,7 +181,9 @@ func (p *problem) mendShedding(ctx context.Context, starting []model.VM) (*Resul
 	}
 }
 
+// promise drops the failover rules, since to restart VMs is what their room is for.
 func (RepairJob) promise(p *problem) error {
+	p.dropConstraints(isFailover)
 	p.keepOn()
 	return nil
 }

@@ -26,6 +26,7 @@ func Restore(ctx context.Context, c *Cluster, earlier *Plan, o Options) (*Result
 	homes, gone := p.homes(earlier)
 	p.keepOn()
 	p.Objective = p.wishesThenFewest()
+	fences := !p.StopOvers && !slices.ContainsFunc(p.Constraints, isFailover) // which would bind a stop-over or a restart too
 	var returning []model.VM
 	for vm, at := range p.Model.VMs() {
 		home, moved := homes.Get(vm)
@@ -35,9 +36,9 @@ func Restore(ctx context.Context, c *Cluster, earlier *Plan, o Options) (*Result
 		switch name := p.vm(vm).Name; {
 		case at.State != model.Running || p.vm(vm).MovingTo != "":
 		case !moved || home == at.Host:
-			p.add(constraint.Root(vm), "only the VMs of the earlier plan move")
+			p.hold(vm, "only the VMs of the earlier plan move")
 		default:
-			if !p.StopOvers { // a fence would bind those too
+			if fences {
 				p.add(constraint.Fence(vm, at.Host, home), name+" goes back or stays")
 			}
 			p.add(constraint.Soft(1, constraint.Fence(vm, home)), "returns to where it was")

@@ -27,6 +27,7 @@ func (p *problem) result(job Job, solved *solver.Result) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	end.Rules = p.start.Rules // what the job asked of this plan binds no restart
 	p.reword(solved.Plan)
 	r := &Result{
 		Plan: p.planFor(job, solved.Plan), Solved: solved, Unresolved: p.faults(end), Notes: p.notes,

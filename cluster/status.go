@@ -16,7 +16,8 @@ import (
 type Report struct {
 	Nodes []NodeStatus `json:"nodes"`
 	// Broken has a sentence for each fault: a VM that is down, an overload, a broken rule or wish.
-	Broken []string `json:"broken"`
+	Broken   []string   `json:"broken"`
+	Failover Resilience `json:"failover"`
 	// Notes and Measures are as in [Result].
 	Notes    []string `json:"notes"`
 	Measures []string `json:"-"`
@@ -34,7 +35,7 @@ type NodeStatus struct {
 }
 
 // Status reports on a cluster.
-func Status(_ context.Context, c *Cluster, o Options) (*Report, error) {
+func Status(ctx context.Context, c *Cluster, o Options) (*Report, error) {
 	p, err := newProblem(c, o)
 	if err != nil {
 		return nil, err
@@ -48,7 +49,8 @@ func Status(_ context.Context, c *Cluster, o Options) (*Report, error) {
 			}
 		}
 	}
-	return &Report{Nodes: p.statuses(p.start), Broken: p.faults(p.start), Notes: p.notes, Measures: measures}, nil
+	resilience, err := p.resilience(ctx)
+	return &Report{Nodes: p.statuses(p.start), Broken: p.faults(p.start), Failover: resilience, Notes: p.notes, Measures: measures}, err
 }
 
 // statuses returns how a plan leaves each node.

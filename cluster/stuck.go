@@ -64,6 +64,9 @@ type inquiry struct {
 // trialWork bounds the moves that an inquiry plays, times the size of the cluster.
 const trialWork = 20_000_000
 
+// failoverTrials take about as long as one check of a failover rule.
+const failoverTrials = 50
+
 // stuck explains why each VM goes to none of the nodes that are open to it.
 func (p *problem) stuck(made *plan.Plan, vms []model.VM, open func(model.VM, model.Node) bool) (stuck []Stuck, err error) {
 	q := inquiry{problem: p, trials: trialWork / (100 + len(p.cluster.VMs))}
@@ -238,7 +241,11 @@ func (q *inquiry) brokenBy(vm model.VM, n model.Node, rules []int) (broken []sou
 	if err != nil {
 		return nil
 	}
+	t.Rules = asRules(q.Constraints)
 	for _, i := range rules {
+		if isFailover(q.Constraints[i]) {
+			q.trials -= failoverTrials
+		}
 		if q.Constraints[i].Check(t) != nil && !slices.Contains(broken, q.sources[i]) {
 			broken = append(broken, q.sources[i])
 		}

@@ -201,8 +201,12 @@ func (t *translator) readByName() ([]constraint.Constraint, error) {
 	if err != nil {
 		return nil, err
 	}
+	kind := kindOf(t.rule, codecs)
+	if kind == failoverKind {
+		return t.failover()
+	}
 	hasUnit := false
-	made, err := codecs.ReadRule(kindOf(t.rule, codecs), t.rule.Fields, t.Model, json.Names{
+	made, err := codecs.ReadRule(kind, t.rule.Fields, t.Model, json.Names{
 		VMs:   func(term string) ([]model.VM, error) { return pick(t, t.vms, Selection{term}) },
 		Nodes: func(term string) ([]model.Node, error) { return pick(t, t.nodes, Selection{term}) },
 		Amount: func(text string) (int64, error) {

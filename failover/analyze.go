@@ -51,6 +51,8 @@ type Options struct {
 	Domains model.NodeGroups
 	// Amount, unless nil, writes a quantity in a reason, in place of "8 of mem".
 	Amount func(resource string, amount int64) string
+	// Rule, unless nil, names in a reason the constraint at an index, in place of its description.
+	Rule func(index int) string
 	// OnProgress, unless nil, is told of each domain that is done, by one goroutine at a time.
 	OnProgress func(done, total int)
 }
@@ -74,8 +76,12 @@ func Analyze(ctx context.Context, inst constraint.Instance, o Options) ([]Loss, 
 const nodesPerWorker = 32
 
 func analyze(ctx context.Context, t *plan.Timeline, constraints []constraint.Constraint, o Options) ([]Loss, error) {
-	if o.Amount == nil {
-		o.Amount = restart.PlainAmount
+	words := restart.PlainWording(t.Origin(), constraints)
+	if o.Amount != nil {
+		words.Amount = o.Amount
+	}
+	if o.Rule != nil {
+		words.Rule = o.Rule
 	}
 	domains := Rule{o.Domains}.FailureDomains(t.Origin())
 	losses := make([]Loss, len(domains))
@@ -90,7 +96,7 @@ func analyze(ctx context.Context, t *plan.Timeline, constraints []constraint.Con
 		done     int
 	)
 	work := func() error {
-		a := analyst{restart.NewSearch(p.Clone()), check, o.Amount}
+		a := analyst{restart.NewSearch(p.Clone()), check, words}
 		for d := int(next.Add(1)) - 1; d < len(losses) && ctx.Err() == nil; d = int(next.Add(1)) - 1 {
 			if err := a.decide(&losses[d]); err != nil {
 				return err
@@ -115,8 +121,8 @@ func analyze(ctx context.Context, t *plan.Timeline, constraints []constraint.Con
 // An analyst decides losses, on one goroutine.
 type analyst struct {
 	*restart.Search
-	check  *checker
-	amount restart.Amount
+	check *checker
+	words restart.Wording
 }
 
 // questionsByVM and questionWork bound how often the checks of foreign rules are asked about one
@@ -131,7 +137,7 @@ func (a analyst) decide(loss *Loss) (err error) {
 	}()
 	domain := a.NodesOf(loss.Nodes.Elements())
 	o := a.Lose(domain, restart.Thorough)
-	if o.Verdict == restart.Survived && len(a.Foreign) > 0 && a.check.objector(loss.Nodes, a.restarts(o.VMs, o.Hosts)) != nil {
+	if o.Verdict == restart.Survived && a.Foreign && a.check.objector(loss.Nodes, a.restarts(o.VMs, o.Hosts)) != nil {
 		o = a.loseUnderForeignRules(loss.Nodes, len(o.VMs))
 	}
 	loss.Verdict, loss.Restarts = Verdict(o.Verdict), a.restarts(o.VMs, o.Hosts)
@@ -141,19 +147,19 @@ func (a analyst) decide(loss *Loss) (err error) {
 	case Survived:
 		return a.check.verify(loss)
 	case Fatal:
-		loss.Reason = a.Explain(domain, o.Proof, a.amount)
+		loss.Reason = a.Explain(domain, o.Proof, a.words)
 	case Undecided:
 	}
 	return nil
 }
 
 func (a analyst) loseUnderForeignRules(lost model.NodeSet, vms int) restart.Outcome {
-	var objectors []string
+	var objectors []int
 	questions := questionsByVM*vms + questionWork/(64+len(a.VMIDs))
 	o := a.LoseUnder(a.NodesOf(lost.Elements()), questions, func(vms []placement.VM, hosts []placement.Node) bool {
 		rule := a.check.objector(lost, a.restarts(vms, hosts))
-		if rule != nil && !slices.Contains(objectors, rule.Describe(a.Origin)) {
-			objectors = append(objectors, rule.Describe(a.Origin))
+		if rule != nil && !slices.Contains(objectors, rule.index) {
+			objectors = append(objectors, rule.index)
 		}
 		return rule == nil
 	})

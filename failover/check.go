@@ -20,45 +20,46 @@ type checker struct {
 	rooted    model.Table[model.VM, bool]
 	// A rule that reads only the hosts of its VMs, or the arrivals on its node, is judged
 	// on an excerpt of the cluster. That is a hundred times quicker in a large one.
-	byVM   model.Table[model.VM, []*localRule]
-	byNode model.Table[model.Node, []*localRule]
-	global []constraint.Constraint
+	byVM   model.Table[model.VM, []*hardRule]
+	byNode model.Table[model.Node, []*hardRule]
+	global []*hardRule
 	whole  func() *model.Model
 	// ceilings has the degree of each global rule before any loss.
 	ceilings func() []int64
 }
 
-type localRule struct {
+type hardRule struct {
 	constraint.Constraint
-	vms []model.VM
+	index int
+	vms   []model.VM // that it reads, if it is not global
 	// absolute tells that no restart may break the rule, even if it was broken before.
 	absolute bool
 }
 
 func newChecker(t *plan.Timeline, constraints []constraint.Constraint) *checker {
-	c := &checker{t: t, resources: placement.Limited(t.Origin()), byVM: model.VMTable[[]*localRule](t.Origin())}
-	for _, rule := range constraints {
-		c.index(placement.Hard(rule))
+	c := &checker{t: t, resources: placement.Limited(t.Origin()), byVM: model.VMTable[[]*hardRule](t.Origin())}
+	for i, rule := range constraints {
+		c.add(placement.Hard(rule), i)
 	}
 	c.whole = sync.OnceValue(c.finalModel)
 	c.ceilings = sync.OnceValue(func() (degrees []int64) {
 		intact := play(c.whole(), nil, nil)
 		for _, rule := range c.global {
-			degrees = append(degrees, constraint.DegreeOf(rule, intact))
+			degrees = append(degrees, constraint.DegreeOf(rule.Constraint, intact))
 		}
 		return degrees
 	})
 	return c
 }
 
-func (c *checker) index(rule constraint.Constraint) {
+func (c *checker) add(rule constraint.Constraint, index int) {
 	ofVMs := func(absolute bool, vms ...model.VM) {
-		local := &localRule{rule, vms, absolute}
+		local := &hardRule{rule, index, vms, absolute}
 		for _, vm := range vms {
 			c.byVM.Set(vm, append(c.byVM.At(vm), local))
 		}
 	}
-	ofNode := func(n model.Node) { c.byNode.Set(n, append(c.byNode.At(n), &localRule{rule, nil, true})) }
+	ofNode := func(n model.Node) { c.byNode.Set(n, append(c.byNode.At(n), &hardRule{rule, index, nil, true})) }
 	switch r := rule.(type) {
 	case nil:
 	case constraint.RootRule:
@@ -82,7 +83,7 @@ func (c *checker) index(rule constraint.Constraint) {
 	case constraint.QuarantineRule:
 		ofNode(r.Node)
 	default:
-		c.global = append(c.global, rule)
+		c.global = append(c.global, &hardRule{Constraint: rule, index: index})
 	}
 }
 
@@ -144,22 +145,22 @@ func (c *checker) checkComplete(loss *Loss) error {
 }
 
 // objector returns a rule that some restarts leave further from holding than it was, or nil.
-func (c *checker) objector(lost model.NodeSet, restarts []Restart) constraint.Constraint {
+func (c *checker) objector(lost model.NodeSet, restarts []Restart) *hardRule {
 	if rule := c.localObjector(lost, restarts); rule != nil || len(c.global) == 0 {
 		return rule
 	}
 	after := play(c.whole(), lost.Elements(), restarts)
 	for i, rule := range c.global {
-		if constraint.DegreeOf(rule, after) > c.ceilings()[i] {
+		if constraint.DegreeOf(rule.Constraint, after) > c.ceilings()[i] {
 			return rule
 		}
 	}
 	return nil
 }
 
-func (c *checker) localObjector(lost model.NodeSet, restarts []Restart) constraint.Constraint {
-	var rules []*localRule
-	seen, excerpt := map[*localRule]bool{}, model.New()
+func (c *checker) localObjector(lost model.NodeSet, restarts []Restart) *hardRule {
+	var rules []*hardRule
+	seen, excerpt := map[*hardRule]bool{}, model.New()
 	for _, r := range restarts {
 		excerpt.SetOnline(r.Node, true)
 		c.copyVM(excerpt, r.VM)
@@ -182,7 +183,7 @@ func (c *checker) localObjector(lost model.NodeSet, restarts []Restart) constrai
 	for _, rule := range rules {
 		degree := constraint.DegreeOf(rule.Constraint, after)
 		if degree > 0 && (rule.absolute || degree > constraint.DegreeOf(rule.Constraint, before())) {
-			return rule.Constraint
+			return rule
 		}
 	}
 	return nil

@@ -38,11 +38,11 @@ func TestEachNoHasItsProof(t *testing.T) {
 	for want, loss := range map[string]failover.Loss{
 		"vm#0 needs 30 of mem, and the most that a node has free is 11 of mem, on node#1":  lose(t, doomed([]int64{30}, 11, 11, 11)),
 		"no other node takes VMs, so none takes vm#0":                                      lose(t, doomed([]int64{1})),
-		"vm#0 is kept off each node that has room for it by ban(vm#0, {node#2})":           lose(t, doomed([]int64{30}, 11, 40), constraint.Ban(0, 2)),
+		"each node that has room for vm#0 is barred: ban(vm#0, {node#2})":                  lose(t, doomed([]int64{30}, 11, 40), constraint.Ban(0, 2)),
 		"vm#0, vm#1 need 16 of mem, and the nodes that could take one have 10 of mem free": lose(t, doomed([]int64{8, 8}, 10, 7)),
 		"vm#0, vm#1, vm#2 need 3 times 8 of mem in one piece, and the nodes that could take one have that 2 times": lose(t,
 			doomed([]int64{8, 8, 8}, 15, 15)),
-		"every way to place vm#0, vm#1 runs out of room or breaks spreadAcross({vm#0, vm#1}, [{node#1, node#2}], max 1)": lose(t,
+		"every way to place vm#0, vm#1 runs out of room or is barred: spreadAcross({vm#0, vm#1}, [{node#1, node#2}], max 1)": lose(t,
 			doomed([]int64{8, 8}, 20, 20), constraint.SpreadAcross([]model.VM{0, 1}, 1, []model.Node{1, 2})),
 	} {
 		assert.Equal(t, failover.Fatal, loss.Verdict, want)

@@ -16,8 +16,6 @@ import (
 )
 
 const (
-	// suspects is how many fatal losses are examined for one that no move could help.
-	suspects = 8
 	// tinyPairs of a VM and a node, at most, are solved by trying placements, in trialSteps by default.
 	tinyPairs, trialSteps = 200, 30
 	// remembered is how many placements a trial keeps the verdict of.
@@ -26,30 +24,25 @@ const (
 
 // refute returns the proof that some hard rule's loss is fatal wherever the VMs are, or nil.
 func (f *survival) refute() error {
-	reached, _ := f.placementAfter(f.first.Plan, f.inst.Constraints)
-	search := restart.NewSearch(reached)
-	for _, rule := range f.rules {
-		left := suspects
-		for _, nodes := range rule.FailureDomains(f.inst.Model) {
-			domain := reached.NodesOf(nodes.Elements())
-			if rule.wished || rule.kept || left == 0 || search.Lose(domain, restart.Quick).Verdict == restart.Survived {
+	for _, withRules := range []bool{false, true} {
+		p, words := f.loosest(withRules)
+		for _, rule := range f.rules {
+			if rule.wished || rule.kept {
 				continue
 			}
-			left--
-			for _, withRules := range []bool{false, true} {
-				if why := f.doomed(reached, domain, withRules); why != "" {
-					lost := constraint.ListNodes(f.inst.Model, nodes.Elements())
-					return f.conflict([]int{rule.index}, withRules, fmt.Sprintf("%s cannot hold, whatever moves: without %s, %s", rule.Describe(f.inst.Model), lost, why))
-				}
+			if domain, why := restart.Doomed(p, rule.FailureDomains(f.inst.Model), words); why != "" {
+				lost := constraint.ListNodes(f.inst.Model, domain.Elements())
+				return f.conflict([]int{rule.index}, withRules, fmt.Sprintf("%s cannot hold, whatever moves: without %s, %s", rule.Describe(f.inst.Model), lost, why))
 			}
 		}
 	}
 	return nil
 }
 
-// doomed asks of the cluster at the start, since no rule may get worse than it is there.
+// loosest returns the cluster at the start, since no rule may get worse than it is there.
 // Every node that may be on is, and the VMs that stop or change size are left out.
-func (f *survival) doomed(reached *placement.Placement, domain []placement.Node, withRules bool) string {
+func (f *survival) loosest(withRules bool) (*placement.Placement, restart.Wording) {
+	reached, _ := f.placementAfter(f.first.Plan, nil)
 	constraints := slices.DeleteFunc(slices.Clone(f.inst.Constraints), func(c constraint.Constraint) bool {
 		return !withRules && !pins(c)
 	})
@@ -67,7 +60,7 @@ func (f *survival) doomed(reached *placement.Placement, domain []placement.Node,
 			p.SetOnline(p.Node(rule.Node), false)
 		}
 	}
-	return restart.Doomed(p, domain, restart.PlainAmount)
+	return p, restart.PlainWording(f.inst.Model, constraints)
 }
 
 func pins(c constraint.Constraint) bool {

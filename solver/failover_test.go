@@ -159,7 +159,7 @@ func TestFailoverIsRefutedAtAnySize(t *testing.T) {
 	}
 	for want, inst := range map[string]constraint.Instance{
 		"need 5000 of mem, and the nodes that could take one have 4900 of mem free": {Model: full, Constraints: []constraint.Constraint{failover.AnyNode()}},
-		"every way to place vm#0, vm#1, vm#2 runs out of room or breaks spreadAcross": {Model: spread, Constraints: []constraint.Constraint{
+		"every way to place vm#0, vm#1, vm#2 runs out of room or is barred: spreadAcross": {Model: spread, Constraints: []constraint.Constraint{
 			failover.AnyOf(racks[0], racks[1:]...), constraint.SpreadAcross([]model.VM{0, 1, 2}, 1, racks[:]...),
 		}},
 	} {

@@ -46,8 +46,8 @@ type facts struct {
 	NodeIDs []model.Node
 	// Resources names the amounts of Size, Free and Capacity.
 	Resources []string
-	// Foreign lists the hard rules that Admits does not know.
-	Foreign []constraint.Constraint
+	// Foreign tells that there is a hard rule which Admits does not know.
+	Foreign bool
 
 	vmIndex           model.Table[model.VM, VM]
 	nodeIndex         model.Table[model.Node, Node]
@@ -280,5 +280,10 @@ func (f *facts) Could(v VM, n Node) bool {
 	return Holds(f.Capacity(n), f.Size(v)) && !f.Closed(n) && !slices.ContainsFunc(f.barsOf[v], bars)
 }
 
-// Objector returns a rule that keeps a VM that has no host from starting on a node, or nil.
-func (p *Placement) Objector(v VM, n Node) constraint.Constraint { return p.objector(v, n, starting) }
+// Objector returns the index of a constraint that keeps a VM that has no host from starting on a node, if one does.
+func (p *Placement) Objector(v VM, n Node) (index int, objects bool) {
+	if s := p.objector(v, n, starting); s != nil {
+		return s.index, true
+	}
+	return 0, false
+}

@@ -41,13 +41,14 @@ type rules struct {
 	talliedOf  [][]*census // by VM
 	poolsAt    [][]*pool   // by node
 	isolation  []int32     // by VM: VMs of different numbers share no node. Nil if none is lonely.
-	isolators  []constraint.Constraint
+	isolators  []source
 	tallyCount int
 }
 
 // source is the constraint that a rule comes from.
 type source struct {
 	constraint.Constraint
+	index int // among those of Of
 	// from is the first arrival that the rule binds.
 	from arrival
 }
@@ -110,13 +111,13 @@ const (
 	wishing
 )
 
-func (p *Placement) objector(v VM, n Node, how arrival) constraint.Constraint {
+func (p *Placement) objector(v VM, n Node, how arrival) *source {
 	if closer := &p.closers[n]; closer.binds(how) {
-		return closer.Constraint
+		return closer
 	}
 	for i := range p.barsOf[v] {
 		if b := &p.barsOf[v][i]; b.binds(how) && b.nodes.Contains(p.NodeIDs[n]) != b.inside {
-			return b.Constraint
+			return &b.source
 		}
 	}
 	for _, r := range p.gradedOf[v] {
@@ -126,12 +127,12 @@ func (p *Placement) objector(v VM, n Node, how arrival) constraint.Constraint {
 		}
 		added := rule.added(p, v, n)
 		if added > 0 && (p.degree[r]+added > p.ceiling[r] || how != starting && rule.crowds) {
-			return rule.Constraint
+			return &rule.source
 		}
 	}
 	for _, pool := range p.poolsAt[n] {
 		if size := pool.size(p, v); size > 0 && pool.binds(how) && p.tallies[pool.tally]+size > pool.limit {
-			return pool.Constraint
+			return &pool.source
 		}
 	}
 	if p.isolation == nil {
@@ -139,7 +140,7 @@ func (p *Placement) objector(v VM, n Node, how arrival) constraint.Constraint {
 	}
 	for _, guest := range p.guests[n] {
 		if own, other := p.isolation[v], p.isolation[guest]; own != other {
-			return p.isolators[max(own, other)]
+			return &p.isolators[max(own, other)]
 		}
 	}
 	return nil
@@ -155,13 +156,13 @@ func (f *facts) readRules(t *plan.Timeline, constraints []constraint.Constraint)
 		pinned: make([]bool, vms), barsOf: make([][]bar, vms), gradedOf: make([][]int32, vms), talliedOf: make([][]*census, vms),
 		closers: make([]source, nodes), poolsAt: make([][]*pool, nodes),
 	}
-	for _, c := range constraints {
-		s := source{Hard(c), starting}
+	for i, c := range constraints {
+		s := source{Hard(c), i, starting}
 		switch c := c.(type) {
 		case constraint.SoftRule:
-			s = source{Hard(c.Constraint), wishing}
+			s = source{Hard(c.Constraint), i, wishing}
 		case constraint.AllowOverloadRule:
-			f.closeOverloaded(t, c)
+			f.closeOverloaded(t, c.Nodes, source{c, i, migrating})
 		}
 		if s.Constraint == nil {
 			continue
@@ -170,7 +171,7 @@ func (f *facts) readRules(t *plan.Timeline, constraints []constraint.Constraint)
 		_, kept := c.(constraint.KeepRule)
 		known := f.read(s) || (!kept || s.Check(t.Baseline()) == nil) && f.readIfHolding(t, s)
 		if !known && s.hard() {
-			f.Foreign = append(f.Foreign, s.Constraint)
+			f.Foreign = true
 		}
 	}
 }
@@ -226,7 +227,7 @@ func (f *facts) readIfHolding(t *plan.Timeline, s source) bool {
 		}
 	case constraint.LonelyRule:
 		if s.hard() {
-			index = func() { f.isolate(c) }
+			index = func() { f.isolate(s, c.VMs) }
 		}
 	case constraint.RunningCapacityRule:
 		index = func() { f.pool(c.Nodes, &pool{source: s, resource: -1, limit: c.Amount}) }
@@ -255,10 +256,10 @@ func (f *facts) close(id model.Node, s source) {
 }
 
 // closeOverloaded keeps migrations off the nodes that start overloaded, even once they have room.
-func (f *facts) closeOverloaded(t *plan.Timeline, c constraint.AllowOverloadRule) {
-	for _, id := range c.Nodes.Elements() {
+func (f *facts) closeOverloaded(t *plan.Timeline, nodes model.NodeSet, s source) {
+	for _, id := range nodes.Elements() {
 		if slices.ContainsFunc(f.Resources, func(r string) bool { return t.Load(r, id).Initial > t.Capacity(r, id) }) {
-			f.close(id, source{c, migrating})
+			f.close(id, s)
 		}
 	}
 }
@@ -283,15 +284,15 @@ func (f *facts) pool(nodes model.NodeSet, o *pool) {
 }
 
 // isolate gives the members new numbers: one for each number that they had.
-func (f *facts) isolate(c constraint.LonelyRule) {
+func (f *facts) isolate(s source, vms model.VMSet) {
 	if f.isolation == nil {
-		f.isolation, f.isolators = make([]int32, len(f.VMIDs)), []constraint.Constraint{nil}
+		f.isolation, f.isolators = make([]int32, len(f.VMIDs)), []source{{}}
 	}
 	next := map[int32]int32{}
-	for _, v := range f.running(c.VMs) {
+	for _, v := range f.running(vms) {
 		if _, issued := next[f.isolation[v]]; !issued {
 			next[f.isolation[v]] = int32(len(f.isolators))
-			f.isolators = append(f.isolators, c)
+			f.isolators = append(f.isolators, s)
 		}
 		f.isolation[v] = next[f.isolation[v]]
 	}

@@ -1,25 +1,45 @@
 package restart
 
 import (
+	"context"
 	"slices"
 
 	"github.com/reseat-go/reseat/internal/placement"
+	"github.com/reseat-go/reseat/model"
 )
 
-// Doomed returns why the loss of a domain is fatal wherever the VMs are moved first, or ""
-// if it cannot tell. A loss that is survived leaves all VMs on the other nodes, so it looks
+// examined is how many fatal losses Doomed looks into.
+const examined = 8
+
+// Doomed returns a domain whose loss is fatal wherever the VMs are moved first, and why. The
+// reason is empty if it finds none.
+func Doomed(p *placement.Placement, domains []model.NodeSet, words Wording) (_ model.NodeSet, why string) {
+	m := newMender(context.Background(), p, Means{})
+	for _, set := range domains {
+		m.domains = append(m.domains, p.NodesOf(set.Elements()))
+	}
+	failing := m.failing()
+	for _, d := range failing[:min(examined, len(failing))] {
+		if why := NewSearch(p.Clone()).doom(m.domains[d], words); why != "" {
+			return domains[d], why
+		}
+	}
+	return model.NodeSet{}, ""
+}
+
+// doom rests on this: a loss that is survived leaves all VMs on the other nodes. So it looks
 // for VMs that do not fit there even with every move allowed. It spoils the placement.
-func Doomed(p *placement.Placement, domain []node, amount Amount) string {
-	s := NewSearch(p)
-	suspects := s.Lose(domain, Quick).VMs
+func (s *Search) doom(domain []node, words Wording) string {
 	s.lose(domain)
+	suspects := slices.Clone(s.vms)
 	for i := range s.VMIDs {
 		v := vm(i)
 		if s.Host(v) == placement.Nowhere || s.Pinned(v) {
 			continue
 		}
 		// A VM that may stay where it could not arrive is left out, and so is one that may die with the domain.
-		if home := s.Lift(v); !s.tied[v] && s.Objector(v, home) == nil {
+		home := s.Lift(v)
+		if _, barred := s.Objector(v, home); !barred && !s.tied[v] {
 			s.vms = append(s.vms, v)
 		}
 	}
@@ -27,14 +47,14 @@ func Doomed(p *placement.Placement, domain []node, amount Amount) string {
 	slices.SortFunc(s.vms, s.LargestFirst(s.weights))
 	var o Outcome
 	if s.refute(s.vms, &o.Proof) {
-		return s.explain(o.Proof, amount)
+		return s.explain(o.Proof, words)
 	}
 	for _, v := range suspects {
 		for peers := range s.Peers(v) {
 			peers = slices.DeleteFunc(slices.Clone(peers), func(u vm) bool { return !slices.Contains(s.vms, u) })
 			s.exhaust(&backtracking{order: peers, effort: Thorough / Effort(len(suspects))}, &o)
 			if o.Verdict == Fatal {
-				return s.explain(o.Proof, amount)
+				return s.explain(o.Proof, words)
 			}
 		}
 	}

@@ -1,0 +1,177 @@
+package cluster_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reseat-go/reseat/cluster"
+)
+
+// mixedCluster has nodes of three sizes in racks of twenty, each filled to one of the shares of its
+// memory, with VMs of 2 to 64 GiB. A third of the VMs are in pairs that are spread across racks.
+func mixedCluster(nodes int, fills ...float64) *cluster.Cluster {
+	random, c, racks := rand.New(rand.NewPCG(3, 4)), new(cluster.Cluster), max(4, nodes/20)
+	var rackOf []int
+	for i := range nodes {
+		size := 2 + random.Int64N(3)
+		n := cluster.Node{
+			Name: fmt.Sprintf("pve-%05d", i), Capacity: cluster.Size{CPU: 16 * size, Mem: 128 * size * cluster.GiB},
+			Labels: map[string]string{"rack": fmt.Sprint("r", i%racks)},
+		}
+		c.Nodes = append(c.Nodes, n)
+		room := int64(fills[i%len(fills)] * float64(128*size))
+		for range 60 {
+			mem := []int64{2, 2, 4, 4, 4, 8, 8, 8, 8, 16, 16, 32, 48, 64}[random.IntN(14)]
+			if mem <= room {
+				c.VMs = append(c.VMs, cluster.VM{Name: fmt.Sprintf("vm-%06d", len(c.VMs)), Node: n.Name, Size: cluster.Size{CPU: 1 + mem/8, Mem: mem * cluster.GiB}})
+				room, rackOf = room-mem, append(rackOf, i%racks)
+			}
+		}
+	}
+	for pair := range slices.Chunk(random.Perm(len(c.VMs))[:len(c.VMs)/6*2], 2) {
+		if rackOf[pair[0]] != rackOf[pair[1]] {
+			c.Rules = append(c.Rules, cluster.Rule{Kind: cluster.Spread, VMs: cluster.Selection{c.VMs[pair[0]].Name, c.VMs[pair[1]].Name}, Across: "rack"})
+		}
+	}
+	return c
+}
+
+func migrations(r *cluster.Result) (count int) {
+	for _, a := range r.Actions {
+		if a.Action == cluster.Migrate {
+			count++
+		}
+	}
+	return count
+}
+
+var largeVM = cluster.FitJob{VM: cluster.Size{CPU: 8, Mem: 48 * cluster.GiB}}
+
+// The figures in these tests are the best that the jobs have reached. Lower one when a job does better.
+
+func TestQualityOfFixFailover(t *testing.T) {
+	c := mixedCluster(100, 0.93)
+	require.Greater(t, len(fatalIn(t, c)), 80)
+	fixed, err := cluster.FixFailover(t.Context(), c, cluster.FailoverJob{}, cluster.Options{})
+	require.NoError(t, err)
+	assert.LessOrEqual(t, len(fixed.Actions), 8)
+	assert.Empty(t, fatalIn(t, c.After(fixed.Actions)))
+}
+
+func TestQualityOfConsolidate(t *testing.T) {
+	twoShort := mixedCluster(60, 0.2, 0.6, 0.4, 0.5)
+	for i := range twoShort.VMs { // so that cores run out as memory does, but in other VMs
+		twoShort.VMs[i].Size.CPU = max(1, 11-twoShort.VMs[i].Size.Mem/cluster.GiB/2)
+	}
+	licensed := mixedCluster(60, 0.2, 0.6, 0.4, 0.5)
+	for _, vm := range licensed.VMs[:200:200][190:] {
+		licensed.Rules = append(licensed.Rules, cluster.Rule{Kind: cluster.Fence, VMs: cluster.Selection{vm.Name}, Nodes: cluster.Selection{vm.Node}})
+	}
+	for name, q := range map[string]struct {
+		cluster      *cluster.Cluster
+		noFailover   bool
+		above, moves int
+	}{
+		"with failover":       {mixedCluster(100, 0.2, 0.6, 0.4, 0.5), false, 0, 753},
+		"without":             {mixedCluster(100, 0.2, 0.6, 0.4, 0.5), true, 0, 741},
+		"small nodes that do": {mixedCluster(30, 0.1, 0.1, 0.9), true, 0, 152},
+		"two resources short": {twoShort, true, 0, 437},
+		"fenced VMs":          {licensed, true, 0, 430},
+	} {
+		t.Run(name, func(t *testing.T) {
+			made, err := cluster.Consolidate(t.Context(), q.cluster, cluster.ConsolidateJob{NoFailover: q.noFailover}, cluster.Options{})
+			require.NoError(t, err)
+			assert.LessOrEqual(t, made.On-made.Bound, q.above)
+			assert.LessOrEqual(t, migrations(made.Result), q.moves)
+			if !q.noFailover {
+				assert.Empty(t, fatalIn(t, q.cluster.After(made.Actions)))
+			}
+		})
+	}
+}
+
+func TestQualityOfFit(t *testing.T) {
+	c := mixedCluster(100, 0.5, 0.9, 0.7)
+	still, err := cluster.Fit(t.Context(), c, largeVM, cluster.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, still.Bound, still.Count)
+	assert.LessOrEqual(t, still.Count-still.WithFailover.Count, 8)
+	moving, err := cluster.Fit(t.Context(), c, largeVM, cluster.Options{Limits: cluster.Limits{MaxMoves: new(int64(10))}})
+	require.NoError(t, err)
+	assert.GreaterOrEqual(t, moving.Count-still.Count, 10)
+}
+
+func TestQualityOfRoll(t *testing.T) {
+	for _, q := range []struct{ nodes, parallel, waves, moves int }{{12, 1, 12, 235}, {60, 5, 12, 1090}, {100, cluster.AsManyAsFit, 3, 2160}} {
+		c := mixedCluster(q.nodes, 0.55)
+		roll, err := cluster.Roll(t.Context(), c, cluster.RollJob{Parallel: q.parallel}, cluster.Options{})
+		require.NoError(t, err)
+		assert.Len(t, waveSizes(roll), q.waves)
+		assert.LessOrEqual(t, migrations(roll.Result), q.moves, "of %d VMs", len(c.VMs))
+		for _, n := range roll.After {
+			assert.InDelta(t, 0.55, n.Load[cluster.Mem], 0.055)
+		}
+		_, err = roll.Plan.Check(c, nil, cluster.Options{})
+		require.NoError(t, err)
+	}
+}
+
+func benchmarkMixed(b *testing.B, fills []float64, job func(c *cluster.Cluster) error) {
+	for _, nodes := range []int{100, 1000} {
+		b.Run(fmt.Sprint(nodes, " nodes"), func(b *testing.B) {
+			c := mixedCluster(nodes, fills...)
+			b.ReportAllocs()
+			for b.Loop() {
+				require.NoError(b, job(c))
+			}
+		})
+	}
+}
+
+func BenchmarkFailover(b *testing.B) {
+	for name, job := range map[string]cluster.FailoverJob{"by node": {}, "by rack": {By: "rack"}} {
+		b.Run(name, func(b *testing.B) {
+			benchmarkMixed(b, []float64{0.5, 0.8, 0.7}, func(c *cluster.Cluster) error {
+				_, err := cluster.Failover(b.Context(), c, job, cluster.Options{})
+				return err
+			})
+		})
+	}
+}
+
+func BenchmarkFixFailover(b *testing.B) {
+	benchmarkMixed(b, []float64{0.93}, func(c *cluster.Cluster) error {
+		_, err := cluster.FixFailover(b.Context(), c, cluster.FailoverJob{}, cluster.Options{})
+		return err
+	})
+}
+
+func BenchmarkConsolidate(b *testing.B) {
+	benchmarkMixed(b, []float64{0.2, 0.6, 0.4, 0.5}, func(c *cluster.Cluster) error {
+		_, err := cluster.Consolidate(b.Context(), c, cluster.ConsolidateJob{}, cluster.Options{})
+		return err
+	})
+}
+
+func BenchmarkFit(b *testing.B) {
+	benchmarkMixed(b, []float64{0.5, 0.9, 0.7}, func(c *cluster.Cluster) error {
+		_, err := cluster.Fit(b.Context(), c, largeVM, cluster.Options{Limits: cluster.Limits{MaxMoves: new(int64(10))}})
+		return err
+	})
+}
+
+func BenchmarkRoll(b *testing.B) {
+	for name, parallel := range map[string]int{"one at a time": 1, "as many as fit": cluster.AsManyAsFit} {
+		b.Run(name, func(b *testing.B) {
+			benchmarkMixed(b, []float64{0.55}, func(c *cluster.Cluster) error {
+				_, err := cluster.Roll(b.Context(), c, cluster.RollJob{Parallel: parallel}, cluster.Options{})
+				return err
+			})
+		})
+	}
+}

@@ -1,0 +1,471 @@
+package cluster_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reseat-go/reseat/cluster"
+	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/json"
+	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/plan"
+	"github.com/reseat-go/reseat/solver"
+	"github.com/reseat-go/reseat/solver/inject"
+	"github.com/reseat-go/reseat/solver/problem"
+)
+
+// scattered has 33 GiB free beside big, in pieces too small for it.
+const scattered = `
+nodes:
+  a: {cpu: 16, mem: 32GiB, labels: {rack: left}}
+  b: {cpu: 16, mem: 32GiB, labels: {rack: left}}
+  c: {cpu: 16, mem: 32GiB, labels: {rack: right}}
+  d: {cpu: 16, mem: 32GiB, labels: {rack: right}}
+vms:
+  big: {node: a, cpu: 1, mem: 30GiB}
+  b1: {node: b, cpu: 1, mem: 11GiB}
+  b2: {node: b, cpu: 1, mem: 10GiB}
+  c1: {node: c, cpu: 1, mem: 11GiB}
+  c2: {node: c, cpu: 1, mem: 10GiB}
+  d1: {node: d, cpu: 1, mem: 11GiB}
+  d2: {node: d, cpu: 1, mem: 10GiB}
+`
+
+// withSpare is scattered once its small VMs have left d, so that any node can be lost.
+func withSpare(t *testing.T) string {
+	return edited(t, scattered, "d1: {node: d", "d1: {node: b", "d2: {node: d", "d2: {node: c")
+}
+
+func lossesOf(t *testing.T, text, by string) map[string]cluster.Domain {
+	t.Helper()
+	report, err := cluster.Failover(t.Context(), clusterOf(t, text), cluster.FailoverJob{By: by}, cluster.Options{})
+	require.NoError(t, err)
+	byName := map[string]cluster.Domain{}
+	for _, d := range report.Domains {
+		byName[d.Name] = d
+	}
+	return byName
+}
+
+func fatalIn(t testing.TB, c *cluster.Cluster) []string {
+	t.Helper()
+	report, err := cluster.Status(t.Context(), c, cluster.Options{})
+	require.NoError(t, err)
+	return append(report.Failover.Fatal, report.Failover.Undecided...)
+}
+
+// saved returns a plan as it comes back from its file.
+func saved(t *testing.T, p *cluster.Plan) *cluster.Plan {
+	t.Helper()
+	var file bytes.Buffer
+	require.NoError(t, p.Write(&file, nil))
+	read, err := cluster.ReadPlan(&file, nil)
+	require.NoError(t, err)
+	return read
+}
+
+func TestFailoverMovesNoSurvivor(t *testing.T) {
+	losses := lossesOf(t, scattered, "")
+	assert.Equal(t, cluster.Domain{
+		Name: "a", Nodes: []string{"a"}, Survives: new(false), Restarts: map[string]string{}, Stranded: []string{"big"}, Pinned: []string{},
+		Why: "big needs 30 GiB of mem, and the most that a node has free is 11 GiB of mem, on b",
+	}, losses["a"])
+	assert.Equal(t, map[string]string{"b1": "c", "b2": "d"}, losses["b"].Restarts)
+	_, err := cluster.Drain(t.Context(), clusterOf(t, scattered), cluster.DrainJob{Nodes: cluster.Selection{"a"}}, cluster.Options{})
+	require.NoError(t, err, "a drain does move them")
+}
+
+func TestFailoverRestartsOnlyWhereAVMMayArrive(t *testing.T) {
+	require.True(t, *lossesOf(t, withSpare(t), "")["a"].Survives)
+	for _, text := range []string{
+		edited(t, withSpare(t), "d: {cpu: 16,", "d: {state: cordoned, cpu: 16,"),
+		edited(t, withSpare(t), "d: {cpu: 16,", "d: {state: standby, cpu: 16,"),
+		edited(t, withSpare(t), "d: {cpu: 16,", "d: {cpu: 1,", "big: {node: a, cpu: 1", "big: {node: a, cpu: 2"),
+		edited(t, withSpare(t), "d2: {node: c", "d2: {movingTo: d, node: c"),
+		withSpare(t) + "rules: [{ban: big, nodes: d}]",
+	} {
+		assert.False(t, *lossesOf(t, text, "")["a"].Survives, text)
+	}
+}
+
+func TestFailoverListsThePinnedApart(t *testing.T) {
+	for _, tie := range []string{"pinned: true", "localDisk: 10GiB"} {
+		a := lossesOf(t, edited(t, scattered, "big: {", "big: {"+tie+", "), "")["a"]
+		assert.True(t, *a.Survives)
+		assert.Equal(t, []string{"big"}, a.Pinned)
+	}
+}
+
+func TestFailoverByLabel(t *testing.T) {
+	losses := lossesOf(t, edited(t, withSpare(t), "d: {cpu: 16, mem: 32GiB, labels: {rack: right}}", "d: {cpu: 16, mem: 32GiB}"), "rack")
+	assert.Len(t, losses, 3, "a node that lacks the label fails alone")
+	assert.Equal(t, []string{"a", "b"}, losses["left"].Nodes)
+	assert.False(t, *losses["left"].Survives)
+	assert.True(t, *losses["right"].Survives)
+	_, err := cluster.Failover(t.Context(), clusterOf(t, scattered), cluster.FailoverJob{By: "rak"}, cluster.Options{})
+	require.ErrorContains(t, err, "rack")
+}
+
+func TestFixFailover(t *testing.T) {
+	c := clusterOf(t, scattered)
+	fixed, err := cluster.FixFailover(t.Context(), c, cluster.FailoverJob{}, cluster.Options{})
+	require.NoError(t, err)
+	assert.Len(t, fixed.Actions, 2)
+	assert.Empty(t, fatalIn(t, c.After(fixed.Actions)))
+	_, err = saved(t, fixed.Plan).Check(c, nil, cluster.Options{})
+	require.NoError(t, err)
+	_, err = saved(t, fixed.Plan).Check(clusterOf(t, scattered+"rules: [{fence: big, nodes: a}]"), nil, cluster.Options{})
+	require.ErrorContains(t, err, "the loss of any one node must be survived, but")
+
+	_, err = cluster.FixFailover(t.Context(), c, cluster.FailoverJob{By: "rack"}, cluster.Options{})
+	require.ErrorContains(t, err, "no moves can make the loss of right be survived: without it, big, b1, c1, d1 need 5 times 11 GiB of mem")
+}
+
+func TestFixFailoverBootsAStandbyNodeOnlyIfItMust(t *testing.T) {
+	text := edited(t, scattered, "vms:", "  e: {cpu: 16, mem: 32GiB, state: standby}\nvms:")
+	fixed, err := cluster.FixFailover(t.Context(), clusterOf(t, text), cluster.FailoverJob{}, cluster.Options{})
+	require.NoError(t, err)
+	assert.NotContains(t, steps(fixed), "boot e")
+	fixed, err = cluster.FixFailover(t.Context(), clusterOf(t, edited(t, text, "mem: 10GiB", "mem: 21GiB")), cluster.FailoverJob{}, cluster.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"boot e"}, steps(fixed))
+}
+
+func TestBalanceKeepsWhatWasSurvived(t *testing.T) {
+	for _, text := range []string{withSpare(t), edited(t, withSpare(t), "a: {cpu: 16,", "a: {state: cordoned, cpu: 16,")} {
+		c := clusterOf(t, text)
+		careful, err := cluster.Balance(t.Context(), c, cluster.BalanceJob{}, cluster.Options{})
+		require.NoError(t, err)
+		assert.Empty(t, fatalIn(t, c.After(careful.Actions)))
+		even, err := cluster.Balance(t.Context(), c, cluster.BalanceJob{NoFailover: true}, cluster.Options{})
+		require.NoError(t, err)
+		assert.Equal(t, []string{"a"}, fatalIn(t, c.After(even.Actions)))
+	}
+}
+
+func TestTheFailoverRule(t *testing.T) {
+	const rule = "rules: [{failover: node}]"
+	broken := clusterOf(t, scattered+rule)
+	status, err := cluster.Status(t.Context(), broken, cluster.Options{})
+	require.NoError(t, err)
+	require.Len(t, status.Broken, 1)
+	assert.Contains(t, status.Broken[0], "the loss of a is not survived")
+
+	repaired, err := cluster.Repair(t.Context(), broken, cluster.Options{})
+	require.NoError(t, err)
+	assert.Len(t, repaired.Actions, 2)
+	assert.Empty(t, repaired.Unresolved)
+
+	kept := clusterOf(t, withSpare(t)+rule)
+	even, err := cluster.Balance(t.Context(), kept, cluster.BalanceJob{NoFailover: true}, cluster.Options{})
+	require.NoError(t, err)
+	assert.Empty(t, fatalIn(t, kept.After(even.Actions)))
+	_, err = cluster.Drain(t.Context(), kept, cluster.DrainJob{Nodes: cluster.Selection{"a"}}, cluster.Options{})
+	refusal, refused := errors.AsType[*cluster.Refusal](err)
+	require.True(t, refused, "%v", err)
+	assert.Contains(t, fmt.Sprint(refusal.Stuck), "(line 15) bars d")
+
+	restarted, err := cluster.Repair(t.Context(), clusterOf(t, edited(t, withSpare(t), "a: {", "a: {state: failed, ")+rule), cluster.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"start big a d"}, steps(restarted), "that is what the room was kept for")
+
+	_, err = cluster.Status(t.Context(), clusterOf(t, scattered+"rules: [{failover: true}]"), cluster.Options{})
+	require.ErrorContains(t, err, "write it as {failover: node}")
+}
+
+func TestDrainSaysThatFailoverIsLost(t *testing.T) {
+	drained, err := cluster.Drain(t.Context(), clusterOf(t, withSpare(t)), cluster.DrainJob{Nodes: cluster.Selection{"a"}}, cluster.Options{})
+	require.NoError(t, err)
+	require.Len(t, drained.Unresolved, 1)
+	assert.Contains(t, drained.Unresolved[0], "without a, failover is lost: the loss of any of 3 nodes (b, c, d) would not be survived")
+}
+
+const quiet = `
+nodes:
+  a: {cpu: 16, mem: 32GiB}
+  b: {cpu: 16, mem: 32GiB}
+  c: {cpu: 16, mem: 32GiB}
+  d: {cpu: 16, mem: 32GiB}
+vms:
+  a1: {node: a, cpu: 1, mem: 4GiB}
+  b1: {node: b, cpu: 1, mem: 4GiB}
+  b2: {node: b, cpu: 1, mem: 4GiB}
+  b3: {node: b, cpu: 1, mem: 4GiB}
+  c1: {node: c, cpu: 1, mem: 4GiB}
+  c2: {node: c, cpu: 1, mem: 4GiB}
+  d1: {node: d, cpu: 1, mem: 4GiB}
+`
+
+func TestConsolidate(t *testing.T) {
+	for name, c := range map[string]struct {
+		text       string
+		noFailover bool
+		off        string
+	}{
+		"keeps the node with the most VMs": {quiet, true, "a c d"},
+		"keeps a second for failover":      {quiet, false, "a d"},
+		"keeps the quorum":                 {quiet + "quorum: 3", true, "d"},
+		"keeps a pinned VM's node":         {edited(t, quiet, "a1: {", "a1: {pinned: true, "), true, "b c d"},
+		"leaves a cordoned node alone":     {edited(t, quiet, "d: {", "d: {state: cordoned, "), true, "a c"},
+		"keeps a fenced VM's node":         {quiet + "rules: [{fence: d1, nodes: d}]", true, "a b c"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			made, err := cluster.Consolidate(t.Context(), clusterOf(t, c.text), cluster.ConsolidateJob{NoFailover: c.noFailover}, cluster.Options{})
+			require.NoError(t, err)
+			var off []string
+			for _, n := range made.After {
+				if n.State == cluster.Standby {
+					off = append(off, n.Name)
+				}
+			}
+			assert.Equal(t, c.off, strings.Join(off, " "))
+			assert.Equal(t, []int{4 - len(off), 4 - len(off)}, []int{made.On, made.Bound})
+			_, err = saved(t, made.Plan).Check(clusterOf(t, c.text), nil, cluster.Options{})
+			require.NoError(t, err)
+		})
+	}
+}
+
+func TestAConsolidationGoesStale(t *testing.T) {
+	made, err := cluster.Consolidate(t.Context(), clusterOf(t, quiet), cluster.ConsolidateJob{}, cluster.Options{})
+	require.NoError(t, err)
+	_, err = saved(t, made.Plan).Check(clusterOf(t, quiet+"quorum: 3"), nil, cluster.Options{})
+	require.ErrorContains(t, err, "the quorum is 3 nodes")
+	_, err = saved(t, made.Plan).Check(clusterOf(t, quiet+"  new: {node: c, cpu: 1, mem: 8GiB}"), nil, cluster.Options{})
+	require.ErrorContains(t, err, "each loss of a node that is survived must stay so")
+}
+
+func fitOf(t *testing.T, text, size string, moves int64) (*cluster.Capacity, error) {
+	c := clusterOf(t, text)
+	vm, err := c.ParseSize(size)
+	if err != nil {
+		return nil, err
+	}
+	return cluster.Fit(t.Context(), c, cluster.FitJob{VM: vm}, cluster.Options{Limits: cluster.Limits{MaxMoves: &moves}})
+}
+
+func TestFit(t *testing.T) {
+	for _, c := range []struct {
+		text, size  string
+		moves       int64
+		count, safe int
+	}{
+		{quiet, "cpu=1,mem=8GiB", 0, 11, 8},
+		{quiet, "cpu=17,mem=1GiB", 0, 0, 0},
+		{quiet, "cpu=1,mem=32GiB", 0, 0, 0},
+		{quiet, "cpu=1,mem=32GiB", 2, 2, 1},
+		{edited(t, quiet, "d: {", "d: {state: cordoned, "), "mem=8GiB", 0, 8, 5},
+		{quiet + "rules: [{lonely: d1}]", "mem=8GiB", 0, 8, 0},
+		{quiet + "rules: [{runningCapacity: [a, d], amount: 4}]", "mem=8GiB", 0, 7, 3},
+		{scattered, "mem=8GiB", 0, 3, 0},
+	} {
+		fit, err := fitOf(t, c.text, c.size, c.moves)
+		require.NoError(t, err)
+		assert.Equal(t, []int{c.count, c.count, c.safe}, []int{fit.Count, fit.Bound, fit.WithFailover.Count}, "%+v", c)
+	}
+}
+
+func TestFitRefusesABadSize(t *testing.T) {
+	for size, want := range map[string]string{
+		"mem=16":           "unit",
+		"cpus=4":           `did you mean "cpu"`,
+		"4":                "resource=amount",
+		"cpu=1,cpu=2":      "twice",
+		"cpu=1.5":          "whole number",
+		"cpu=0":            "takes no resource",
+		"cpu=0,mem=100KiB": "at most 500000 are counted",
+	} {
+		_, err := fitOf(t, edited(t, quiet, "mem: 32GiB", "mem: 2TiB"), size, 0)
+		require.ErrorContains(t, err, want, size)
+	}
+}
+
+func TestThePlanOfAFitMustStillMakeItsRoom(t *testing.T) {
+	fit, err := fitOf(t, quiet, "mem=32GiB", 1)
+	require.NoError(t, err)
+	require.Len(t, fit.Actions, 1)
+	_, err = saved(t, fit.Plan).Check(clusterOf(t, quiet), nil, cluster.Options{})
+	require.NoError(t, err)
+	_, err = saved(t, fit.Plan).Check(clusterOf(t, quiet+"  new: {cpu: 1, mem: 1GiB, node: "+fit.Actions[0].From+"}"), nil, cluster.Options{})
+	require.ErrorContains(t, err, "must have room for 1 new VM")
+}
+
+func rollOf(t *testing.T, text string, job cluster.RollJob) (*cluster.Rollout, error) {
+	roll, err := cluster.Roll(t.Context(), clusterOf(t, text), job, cluster.Options{})
+	if err == nil {
+		_, stale := saved(t, roll.Plan).Check(clusterOf(t, text), nil, cluster.Options{})
+		require.NoError(t, stale)
+	}
+	return roll, err
+}
+
+func waveSizes(roll *cluster.Rollout) (sizes []int) {
+	for _, w := range roll.Waves {
+		if len(w.Nodes) > 0 {
+			sizes = append(sizes, len(w.Nodes))
+		}
+	}
+	return sizes
+}
+
+func TestRollWaves(t *testing.T) {
+	racks := strings.NewReplacer("32GiB, labels", "64GiB, labels").Replace(scattered)
+	for _, c := range []struct {
+		text  string
+		job   cluster.RollJob
+		sizes []int
+	}{
+		{quiet, cluster.RollJob{}, []int{1, 1, 1, 1}},
+		{quiet, cluster.RollJob{Nodes: cluster.Selection{"b", "d"}}, []int{1, 1}},
+		{quiet, cluster.RollJob{Parallel: cluster.AsManyAsFit}, []int{2, 2}},
+		{quiet + "quorum: 3", cluster.RollJob{Parallel: cluster.AsManyAsFit}, []int{1, 1, 1, 1}},
+		{quiet + "rules: [{spread: [a1, b1, c1]}]", cluster.RollJob{Parallel: 2}, []int{1, 1, 1, 1}},
+		{quiet + "rules: [{gather: b*}]", cluster.RollJob{Parallel: 2}, []int{2, 2}},
+		{edited(t, quiet, "a1: {", "a1: {movingTo: d, "), cluster.RollJob{Parallel: 2}, []int{2, 2}},
+		{edited(t, quiet, "d: {", "d: {state: cordoned, "), cluster.RollJob{}, []int{1, 1, 1, 1}},
+		{racks, cluster.RollJob{By: "rack"}, []int{2, 2}},
+		{scattered, cluster.RollJob{By: "rack"}, []int{1, 1, 1, 1}},
+	} {
+		roll, err := rollOf(t, c.text, c.job)
+		require.NoError(t, err, "%+v", c)
+		assert.Equal(t, c.sizes, waveSizes(roll), "%+v", c)
+		assert.Equal(t, len(c.sizes), roll.Bound, "%+v", c)
+	}
+}
+
+func TestRollIsRefusedBeforeAnythingStarts(t *testing.T) {
+	for text, want := range map[string]string{
+		edited(t, quiet, "c2: {", "c2: {pinned: true, "):     "cannot roll: cannot drain c: 1 VM cannot leave",
+		quiet + "rules: [{spread: [a1, b1, c1, d1]}]":        "cannot roll: cannot drain a",
+		quiet + "quorum: 4":                                  "the quorum is 4 nodes, so that none can be out",
+		edited(t, quiet, "d: {", "d: {state: unreachable, "): "d is unreachable, so it cannot be maintained",
+	} {
+		_, err := rollOf(t, text, cluster.RollJob{})
+		refusal, refused := errors.AsType[*cluster.Refusal](err)
+		require.True(t, refused, "%v", err)
+		assert.True(t, refusal.Proved())
+		assert.Contains(t, refusal.Reason, want)
+	}
+}
+
+func TestRollBootsAStandbyNodeIfItMust(t *testing.T) {
+	text := edited(t, quiet, "vms:", "  e: {cpu: 16, mem: 32GiB, state: standby}\nvms:")
+	roll, err := rollOf(t, text, cluster.RollJob{})
+	require.NoError(t, err)
+	assert.NotContains(t, steps(roll.Result), "boot e")
+	roll, err = rollOf(t, text+"rules: [{spread: [a1, b1, c1, d1]}]", cluster.RollJob{})
+	require.NoError(t, err)
+	assert.Equal(t, "boot e", steps(roll.Result)[0])
+}
+
+func TestRollSaysThatFailoverIsLostAndRestoresIt(t *testing.T) {
+	roll, err := rollOf(t, withSpare(t), cluster.RollJob{})
+	require.NoError(t, err)
+	require.Len(t, roll.Unresolved, 1)
+	assert.Contains(t, roll.Unresolved[0], "failover is lost during 4 of 4 waves")
+	assert.Empty(t, fatalIn(t, clusterOf(t, withSpare(t)).After(roll.Actions)))
+}
+
+func TestARollRunsWaveByWaveAndStopsAtAFailure(t *testing.T) {
+	roll, err := rollOf(t, quiet, cluster.RollJob{Parallel: 2})
+	require.NoError(t, err)
+	c, p := clusterOf(t, quiet), saved(t, roll.Plan)
+	runnable, err := p.Check(c, nil, cluster.Options{})
+	require.NoError(t, err)
+	first := p.Waves()[0]
+	_, err = plan.Run(t.Context(), runnable, plan.DriverFunc(func(_ context.Context, step plan.Step) error {
+		if step.Index == first.Maintenance {
+			return errors.New("it did not come back")
+		}
+		return nil
+	}), plan.KeepGoing())
+	stopped, ok := errors.AsType[*plan.RunError](err)
+	require.True(t, ok, "%v", err)
+	assert.Len(t, stopped.Finished, first.End-1, "nothing of the next wave starts")
+
+	_, err = p.Check(c, stopped.Finished, cluster.Options{})
+	require.NoError(t, err)
+	last := roll.Waves[1].Nodes[0]
+	_, err = p.Check(clusterOf(t, quiet+"  new: {cpu: 1, mem: 1GiB, node: "+last+"}"), stopped.Finished, cluster.Options{})
+	require.ErrorContains(t, err, last+" is to be maintained, but new is on "+last)
+}
+
+// few is a plugin's rule that no draft knows: a node runs at most Most VMs.
+type few struct{ Most int64 }
+
+func (few) Describe(*model.Model) string { return "few" }
+
+func (c few) Check(t *plan.Timeline) error {
+	for n := range t.Origin().Nodes() {
+		if err := constraint.RunningCapacity(c.Most, n).Check(t); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func TestTheCapacityJobsKeepAPluginsRule(t *testing.T) {
+	codecs, err := json.NewRegistry(json.Constraint("few", func(f *json.Fields, c *few) { f.Amount("most", &c.Most) }))
+	require.NoError(t, err)
+	o := cluster.Options{Codecs: codecs, Solver: []solver.Option{solver.With(inject.Constraint(func(p *problem.Problem, c few) error {
+		for n := range p.Nodes() {
+			p.Limit(p.Count(), model.SetOf(n.ID()), c.Most, false)
+		}
+		return nil
+	}))}}
+	c := clusterOf(t, quiet+"rules: [{few: 3}]")
+
+	report, err := cluster.Failover(t.Context(), c, cluster.FailoverJob{}, o)
+	require.NoError(t, err)
+	assert.Equal(t, map[string]string{"b1": "a", "b2": "a", "b3": "d"}, report.Domains[1].Restarts)
+
+	made, err := cluster.Consolidate(t.Context(), c, cluster.ConsolidateJob{NoFailover: true}, o)
+	require.NoError(t, err)
+	assert.Equal(t, 3, made.On)
+
+	fit, err := cluster.Fit(t.Context(), c, cluster.FitJob{VM: cluster.Size{Mem: 4 * cluster.GiB}}, o)
+	require.NoError(t, err)
+	assert.Equal(t, []int{5, 5, 2}, []int{fit.Count, fit.Bound, fit.WithFailover.Count})
+
+	roll, err := cluster.Roll(t.Context(), c, cluster.RollJob{Parallel: cluster.AsManyAsFit}, o)
+	require.NoError(t, err)
+	assert.Equal(t, []int{1, 1, 1, 1}, waveSizes(roll))
+	_, err = roll.Plan.Check(c, nil, o)
+	require.NoError(t, err)
+}
+
+func TestAnEndedContextGivesNoWrongAnswer(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	c := clusterOf(t, quiet)
+	report, err := cluster.Failover(ctx, c, cluster.FailoverJob{}, cluster.Options{})
+	require.NoError(t, err)
+	assert.False(t, slices.ContainsFunc(report.Domains, func(d cluster.Domain) bool { return d.Survives != nil }))
+
+	fit, err := cluster.Fit(ctx, c, cluster.FitJob{VM: cluster.Size{Mem: 8 * cluster.GiB}}, cluster.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, 11, fit.Count)
+
+	made, err := cluster.Consolidate(ctx, c, cluster.ConsolidateJob{}, cluster.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, []int{4, 2}, []int{made.On, made.Bound})
+
+	_, err = cluster.Roll(ctx, c, cluster.RollJob{}, cluster.Options{})
+	require.ErrorIs(t, err, context.Canceled)
+}
+
+func ExampleFailover() {
+	file, _ := cluster.Read(strings.NewReader(scattered))
+	c, _ := file.Cluster()
+	report, _ := cluster.Failover(context.Background(), c, cluster.FailoverJob{}, cluster.Options{})
+	fmt.Println(report.Domains[0].Why)
+	// Output: big needs 30 GiB of mem, and the most that a node has free is 11 GiB of mem, on b
+}

@@ -1,0 +1,350 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/failover"
+	"github.com/reseat-go/reseat/internal/draft"
+	"github.com/reseat-go/reseat/internal/placement"
+	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/plan"
+	"github.com/reseat-go/reseat/solver"
+)
+
+// rolling is a roll that is being planned. Its problem is the cluster after the waves so far.
+type rolling struct {
+	*problem
+	first *problem
+	job   RollJob
+	// at is the placement of the problem.
+	at    *placement.Placement
+	whole plan.Plan
+	// safe has the losses of one node that are survived before the roll, if there are any.
+	safe *failover.Rule
+	// lapses has those of the waves during which one of them is not.
+	lapses []waveLapse
+	waves  int
+	// postponed has the nodes that were deadlocked, and come again once other waves have stirred the cluster.
+	postponed map[model.Node]bool
+}
+
+type waveLapse struct {
+	lapse
+	out []model.Node
+}
+
+func newRolling(p *problem, job RollJob) (_ *rolling, err error) {
+	r := &rolling{first: p, job: job, whole: *p.Baseline(), postponed: map[model.Node]bool{}}
+	for range r.whole.Actions {
+		r.whole.Reasons = append(r.whole.Reasons, plan.Reason{Cause: plan.WasUnderWay})
+	}
+	safe, some, err := p.survived(failover.AnyNode(), nil)
+	if err != nil {
+		return nil, err
+	}
+	if some {
+		r.safe = &safe
+	}
+	if r.problem, err = p.advanced(p.Baseline()); err != nil {
+		return nil, err
+	}
+	r.keepWishes()
+	r.at, err = r.placement()
+	return r, err
+}
+
+func (r *rolling) idsOf(wave []placement.Node) (nodes []model.Node) {
+	for _, n := range wave {
+		nodes = append(nodes, r.at.NodeIDs[n])
+	}
+	slices.Sort(nodes)
+	return nodes
+}
+
+func (p *problem) beingMaintained(n model.Node) string {
+	return p.node(n).Name + " is to be maintained"
+}
+
+// emptying returns the problem of one wave.
+func (p *problem) emptying(nodes []model.Node) *problem {
+	q := p.fork()
+	for _, n := range nodes {
+		q.add(constraint.Drain(n), p.beingMaintained(n))
+	}
+	return q
+}
+
+// holdPower lets no node be switched.
+func (p *problem) holdPower() {
+	for n, online := range p.Model.Nodes() {
+		p.add(constraint.PowerRule{Node: n, Online: online}, "no node is switched")
+	}
+}
+
+// A draftedWave has the moves that would empty its nodes, and then what the solver made of them.
+type draftedWave struct {
+	problem *problem
+	nodes   []model.Node
+	moves   []placement.Move
+	after   *placement.Placement
+
+	solved *solver.Result
+	lapse  lapse
+	err    error
+}
+
+// emptyInTurn plans the waves. It drafts a few ahead, so that they can be scheduled side by side.
+// A wave that cannot be drafted, or whose draft does not hold, is the solver's to plan or to refuse.
+func (r *rolling) emptyInTurn(ctx context.Context, waves [][]placement.Node) (err error) {
+	report := r.options.progress("waves")
+	for len(waves) > 0 && err == nil {
+		report(r.waves, r.waves+len(waves))
+		batch := r.draftAhead(waves)
+		var workers sync.WaitGroup
+		for _, w := range batch {
+			workers.Go(func() { r.scheduleWave(ctx, w) })
+		}
+		workers.Wait()
+		held := 0
+		for ; held < len(batch) && batch[held].err == nil && err == nil; held++ {
+			w := batch[held]
+			err = r.append(w.problem, w.solved, w.nodes, w.lapse)
+		}
+		if waves = waves[held:]; err == nil && (held == 0 || held < len(batch)) {
+			waves, err = r.solveWave(ctx, waves)
+		}
+	}
+	return err
+}
+
+// draftAhead moves the placement on, by up to a wave for each core. The plan does not depend on how many.
+func (r *rolling) draftAhead(waves [][]placement.Node) (batch []*draftedWave) {
+	m := r.Model
+	for i := range min(len(waves), runtime.GOMAXPROCS(0)) {
+		moves, emptied := draft.Empty(r.at, waves[i:])
+		if !emptied {
+			break
+		}
+		w := &draftedWave{nodes: r.idsOf(waves[i]), moves: moves, after: r.at.Clone()}
+		w.problem = r.emptying(w.nodes)
+		w.problem.Model, m = m, m.Clone()
+		for _, move := range moves {
+			m.SetRunning(r.at.VMIDs[move.VM], r.at.NodeIDs[move.To])
+		}
+		batch = append(batch, w)
+	}
+	return batch
+}
+
+func (r *rolling) scheduleWave(ctx context.Context, w *draftedWave) {
+	w.solved, w.err = w.problem.schedule(ctx, w.after, w.moves, func(m placement.Move) string { return r.beingMaintained(w.after.NodeIDs[m.From]) })
+	w.lapse = r.lapseAt(w.after, w.nodes, r.wasSafe)
+}
+
+func (r *rolling) wasSafe(n placement.Node) bool {
+	return r.safe != nil && (r.safe.Domains.Len() == 0 || r.safe.Domains.IndexOf(r.at.NodeIDs[n]) >= 0)
+}
+
+// solveWave has the solver plan the first wave, and returns those that are left.
+func (r *rolling) solveWave(ctx context.Context, waves [][]placement.Node) (left [][]placement.Node, err error) {
+	nodes := r.idsOf(waves[0])
+	p, solved, err := r.searchWave(ctx, nodes, waves[1:])
+	refusal, refused := errors.AsType[*Refusal](err)
+	switch half := len(nodes) / 2; {
+	case refused && ctx.Err() != nil:
+		return nil, refusal
+	case refused && half > 0:
+		r.at, err = r.placement()
+		return slices.Concat([][]placement.Node{waves[0][:half], waves[0][half:]}, waves[1:]), err
+	case refused && deadlocked(refusal) && len(waves) > 1 && !r.postponed[nodes[0]]:
+		r.postponed[nodes[0]] = true
+		r.at, err = r.placement()
+		return append(waves[1:len(waves):len(waves)], waves[0]), err
+	case refused:
+		return nil, r.refuse(ctx, nodes[0], refusal)
+	case err != nil:
+		return nil, err
+	}
+	end, err := p.Timeline(solved.Plan)
+	if err != nil {
+		return nil, err
+	}
+	r.at = placement.Of(end, r.Constraints)
+	return waves[1:], r.append(p, solved, nodes, r.lapseAt(r.at.Clone(), nodes, r.wasSafe))
+}
+
+// searchWave moves the fewest other VMs, and sends the fewest to nodes that are yet to be
+// emptied. It boots a node only for a single one that cannot be emptied otherwise.
+func (r *rolling) searchWave(ctx context.Context, nodes []model.Node, later [][]placement.Node) (*problem, *solver.Result, error) {
+	p := r.emptying(nodes)
+	p.Objective = constraint.InOrder(constraint.MinimizeMoves{}, constraint.Wishes{}, constraint.MinimizeMTTR{})
+	if pending := model.SetOf(r.idsOf(slices.Concat(later...))...); pending.Len() > 0 {
+		for _, n := range nodes {
+			for _, vm := range p.Model.VMsOn(n) {
+				p.add(constraint.Soft(1, constraint.BanRule{VM: vm, Nodes: pending}), p.beingMaintained(n))
+			}
+		}
+	}
+	fixed := p.fork()
+	fixed.holdPower()
+	if len(nodes) > 1 {
+		solved, err := fixed.searchBriefly(ctx, mendSteps)
+		return fixed, solved, err
+	}
+	solved, err := fixed.probe(ctx)
+	if !refused(err) || !slices.ContainsFunc(p.nodesIn(Standby), func(n model.Node) bool { return !p.Model.Online(n) }) {
+		return fixed, solved, err
+	}
+	for n, online := range p.Model.Nodes() {
+		if online {
+			p.add(constraint.Online(n), "no node is shut down")
+		}
+	}
+	p.Objective = constraint.InOrder(constraint.MinimizeOnlineNodes{}, constraint.MinimizeMoves{}, constraint.Wishes{})
+	solved, err = p.probe(ctx)
+	return p, solved, err
+}
+
+// deadlocked reports whether an error is for want of an order of moves, which other moves first might supply.
+func deadlocked(err error) bool {
+	infeasible, refuted := errors.AsType[*solver.InfeasibleError](err)
+	return refuted && infeasible.Conflict.Deadlock
+}
+
+// refuse says why a node cannot be emptied, as a drain of the cluster before the roll would.
+// If that drain has a plan, the fault may be that of the earlier waves.
+func (r *rolling) refuse(ctx context.Context, n model.Node, during *Refusal) error {
+	name, o := r.node(n).Name, r.options
+	o.Optimize, o.Budget = false, 0
+	_, err := Drain(ctx, r.cluster.After(nil), DrainJob{Nodes: Selection{name}}, o)
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		if refusal.Reason = "cannot roll: " + refusal.Reason; deadlocked(refusal) {
+			refusal.Reason, refusal.Err = refusal.Reason+" for lack of a safe order, though its VMs would fit elsewhere", &solver.UndecidedError{}
+		}
+	} else if err == nil {
+		err = &Refusal{
+			Reason:   fmt.Sprintf("undecided: %s can be drained now, but no way was found to empty it after the nodes before it", name),
+			Conflict: during.Conflict, Err: &solver.UndecidedError{},
+		}
+	}
+	return err
+}
+
+// append adds a wave to the whole, and moves the problem on.
+func (r *rolling) append(p *problem, solved *solver.Result, nodes []model.Node, l lapse) (err error) {
+	p.reword(solved.Plan)
+	made, start := solved.Plan, r.whole.Length()
+	order := make([]int, len(made.Actions))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(made.Actions[i].Start, made.Actions[j].Start) })
+	for _, i := range order {
+		a := made.Actions[i]
+		a.Start, a.End = start+a.Start, start+a.End
+		r.add(a, made.Why(i))
+	}
+	start += made.Length()
+	for _, n := range nodes {
+		r.add(plan.Action{Kind: plan.MaintainNode, Node: n, Start: start, End: start + cmp.Or(r.job.Maintenance, DefaultMaintenance)}, r.node(n).Name+" is empty")
+	}
+	if r.waves++; l.nodes != nil {
+		r.lapses = append(r.lapses, waveLapse{l, nodes})
+	}
+	r.problem, err = r.advanced(made)
+	return err
+}
+
+// add gives only the words of a reason, since each wave has constraints of its own.
+func (r *rolling) add(a plan.Action, why string) {
+	r.whole.Actions, r.whole.Reasons = append(r.whole.Actions, a), append(r.whole.Reasons, plan.Reason{Cause: plan.ForObjective, Text: why})
+}
+
+// even adds a last wave, which fills the nodes that were maintained last. Each loss that
+// was survived before the roll is to be so again.
+func (r *rolling) even(ctx context.Context) error {
+	p := r.fork()
+	even, err := p.evenness(nil)
+	if err != nil || len(even.Resources) == 0 {
+		return err
+	}
+	even.Tolerance = min(1, max(DefaultTolerance, r.first.unevenness(even.Resources)))
+	p.Objective = constraint.InOrder(constraint.Wishes{}, even, constraint.MinimizeMoves{}, constraint.MinimizeMTTR{})
+	p.holdPower()
+	for _, n := range even.Except.Elements() { // which count in no mean
+		for _, vm := range p.Model.VMsOn(n) {
+			p.hold(vm, p.stateOf(n))
+		}
+	}
+	if r.safe != nil {
+		p.add(constraint.Soft(1, *r.safe), "each loss of a node that was survived is to be so again")
+	}
+	solved, err := p.search(ctx)
+	if err != nil {
+		return err
+	}
+	end, err := p.Timeline(solved.Plan)
+	if err != nil {
+		return err
+	}
+	if l := r.lapseAt(placement.Of(end, r.Constraints), nil, r.wasSafe); l.nodes != nil {
+		r.lapses = append(r.lapses, waveLapse{l, nil})
+	}
+	r.waves--
+	return r.append(p, solved, nil, lapse{})
+}
+
+// unevenness returns how far from the mean the furthest node that is up starts.
+func (p *problem) unevenness(resources []string) (furthest float64) {
+	up := p.nodesIn(Up)
+	for _, resource := range resources {
+		var load, capacity int64
+		for _, n := range up {
+			load, capacity = load+p.start.Load(resource, n).Final(), capacity+p.start.Capacity(resource, n)
+		}
+		for _, n := range up {
+			if own := p.start.Capacity(resource, n); own > 0 {
+				furthest = max(furthest, math.Abs(float64(p.start.Load(resource, n).Final())/float64(own)-float64(load)/float64(capacity)))
+			}
+		}
+	}
+	return furthest
+}
+
+func (r *rolling) rollout(bound int) (*Rollout, error) {
+	end, err := r.Timeline(r.Baseline())
+	if err != nil {
+		return nil, err
+	}
+	if r.whole.Length() > plan.MaxTime {
+		return nil, fmt.Errorf("the roll would take more than %d s", plan.MaxTime)
+	}
+	p := r.first
+	result := &Result{
+		Plan: p.planFor(r.job, &r.whole), Unresolved: append(r.warnings(), p.faults(end)...), Notes: p.notes,
+		Before: p.statuses(p.start), After: p.statuses(end), Measures: p.measures(),
+	}
+	result.Actions = result.Plan.Named(p.cluster)
+	return &Rollout{result, result.Plan.namedWaves(), bound}, nil
+}
+
+func (r *rolling) warnings() (texts []string) {
+	during := slices.DeleteFunc(slices.Clone(r.lapses), func(l waveLapse) bool { return l.out == nil })
+	if len(during) > 0 {
+		l := during[0]
+		texts = append(texts, fmt.Sprintf("failover is lost during %d of %s; while %s is out, %s",
+			len(during), count(r.waves, "wave"), constraint.ListNodes(r.Model, l.out), r.exposure(l.nodes, l.why)))
+	}
+	for _, l := range r.lapses[len(during):] {
+		texts = append(texts, "after the roll, "+r.exposure(l.nodes, l.why))
+	}
+	return texts
+}

@@ -1,0 +1,203 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+
+	jsonv2 "github.com/go-json-experiment/json"
+
+	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/failover"
+	"github.com/reseat-go/reseat/internal/placement"
+	"github.com/reseat-go/reseat/internal/restart"
+	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/plan"
+)
+
+// This file has what other jobs do about failover: they keep it, or say that it is lost.
+
+// Resilience is whether any one node can be lost.
+type Resilience struct {
+	// Fatal has the nodes whose loss would not be survived, and Undecided those of which that is not known.
+	Fatal     []string `json:"fatal"`
+	Undecided []string `json:"undecided"`
+	// Summary says so in a sentence.
+	Summary string `json:"summary"`
+}
+
+func (p *problem) resilience(ctx context.Context) (Resilience, error) {
+	losses, err := p.losses(ctx, failover.AnyNode(), nil)
+	nodes, why := map[failover.Verdict][]model.Node{}, ""
+	for _, loss := range slices.Backward(losses) {
+		if nodes[loss.Verdict] = append(nodes[loss.Verdict], loss.Nodes.Elements()...); loss.Verdict == failover.Fatal {
+			why = loss.Reason
+		}
+	}
+	fatal, undecided := model.SetOf(nodes[failover.Fatal]...).Elements(), model.SetOf(nodes[failover.Undecided]...).Elements()
+	r := Resilience{namesOf(fatal, p.Model.NodeName), namesOf(undecided, p.Model.NodeName), "any one node can be lost"}
+	switch {
+	case len(fatal) > 0:
+		r.Summary = p.exposure(fatal, why)
+	case len(undecided) > 0:
+		r.Summary = fmt.Sprintf("it is undecided whether the loss of %s would be survived", constraint.ListNodes(p.Model, undecided))
+	}
+	return r, err
+}
+
+// exposure words that the loss of any of some nodes is fatal, with the reason of the first.
+func (p *problem) exposure(nodes []model.Node, why string) string {
+	if len(nodes) == 1 {
+		return fmt.Sprintf("the loss of %s would not be survived: %s", p.node(nodes[0]).Name, why)
+	}
+	return fmt.Sprintf("the loss of any of %s (%s) would not be survived: without %s, %s",
+		count(len(nodes), "node"), constraint.ListNodes(p.Model, nodes), p.node(nodes[0]).Name, why)
+}
+
+// survived narrows a rule to the losses that the cluster survives now. It reports false if there are none.
+func (p *problem) survived(rule failover.Rule, except func(model.NodeSet) bool) (_ failover.Rule, some bool, err error) {
+	losses, err := p.losses(context.Background(), rule, nil) // a guarantee must not shrink with the time left
+	var domains []model.NodeSet
+	for _, loss := range losses {
+		if loss.Verdict == failover.Survived && (except == nil || !except(loss.Nodes)) {
+			domains = append(domains, loss.Nodes)
+		}
+	}
+	if len(domains) < len(losses) {
+		rule.Domains = model.GroupsOf(domains...)
+	}
+	return rule, len(domains) > 0, err
+}
+
+// failoverKind is the key of the rule {failover: node}, or of one by a label such as {failover: rack}.
+const failoverKind = "failover"
+
+func (t *translator) failover() ([]constraint.Constraint, error) {
+	var fields struct {
+		By string `json:"failover"`
+	}
+	if err := jsonv2.Unmarshal(t.rule.Fields, &fields, jsonv2.RejectUnknownMembers(true)); err != nil || fields.By == "" {
+		return nil, errors.New("write it as {failover: node}, or with a label as {failover: rack}; it takes no other key but name and weight")
+	}
+	if fields.By == "node" {
+		fields.By = ""
+	}
+	rule, err := t.failoverBy(fields.By)
+	if err != nil {
+		return nil, t.tolerate(err)
+	}
+	return []constraint.Constraint{rule}, nil
+}
+
+// keepFailoverRules has each loss that a rule is about stay survived, if it is now. What a
+// restart must keep is the problem's other constraints, so they come first.
+func (p *problem) keepFailoverRules() error {
+	p.start.Rules = asRules(p.Constraints)
+	for _, c := range p.clauses {
+		rule, isFailover := c.Constraint.(failover.Rule)
+		if !isFailover || c.weight > 0 {
+			continue
+		}
+		rule, some, err := p.survived(rule, nil)
+		if err != nil {
+			return err
+		}
+		if some {
+			p.addFrom(rule, source{rule: c.rule})
+		}
+	}
+	return nil
+}
+
+func asRules(constraints []constraint.Constraint) iter.Seq[plan.Rule] {
+	return func(yield func(plan.Rule) bool) {
+		for i := 0; i < len(constraints) && yield(constraints[i]); {
+			i++
+		}
+	}
+}
+
+func isFailover(c constraint.Constraint) bool {
+	_, is := c.(failover.Rule)
+	return is
+}
+
+// keepSurvivedLosses has the loss of each node stay survived, if it is now and was when the plan was made.
+func (p *problem) keepSurvivedLosses() error {
+	exposed := map[string]bool{}
+	for _, name := range p.exposed {
+		exposed[name] = true
+	}
+	rule, some, err := p.survived(failover.AnyNode(), func(nodes model.NodeSet) bool { return exposed[p.node(nodes.Elements()[0]).Name] })
+	if some {
+		p.add(rule, "each loss of a node that is survived must stay so")
+	}
+	p.exposed = nil
+	for n := range p.Model.Nodes() {
+		if !some || rule.Domains.Len() > 0 && rule.Domains.IndexOf(n) < 0 {
+			p.exposed = append(p.exposed, p.node(n).Name)
+		}
+	}
+	return err
+}
+
+// guarded returns the losses that the problem's hard rules need survived.
+func (p *problem) guarded(at *placement.Placement) (domains [][]placement.Node) {
+	for _, c := range p.Constraints {
+		if rule, ok := c.(failover.Rule); ok {
+			for _, set := range rule.FailureDomains(p.Model) {
+				domains = append(domains, at.NodesOf(set.Elements()))
+			}
+		}
+	}
+	return domains
+}
+
+// lapse is the nodes whose loss is fatal for a while, and was not before. Why is the proof for the first.
+type lapse struct {
+	nodes []model.Node
+	why   string
+}
+
+// lapseAt compares the start with a placement, in which it switches some nodes off.
+func (p *problem) lapseAt(at *placement.Placement, out []model.Node, survivedBefore func(placement.Node) bool) (l lapse) {
+	for _, n := range out {
+		at.SetOnline(at.Node(n), false)
+	}
+	search := restart.NewSearch(at)
+	for i, id := range at.NodeIDs {
+		domain := []placement.Node{placement.Node(i)}
+		o := search.Lose(domain, restart.Quick)
+		if o.Verdict == restart.Survived || !survivedBefore(domain[0]) {
+			continue
+		}
+		if l.nodes = append(l.nodes, id); len(l.nodes) == 1 {
+			l.why = "no way was found to restart its VMs"
+			if o.Verdict == restart.Fatal {
+				l.why = search.Explain(domain, o.Proof, p.wording())
+			}
+		}
+	}
+	return l
+}
+
+// warnOfLapse adds to a drain's result that the cluster is less safe while the nodes are out.
+func (p *problem) warnOfLapse(result *Result, out []model.Node) error {
+	end, err := p.Timeline(result.Plan.Plan)
+	if err != nil {
+		return err
+	}
+	var before *restart.Search
+	l := p.lapseAt(placement.Of(end, p.Constraints), out, func(n placement.Node) bool {
+		if before == nil {
+			before = restart.NewSearch(placement.Of(p.start, p.Constraints))
+		}
+		return before.Lose([]placement.Node{n}, restart.Quick).Verdict == restart.Survived
+	})
+	if l.nodes != nil {
+		result.Unresolved = append(result.Unresolved, fmt.Sprintf("without %s, failover is lost: %s", constraint.ListNodes(p.Model, out), p.exposure(l.nodes, l.why)))
+	}
+	return nil
+}

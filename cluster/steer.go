@@ -1,0 +1,117 @@
+package cluster
+
+import (
+	"context"
+	"slices"
+
+	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/failover"
+	"github.com/reseat-go/reseat/internal/placement"
+	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/plan"
+	"github.com/reseat-go/reseat/solver"
+)
+
+// This file has what the jobs share that draft their moves, and have the solver schedule them.
+
+// Headway is how far a long job has come with what it counts, such as "waves".
+type Headway struct {
+	Stage       string
+	Done, Total int
+}
+
+func (o *Options) progress(stage string) func(done, total int) {
+	return func(done, total int) {
+		if o.OnProgress != nil {
+			o.OnProgress(Headway{stage, done, total})
+		}
+	}
+}
+
+// quiet has one of many solves end after so many steps, and report to nobody.
+func quiet(steps int) []solver.Option {
+	return []solver.Option{solver.StepLimit(steps), solver.OnProgress(nil)}
+}
+
+// The steps that the solver gets to time the moves of a draft, and for a question that has a fallback.
+const scheduleSteps, mendSteps = 12, 60
+
+// schedule plans just the moves of a draft. Why gives the fact that calls for each.
+func (p *problem) schedule(ctx context.Context, at *placement.Placement, moves []placement.Move, why func(placement.Move) string) (*solver.Result, error) {
+	asked := p.Instance
+	p.dropConstraints(isFailover) // to which the fences below would bar every restart
+	p.hint = make(solver.Hosts, len(moves))
+	for _, m := range moves {
+		vm, to := at.VMIDs[m.VM], at.NodeIDs[m.To]
+		p.add(constraint.Fence(vm, to), why(m))
+		p.hint[vm] = to
+	}
+	p.add(constraint.MigrationBudget(int64(len(moves)+len(p.UnderWay))), "no other VM moves")
+	solved, err := p.searchBriefly(ctx, scheduleSteps)
+	if err != nil || !slices.ContainsFunc(asked.Constraints, isFailover) {
+		return solved, err
+	}
+	if err := constraint.Verify(asked, solved.Plan); err != nil {
+		return nil, &Refusal{Reason: "undecided: " + err.Error(), Err: &solver.UndecidedError{}}
+	}
+	return solved, nil
+}
+
+// hold keeps a VM where it is for a job's own reasons. Unlike a pinned one, it would restart elsewhere.
+func (p *problem) hold(id model.VM, fact string) {
+	if vm := p.vm(id); !vm.Pinned && vm.LocalDisk == 0 && p.node(p.Model.Host(id)).State != Unreachable {
+		p.Model.VMAttributes().Set(id, failover.Local, model.Bool(false))
+	}
+	p.add(constraint.Root(id), fact)
+}
+
+// searchBriefly takes the first good plan that so many steps find.
+func (p *problem) searchBriefly(ctx context.Context, steps int) (*solver.Result, error) {
+	q := p.fork()
+	q.options.Optimize, q.options.Budget = false, 0
+	q.options.Solver = append(slices.Clip(p.options.Solver), quiet(steps)...)
+	return q.search(ctx)
+}
+
+// advanced returns the problem as a plan leaves it. Its start remains that of the job.
+func (p *problem) advanced(made *plan.Plan) (_ *problem, err error) {
+	q := p.fork()
+	q.Model, err = (&plan.Plan{Origin: p.Model, Actions: made.Actions}).Result()
+	q.UnderWay, q.hint = nil, nil
+	return q, err
+}
+
+// placement returns where the VMs are once the migrations under way have ended.
+func (p *problem) placement() (*placement.Placement, error) {
+	t, err := p.Timeline(p.Baseline())
+	if err != nil {
+		return nil, err
+	}
+	return placement.Of(t, p.Constraints), nil
+}
+
+func (p *problem) dropConstraints(drop func(constraint.Constraint) bool) {
+	constraints, sources := p.Constraints, p.sources
+	p.Constraints, p.sources = nil, nil
+	for i, c := range constraints {
+		if !drop(c) {
+			p.addFrom(c, sources[i])
+		}
+	}
+}
+
+// smallPairs of a VM and a node are few enough for the solver to try to beat a draft, at no cost to speak of.
+const smallPairs = 4000
+
+func (p *problem) small() bool { return p.Model.VMCount()*p.Model.NodeCount() <= smallPairs }
+
+// spareVotes returns how many nodes may be off at once under the quorum. An unreachable node has no vote.
+func (p *problem) spareVotes() int {
+	votes := 0
+	for n, online := range p.Model.Nodes() {
+		if online && p.node(n).State != Unreachable {
+			votes++
+		}
+	}
+	return votes - p.cluster.Quorum
+}

@@ -1,0 +1,253 @@
+package draft
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/reseat-go/reseat/internal/placement"
+	"github.com/reseat-go/reseat/internal/restart"
+)
+
+// Consolidation is the question of how few nodes can stay on.
+type Consolidation struct {
+	Start *placement.Placement
+	// Candidates are the open nodes that may be shut down.
+	Candidates []node
+	// Quorum is the fewest nodes that must stay on, and Domains are the losses that must stay survived.
+	Quorum  int
+	Domains [][]node
+}
+
+// Bound returns a number of online nodes that no plan goes below.
+func (c Consolidation) Bound() int {
+	others := -len(c.Candidates)
+	for n := range node(len(c.Start.NodeIDs)) {
+		if c.Start.Online(n) {
+			others++
+		}
+	}
+	kept := min(max(0, c.Quorum-others), len(c.Candidates))
+	for r := range c.Start.Resources {
+		kept = max(kept, c.fewestFor(r))
+	}
+	return others + kept
+}
+
+// fewestFor returns how many of the largest candidates it takes to hold what the open nodes
+// hold of a resource. If each one's loss must be survived, that is without the largest.
+func (c Consolidation) fewestFor(r int) int {
+	p := c.Start
+	holds := func(n node) int64 { return p.Capacity(n)[r] - min(0, p.Free(n)[r]) } // an overload may stay
+	candidate, guarded := marks(p, c.Candidates), make([]bool, len(p.NodeIDs))
+	for _, domain := range c.Domains {
+		for _, n := range domain {
+			guarded[n] = true
+		}
+	}
+	var load, tied, capacity, largest int64
+	search, allGuarded := restart.NewSearch(p), true
+	for n := range p.OpenNodes() {
+		load, allGuarded = load+p.Capacity(n)[r]-p.Free(n)[r], allGuarded && guarded[n]
+		for _, v := range p.Guests(n) {
+			if search.Tied(v) {
+				tied += p.Size(v)[r]
+			}
+		}
+		if !candidate[n] {
+			capacity, largest = capacity+holds(n), max(largest, holds(n))
+		}
+	}
+	for k, n := range slices.SortedFunc(slices.Values(c.Candidates), func(a, b node) int { return cmp.Compare(holds(b), holds(a)) }) {
+		if capacity >= load && (!allGuarded || capacity-largest >= load-tied) {
+			return k
+		}
+		capacity, largest = capacity+holds(n), max(largest, holds(n))
+	}
+	return len(c.Candidates)
+}
+
+func marks(p *placement.Placement, nodes []node) []bool {
+	marked := make([]bool, len(p.NodeIDs))
+	for _, n := range nodes {
+		marked[n] = true
+	}
+	return marked
+}
+
+const (
+	// tradeOffs is how many blends of size and number of VMs are tried, by bisection.
+	tradeOffs = 5
+	// refusals is how many nodes in a row may fail to be emptied by themselves.
+	refusals = 8
+)
+
+type consolidator struct {
+	Consolidation
+	ctx   context.Context
+	scale placement.Scale
+	// needed marks the candidates that have a VM which could be on no other that is kept.
+	needed []bool
+	best   *placement.Placement
+	// kept and moves are those of the best.
+	kept, moves int
+	report      func(online int)
+}
+
+// Solve returns a placement on as few nodes as it finds, and then in as few moves. The others
+// are offline in it. It reports the number of online nodes each time that it improves.
+func (c Consolidation) Solve(ctx context.Context, report func(online int)) *placement.Placement {
+	s := &consolidator{
+		Consolidation: c, ctx: ctx, scale: c.Start.Pressure(), needed: make([]bool, len(c.Start.NodeIDs)),
+		best: c.Start, kept: len(c.Candidates), report: report,
+	}
+	least := len(c.Candidates) - (online(c.Start) - c.Bound())
+	// The answer is mostly at the bound or just above, so the steps up from it start small.
+	low, largest := least, s.ranked(1)
+	for step := 0; low < s.kept && ctx.Err() == nil; step = max(1, 2*step) {
+		if k := min(low+step/2, (low+s.kept)/2); !s.keep(largest, k) {
+			low = k + 1
+		}
+	}
+	s.trim(least)
+	// A smaller node with more VMs saves moves, as long as as few nodes still do.
+	fails, works := 0.0, 1.0
+	for i, blend := 0, 0.0; i <= tradeOffs && works > 0 && ctx.Err() == nil; i, blend = i+1, (fails+works)/2 {
+		if s.keep(s.ranked(blend), s.kept) {
+			works = blend
+		} else {
+			fails = blend
+		}
+	}
+	return s.best
+}
+
+func online(p *placement.Placement) (count int) {
+	for n := range node(len(p.NodeIDs)) {
+		if p.Online(n) {
+			count++
+		}
+	}
+	return count
+}
+
+// ranked orders the candidates by a blend of their capacity (at 1) and their number of VMs (at 0).
+func (s *consolidator) ranked(blend float64) []node {
+	p := s.Start
+	capacity, vms := 1e-300, 1e-300
+	for _, n := range s.Candidates {
+		capacity, vms = capacity+s.scale.Of(p.Capacity(n)), vms+float64(len(p.Guests(n)))
+	}
+	worth := func(n node) float64 {
+		return blend*s.scale.Of(p.Capacity(n))/capacity + (1-blend)*float64(len(p.Guests(n)))/vms
+	}
+	return slices.SortedStableFunc(slices.Values(s.Candidates), func(a, b node) int {
+		return cmp.Or(cmp.Compare(worth(b), worth(a)), cmp.Compare(len(p.Guests(b)), len(p.Guests(a))))
+	})
+}
+
+// keep tries the first k of some candidates, with the needed ones ahead of the rest.
+func (s *consolidator) keep(order []node, k int) bool {
+	for {
+		rest := slices.DeleteFunc(slices.Clone(order), func(n node) bool { return s.needed[n] })
+		spared := k - (len(order) - len(rest))
+		if spared < 0 {
+			return false
+		}
+		p := s.Start.Clone()
+		stranded, done := s.shutDown(p, rest[spared:])
+		if done {
+			s.offer(p, k)
+			return true
+		}
+		again := false
+		for _, v := range stranded {
+			if !slices.ContainsFunc(slices.Collect(p.OpenNodes()), func(n node) bool { return p.Could(v, n) }) {
+				s.needed[p.Host(v)], again = true, true
+			}
+		}
+		if !again {
+			return false
+		}
+	}
+}
+
+// trim shuts down, one at a time, those of the best placement's nodes that can be emptied.
+func (s *consolidator) trim(least int) {
+	refused := 0
+	for _, n := range slices.Backward(s.ranked(1)) {
+		if s.kept == least || refused == refusals || s.ctx.Err() != nil {
+			return
+		}
+		if !s.best.Online(n) || s.needed[n] {
+			continue
+		}
+		p := s.best.Clone()
+		refused++
+		if _, done := s.shutDown(p, []node{n}); done {
+			s.offer(p, s.kept-1)
+			refused = 0
+		}
+	}
+}
+
+// shutDown empties some nodes and switches them off, and then makes the holes that failover needs.
+func (s *consolidator) shutDown(p *placement.Placement, nodes []node) (stranded []vm, done bool) {
+	for _, n := range nodes {
+		p.SetOnline(n, false)
+	}
+	kept := slices.Collect(p.OpenNodes())
+	if !hasRoom(p, kept, nodes) {
+		return nil, false
+	}
+	// Where two resources both run short, filling nodes one by one wastes one of them.
+	for _, preference := range []placement.Preference{tightest{p, s.scale, kept}, coolest{p, func(vm) [][]node { return [][]node{kept} }}} {
+		_, stranded = p.Evacuate(nodes, s.scale, func([]vm) placement.Preference { return preference })
+		if len(stranded) == 0 {
+			return nil, restart.Mend(s.ctx, p, s.Domains, restart.Means{Home: s.Start.Host, AllOrNothing: true}) == 0
+		}
+	}
+	return stranded, false
+}
+
+// hasRoom reports whether some nodes have as much free, in all, as others hold.
+func hasRoom(p *placement.Placement, takers, givers []node) bool {
+	for r := range p.Resources {
+		if room(p, takers, r) < load(p, givers, r) {
+			return false
+		}
+	}
+	return true
+}
+
+func room(p *placement.Placement, nodes []node, r int) (free int64) {
+	for _, n := range nodes {
+		free += max(0, p.Free(n)[r])
+	}
+	return free
+}
+
+func load(p *placement.Placement, nodes []node, r int) (held int64) {
+	for _, n := range nodes {
+		held += p.Capacity(n)[r] - p.Free(n)[r]
+	}
+	return held
+}
+
+func (s *consolidator) offer(p *placement.Placement, kept int) {
+	moves := len(Moves(s.Start, p))
+	if kept < s.kept || kept == s.kept && moves < s.moves {
+		s.best, s.kept, s.moves = p, kept, moves
+		s.report(online(p))
+	}
+}
+
+// Moves returns those that lead from one placement to another of the same VMs.
+func Moves(from, to *placement.Placement) (moves []placement.Move) {
+	for v := range vm(len(from.VMIDs)) {
+		if from.Host(v) != to.Host(v) {
+			moves = append(moves, placement.Move{VM: v, From: from.Host(v), To: to.Host(v)})
+		}
+	}
+	return moves
+}

@@ -1,0 +1,164 @@
+package draft
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/reseat-go/reseat/internal/placement"
+)
+
+// Empty moves the VMs off the first of the waves that are left. They go to nodes that are
+// in none, so that they need not move again. What does not fit there waits on the later
+// waves: the largest VMs, since that takes the fewest moves.
+func Empty(p *placement.Placement, waves [][]node) (moves []placement.Move, emptied bool) {
+	pending, scale := marks(p, slices.Concat(waves...)), p.Pressure()
+	done := slices.DeleteFunc(slices.Collect(p.OpenNodes()), func(n node) bool { return pending[n] })
+	var next, later []node
+	if len(waves) > 1 {
+		next, later = waves[1], slices.Concat(waves[2:]...)
+	}
+	moves, stranded := p.Evacuate(waves[0], scale, func(vms []vm) placement.Preference {
+		excess := make([]int64, len(p.Resources))
+		for r := range excess {
+			excess[r] = -room(p, done, r)
+			for _, v := range vms {
+				excess[r] += p.Size(v)[r]
+			}
+		}
+		waits := map[vm]bool{}
+		for i := 0; i < len(vms) && slices.Max(append(excess, 0)) > 0; i++ {
+			waits[vms[i]] = true
+			for r, size := range p.Size(vms[i]) {
+				excess[r] -= size
+			}
+		}
+		settling, waiting := [][]node{done, later, next}, [][]node{later, next, done}
+		return coolest{p, func(v vm) [][]node {
+			if waits[v] {
+				return waiting
+			}
+			return settling
+		}}
+	})
+	return moves, len(stranded) == 0
+}
+
+// FewestWaves returns a number of waves of at most so many nodes that no roll goes below.
+// The open nodes of a wave cannot hold more than is free on all open nodes.
+func FewestWaves(p *placement.Placement, nodes []node, most int) int {
+	fewest := (len(nodes) + most - 1) / most
+	for r := range p.Resources {
+		var capacity int64
+		for _, n := range nodes {
+			if p.Open(n) {
+				capacity += p.Capacity(n)[r]
+			}
+		}
+		if free := room(p, slices.Collect(p.OpenNodes()), r); free > 0 {
+			fewest = max(fewest, int(min((capacity+free-1)/free, int64(len(nodes)))))
+		}
+	}
+	return fewest
+}
+
+// Waves divides nodes into the fewest waves of at most so many that it can empty, and then
+// orders them for the fewest moves. A node that it cannot empty even by itself comes
+// first, and alone. The placement is left as it was.
+func Waves(ctx context.Context, p *placement.Placement, nodes []node, most int) (waves [][]node) {
+	var easy []node
+	for _, n := range nodes {
+		if moves, emptied := Empty(p, [][]node{{n}}); emptied {
+			p.Undo(moves)
+			easy = append(easy, n)
+		} else {
+			waves = append(waves, []node{n})
+		}
+	}
+	const growth = 8 // past that many waves, the search takes longer steps
+	for count := FewestWaves(p, easy, most); count > 0; count = min(count+1+count/growth, len(easy)) {
+		best, fewest := divide(p, easy, count, most, false), math.MaxInt
+		for _, candidate := range [][][]node{best, divide(p, easy, count, most, true)} {
+			if moves := rehearse(ctx, p.Clone(), candidate); moves < fewest {
+				best, fewest = candidate, moves
+			}
+		}
+		if fewest < math.MaxInt || count == len(easy) {
+			return append(waves, best...)
+		}
+	}
+	return waves
+}
+
+// rehearse returns the moves of a roll, or the largest int if it fails.
+func rehearse(ctx context.Context, p *placement.Placement, waves [][]node) (total int) {
+	for i := range waves {
+		moves, emptied := Empty(p, waves[i:])
+		if !emptied || ctx.Err() != nil {
+			return math.MaxInt
+		}
+		total += len(moves)
+	}
+	return total
+}
+
+// divide deals nodes to waves of about equal capacity, the largest nodes first, so that the
+// VMs of each wave fit where the wave before was. The VMs of the first wave move twice, so
+// with sparseFirst it takes the nodes that have the fewest for their size.
+func divide(p *placement.Placement, nodes []node, count, most int, sparseFirst bool) [][]node {
+	scale := p.Pressure()
+	size := func(n node) float64 { return scale.Of(p.Capacity(n)) + math.SmallestNonzeroFloat32 }
+	density := func(n node) float64 { return float64(len(p.Guests(n))) / size(n) }
+	nodes = slices.SortedStableFunc(slices.Values(nodes), func(a, b node) int { return cmp.Compare(density(a), density(b)) })
+	waves, sizes, first := make([][]node, count), make([]float64, count), 0
+	if sparseFirst && count > 1 {
+		var total float64
+		for _, n := range nodes {
+			total += size(n)
+		}
+		for first = 1; len(waves[0]) < most && len(nodes) >= count && (sizes[0] < total/float64(count) || len(nodes) > most*(count-1)); {
+			waves[0], sizes[0], nodes = append(waves[0], nodes[0]), sizes[0]+size(nodes[0]), nodes[1:]
+		}
+	}
+	slices.SortStableFunc(nodes, func(a, b node) int { return cmp.Compare(size(b), size(a)) })
+	for _, n := range nodes {
+		smallest := -1
+		for w := first; w < count; w++ {
+			if len(waves[w]) < most && (smallest < 0 || sizes[w] < sizes[smallest]) {
+				smallest = w
+			}
+		}
+		waves[smallest], sizes[smallest] = append(waves[smallest], n), sizes[smallest]+size(n)
+	}
+	return waves
+}
+
+// ExactWaves returns the fewest waves of at most so many of a few nodes, given which sets can
+// be empty at once. It is nil if some node cannot be. It asks of no set with a part that cannot.
+func ExactWaves(nodes []node, most int, emptiable func([]node) bool) [][]node {
+	members := func(set int) (wave []node) {
+		for i, n := range nodes {
+			if set>>i&1 == 1 {
+				wave = append(wave, n)
+			}
+		}
+		return wave
+	}
+	possible, best := make([]bool, 1<<len(nodes)), make([][][]node, 1<<len(nodes))
+	possible[0], best[0] = true, [][]node{}
+	for set := 1; set < len(best); set++ {
+		possible[set] = bits.OnesCount(uint(set)) <= most
+		for i := range nodes {
+			possible[set] = possible[set] && (set>>i&1 == 0 || possible[set&^(1<<i)])
+		}
+		possible[set] = possible[set] && emptiable(members(set))
+		for wave := set; wave > 0; wave = (wave - 1) & set {
+			if rest := best[set&^wave]; possible[wave] && rest != nil && (best[set] == nil || len(rest)+1 < len(best[set])) {
+				best[set] = append(slices.Clip(rest), members(wave))
+			}
+		}
+	}
+	return best[len(best)-1]
+}

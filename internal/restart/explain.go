@@ -1,0 +1,107 @@
+package restart
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/internal/placement"
+	"github.com/reseat-go/reseat/model"
+)
+
+// Wording puts the parts of a proof in the reader's terms.
+type Wording struct {
+	Amount func(resource string, amount int64) string
+	// Rule describes the constraint at an index.
+	Rule func(index int) string
+}
+
+// PlainWording knows no units, and has each constraint describe itself.
+func PlainWording(m *model.Model, constraints []constraint.Constraint) Wording {
+	return Wording{
+		Amount: func(resource string, amount int64) string { return fmt.Sprint(amount, " of ", resource) },
+		Rule:   func(index int) string { return placement.Hard(constraints[index]).Describe(m) },
+	}
+}
+
+func (w Wording) rules(indexes []int) string {
+	var texts []string
+	for _, index := range indexes {
+		if text := w.Rule(index); !slices.Contains(texts, text) {
+			texts = append(texts, text)
+		}
+	}
+	return strings.Join(texts, "; ")
+}
+
+// Explain puts a proof about a domain in words.
+func (s *Search) Explain(domain []node, proof Proof, words Wording) string {
+	s.lose(domain)
+	defer s.regain()
+	return s.explain(proof, words)
+}
+
+func (s *Search) explain(proof Proof, words Wording) string {
+	vms := constraint.ListVMs(s.Origin, s.IDsOf(proof.VMs))
+	switch proof.Argument {
+	case Alone:
+		return s.explainAlone(proof.VMs[0], words)
+	case Total:
+		resource := s.Resources[proof.Resource]
+		return fmt.Sprintf("%s need %s, and the nodes that could take one have %s free",
+			vms, words.Amount(resource, proof.Need), words.Amount(resource, proof.Have))
+	case Slots:
+		return fmt.Sprintf("%s need %d times %s in one piece, and the nodes that could take one have that %d times",
+			vms, proof.Need, words.Amount(s.Resources[proof.Resource], proof.Size), proof.Have)
+	default:
+		text, rules := "every way to place "+vms+" runs out of room", proof.Rules
+		for _, v := range proof.VMs { // to meet the rules that they set each other
+			rules = s.objectors(v, rules)
+			s.fit([]vm{v}, false)
+		}
+		if len(rules) > 0 {
+			text += " or is barred: " + words.rules(rules)
+		}
+		return text
+	}
+}
+
+func (s *Search) explainAlone(v vm, words Wording) string {
+	name := s.Origin.VMName(s.VMIDs[v])
+	if rules := s.objectors(v, nil); len(rules) > 0 {
+		return fmt.Sprintf("each node that has room for %s is barred: %s", name, words.rules(rules))
+	}
+	overloaded := func(n node) bool { return slices.ContainsFunc(s.Free(n), func(free int64) bool { return free < 0 }) }
+	nodes := slices.DeleteFunc(slices.Collect(s.OpenNodes()), overloaded)
+	if len(nodes) == 0 {
+		return "no other node takes VMs, so none takes " + name
+	}
+	var needs []string
+	for r, size := range s.Size(v) {
+		roomiest := slices.MaxFunc(nodes, func(a, b node) int { return cmp.Compare(s.Free(a)[r], s.Free(b)[r]) })
+		if free := s.Free(roomiest)[r]; free < size {
+			return fmt.Sprintf("%s needs %s, and the most that a node has free is %s, on %s",
+				name, words.Amount(s.Resources[r], size), words.Amount(s.Resources[r], free), s.Origin.NodeName(s.NodeIDs[roomiest]))
+		}
+		if size > 0 {
+			needs = append(needs, words.Amount(s.Resources[r], size))
+		}
+	}
+	return fmt.Sprintf("%s needs %s, and no node has room for all of that", name, strings.Join(needs, " and "))
+}
+
+// objectors appends the rules that keep a VM off open nodes that have room for it, up to a few.
+func (s *Search) objectors(v vm, rules []int) []int {
+	const enough = 4
+	for _, n := range s.candidates(v) {
+		if len(rules) >= enough || !s.Online(n) || !placement.Holds(s.Free(n), s.Size(v)) {
+			continue
+		}
+		if rule, objects := s.Objector(v, n); objects && !slices.Contains(rules, rule) {
+			rules = append(rules, rule)
+		}
+	}
+	return rules
+}
