@@ -43,17 +43,23 @@ func Drain(ctx context.Context, c *Cluster, job DrainJob, o Options) (*Result, e
 	if p.Objective, err = p.drainObjective(nodes); err != nil {
 		return nil, err
 	}
-	whole := p.fork()
-	whole.empty(nodes)
-	whole.addWishes()
-	result, err := whole.attemptWithStandby(ctx, job)
+	asItIs := p.drainingAll(nodes)
+	asItIs.keepPower()
+	result, err := asItIs.glance(ctx, job)
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
-		result, err = p.drainInPart(ctx, job, nodes, refusal)
+		result, err = p.drainWithCare(ctx, job, nodes, refusal)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return result, p.warnOfLapse(result, nodes)
+}
+
+func (p *problem) drainingAll(nodes []model.Node) *problem {
+	p = p.fork()
+	p.empty(nodes)
+	p.addWishes()
+	return p
 }
 
 func (p *problem) drainObjective(nodes []model.Node) (constraint.Objective, error) {
@@ -83,34 +89,52 @@ func (p *problem) cordon(nodes []model.Node) {
 	}
 }
 
-// drainInPart finds the most VMs that can leave. It plans for those, or says what stops the others.
-func (p *problem) drainInPart(ctx context.Context, job DrainJob, nodes []model.Node, refusal *Refusal) (*Result, error) {
+// drainWithCare follows a first refusal. It finds the most VMs that can leave, with
+// the standby nodes too, and then plans for those or says what stops the others.
+func (p *problem) drainWithCare(ctx context.Context, job DrainJob, nodes []model.Node, refusal *Refusal) (*Result, error) {
+	most, staying, err := p.mostThatLeave(ctx, nodes)
+	switch {
+	case err != nil:
+		return nil, err
+	case staying == nil || job.Partial:
+		return p.drainAllBut(ctx, job, nodes, most, staying)
+	case refusal.Proved() && p.nodesIn(Standby) == nil:
+	case most.Bound[0] > 0:
+		refusal.Err = &solver.InfeasibleError{}
+	default: // only the whole search can tell
+		whole := p.drainingAll(nodes)
+		whole.hint = solver.HostsAfter(most.Plan)
+		result, err := whole.attemptWithStandby(ctx, job)
+		if !errors.As(err, &refusal) {
+			return result, err
+		}
+	}
+	return nil, p.refuseDrain(refusal, most, staying, nodes)
+}
+
+func (p *problem) mostThatLeave(ctx context.Context, nodes []model.Node) (most *solver.Result, staying []model.VM, err error) {
+	p = p.fork()
 	p.cordon(nodes)
-	most := p.fork()
-	most.keepOn()
-	most.Objective = p.wishesThenFewest()
-	most.options.Record = nil
+	p.keepOn()
+	p.Objective, p.options.Record = p.wishesThenFewest(), nil
 	for _, n := range nodes {
-		most.add(constraint.Soft(1, constraint.Drain(n)), p.draining(n))
+		p.add(constraint.Soft(1, constraint.Drain(n)), p.draining(n))
 	}
-	found, err := most.probe(ctx)
-	if refused(err) {
-		return nil, refusal
-	} else if err != nil {
-		return nil, err
+	if most, err = p.probe(ctx); err != nil {
+		return nil, nil, err
 	}
-	end, err := most.Timeline(found.Plan)
+	end, err := p.Timeline(most.Plan)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	var staying []model.VM
 	for _, n := range nodes {
 		staying = append(staying, guests(end, n)...)
 	}
-	if staying != nil && !job.Partial {
-		return nil, p.refuseDrain(refusal, found, staying, nodes)
-	}
+	return most, staying, nil
+}
 
+func (p *problem) drainAllBut(ctx context.Context, job DrainJob, nodes []model.Node, found *solver.Result, staying []model.VM) (*Result, error) {
+	p.cordon(nodes)
 	p.follow(found)
 	p.addWishes()
 	drained, stays := model.SetOf(nodes...), model.SetOf(staying...)
@@ -136,9 +160,6 @@ func (p *problem) refuseDrain(refusal *Refusal, most *solver.Result, staying []m
 	refusal.Stuck, err = p.stuck(most.Plan, staying, func(_ model.VM, n model.Node) bool { return !slices.Contains(nodes, n) })
 	if err != nil {
 		return err
-	}
-	if !refusal.Proved() && most.Bound[0] > 0 {
-		refusal.Err = &solver.InfeasibleError{}
 	}
 	refusal.Conflict = nil
 	refusal.Reason = fmt.Sprintf("cannot drain %s: %s cannot leave", constraint.ListNodes(p.Model, nodes), count(len(staying), "VM"))

@@ -31,8 +31,10 @@ func Repair(ctx context.Context, c *Cluster, o Options) (*Result, error) {
 	p.Objective = p.wishesThenFewest()
 	down := p.toStart()
 	starting := slices.DeleteFunc(slices.Clone(down), p.diedWithItsNode)
-	result, err := p.mending(starting).attempt(ctx, RepairJob{})
-	if refused(err) && len(starting) > 0 {
+	var result *Result
+	if len(starting) == 0 { // and so doing nothing is a plan
+		result, err = p.mending(nil).solve(ctx, RepairJob{})
+	} else if result, err = p.mending(starting).glance(ctx, RepairJob{}); refused(err) {
 		if starting, p.hint, err = p.startable(ctx, starting); err != nil {
 			return nil, err
 		}

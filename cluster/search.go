@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/reseat-go/reseat/constraint"
@@ -83,10 +84,30 @@ func halfOf(ctx context.Context) (context.Context, context.CancelFunc) {
 // attempt is solve for a job that has something else to try if it finds no plan.
 func (p *problem) attempt(ctx context.Context, job Job) (*Result, error) {
 	solved, err := p.probe(ctx)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case p.options.Optimize || p.options.Budget > 0:
+	}
+	return p.conclude(ctx, job, solved)
+}
+
+// patience is the steps in which a job that is not hard has its first plan.
+const patience = 12
+
+// glance is attempt, but it gives up soon, and does not say why there is no plan.
+func (p *problem) glance(ctx context.Context, job Job) (*Result, error) {
+	q := p.fork()
+	q.options.Optimize, q.options.Budget = false, 0
+	q.options.Solver = append(slices.Clip(q.options.Solver), solver.Patience(patience))
+	solved, err := q.search(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return p.conclude(ctx, job, solved)
+}
+
+// conclude makes a first good plan the job's, once it is optimized if that is asked for.
+func (p *problem) conclude(ctx context.Context, job Job, solved *solver.Result) (*Result, error) {
+	if p.options.Optimize || p.options.Budget > 0 {
 		p.hint = solver.HostsAfter(solved.Plan)
 		return p.solve(ctx, job)
 	}

@@ -63,6 +63,13 @@ func Seed(seed uint64) Option { return func(s *solve) { s.config.Seed = seed } }
 // After OptimizeFor, that takes [WithPace] in its place.
 func StepLimit(steps int) Option { return func(s *solve) { s.config.StepLimit = max(0, steps) } }
 
+// Patience is for a caller that has something else to try. The solve ends undecided
+// if that many steps find no plan, and an [InfeasibleError] has no conflict. A solve
+// that finds a plan in time goes on as any other.
+func Patience(steps int) Option {
+	return func(s *solve) { s.config.Patience, s.terse = max(1, steps), true }
+}
+
 // With adds injectors to the built-in ones, or replaces those of the same type.
 func With(bindings ...inject.Binding) Option {
 	return func(s *solve) { s.bindings = append(s.bindings, bindings...) }

@@ -34,6 +34,8 @@ type Config struct {
 	Seed uint64
 	// StepLimit, unless negative, ends the run after that many steps.
 	StepLimit int
+	// Patience, unless it is 0, ends a run that has no plan after that many steps.
+	Patience int
 	// Hint has, by VM, a host to try first, or NoNode. It may be nil.
 	Hint []spec.Node
 	// Pace, unless it is zero, has the search for the best plan spread over a budget of time.
@@ -76,12 +78,14 @@ func Run(ctx context.Context, p *spec.Problem, config Config) (_ Outcome, err er
 		}
 	})
 	defer r.close()
-	for r.phase != nil && r.Steps != r.StepLimit && !r.Interrupted {
+	for r.phase != nil && r.Steps != r.StepLimit && !r.Interrupted && !r.givesUp() {
 		r.step()
 	}
 	r.finish()
 	return r.Outcome, nil
 }
+
+func (r *run) givesUp() bool { return r.Patience > 0 && r.Steps >= r.Patience && !r.Feasible }
 
 // A phase is a part of a run. It has workers find something, without changing the
 // run, and then takes up what they found, if the step was not cut short.
