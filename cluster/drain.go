@@ -92,6 +92,8 @@ func (p *problem) cordon(nodes []model.Node) {
 // drainWithCare follows a first refusal. It finds the most VMs that can leave, with
 // the standby nodes too, and then plans for those or says what stops the others.
 func (p *problem) drainWithCare(ctx context.Context, job DrainJob, nodes []model.Node, refusal *Refusal) (*Result, error) {
+	p = p.fork()
+	p.cordon(nodes)
 	most, staying, err := p.mostThatLeave(ctx, nodes)
 	switch {
 	case err != nil:
@@ -114,7 +116,6 @@ func (p *problem) drainWithCare(ctx context.Context, job DrainJob, nodes []model
 
 func (p *problem) mostThatLeave(ctx context.Context, nodes []model.Node) (most *solver.Result, staying []model.VM, err error) {
 	p = p.fork()
-	p.cordon(nodes)
 	p.keepOn()
 	p.Objective, p.options.Record = p.wishesThenFewest(), nil
 	for _, n := range nodes {
@@ -134,7 +135,6 @@ func (p *problem) mostThatLeave(ctx context.Context, nodes []model.Node) (most *
 }
 
 func (p *problem) drainAllBut(ctx context.Context, job DrainJob, nodes []model.Node, found *solver.Result, staying []model.VM) (*Result, error) {
-	p.cordon(nodes)
 	p.follow(found)
 	p.addWishes()
 	drained, stays := model.SetOf(nodes...), model.SetOf(staying...)
