@@ -173,6 +173,17 @@ func TestDriverSettles(t *testing.T) {
 	}
 }
 
+func TestDriverLooksTwiceAtAVMThatChangesHands(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newStagedPlatform()
+		p.undergo(webArrives, webPauses)
+		p.undergoAfter(time.Millisecond, func(c *cluster.Cluster) { c.VMs[0].Paused = false })
+		done, err := p.driver(t).Settle(t.Context(), migrateWeb)
+		require.NoError(t, err)
+		assert.True(t, done)
+	})
+}
+
 func TestDriverTakesDownOnlyANodeThatCanBeSpared(t *testing.T) {
 	for name, test := range map[string]struct {
 		node    model.Node

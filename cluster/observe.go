@@ -70,13 +70,18 @@ func (d *Driver) Await(ctx context.Context, step plan.Step) error {
 }
 
 // awaitRest looks at an action until it is not moving, or there is cause to stop.
+// Nodes are not read at one instant, so a VM that changes hands may seem paused or
+// lost for a moment. It takes two looks to say that it has not arrived.
 func (d *Driver) awaitRest(ctx context.Context, step plan.Step, o Operation) (sighting, error) {
-	for {
+	for before := moving; ; {
 		seen := d.look(ctx, o)
-		if seen.stage != moving {
+		switch {
+		case seen.stage == moving:
+			d.report(step, Progress{Note: seen.account})
+		case seen.stage == finished, seen.stage == before:
 			return seen, nil
 		}
-		d.report(step, Progress{Note: seen.account})
+		before = seen.stage
 		if err := pause(ctx, plan.Stopping(ctx)); err != nil {
 			return seen, err
 		}

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"math"
@@ -270,6 +271,9 @@ func (s Section) Decode(pointer any) error {
 }
 
 func (s Section) refuseUnknownKeys(t reflect.Type) {
+	if (t.Kind() == reflect.Map || t.Kind() == reflect.Struct) && s.is(yaml.ScalarNode) && !s.blank() {
+		s.check(errors.New("expected a map of keys and values")) // the value is not shown: an address may have a password
+	}
 	switch t.Kind() {
 	case reflect.Pointer:
 		s.refuseUnknownKeys(t.Elem())

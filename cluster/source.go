@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/reseat-go/reseat/internal/suggest"
 )
 
@@ -31,7 +33,10 @@ func (f *File) Platform(dir string, sources ...Source) (Platform, error) {
 	if len(byName) > 0 {
 		known = "the sources are " + strings.Join(slices.Sorted(maps.Keys(byName)), ", ")
 	}
-	named := maps.Collect(section.Members())
+	var named map[string]Section
+	if section.is(yaml.MappingNode) {
+		named = maps.Collect(section.Members())
+	}
 	if *section.fault != nil {
 		return nil, *section.fault
 	}

@@ -41,10 +41,11 @@ func TestBadSources(t *testing.T) {
 	for text, want := range map[string]string{
 		"source:":                              one,
 		"source: {staged: {}, other: {}}":      one,
-		"source: staged":                       `line 1: source: expected a map of keys and values, found "staged"`,
+		"source: staged":                       one,
+		"source: {staged: ssh://me:secret@x}":  "line 1: staged: expected a map of keys and values",
 		"source:\n  stagde: {}":                `line 2: unknown source "stagde" (did you mean "staged"?): the sources are staged`,
 		"source:\n  staged:":                   "line 2: staged: it needs an address",
-		"source:\n  staged:\n    adress: x":    `line 3: unknown key "adress" (did you mean "address"?)`,
+		"source:\n  staged:\n    addresss: x":  `line 3: unknown key "addresss" (did you mean "address"?)`,
 		stagedSource + "nodes: {a: {mem: 64}}": "line 2: mem: 64 needs a unit, as in 64MiB or 64GiB",
 	} {
 		_, err := readStaged(t, newStagedPlatform(), text)

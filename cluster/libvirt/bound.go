@@ -8,19 +8,12 @@ import (
 	virt "github.com/digitalocean/go-libvirt"
 )
 
-// definition is the part of a domain's XML that can tie it to its host.
-type definition struct {
-	Devices []struct {
-		Type string `xml:"type,attr"`
-	} `xml:"devices>hostdev"`
-}
-
 // pinIfBound pins a guest that cannot leave its host, with libvirt's own reason.
 // Only the daemon can tell that a disk is not on shared storage, say. The first
 // phase of a migration makes every such check, and without the flag for change
 // protection it starts nothing.
 func (c *connection) pinIfBound(g *guest) error {
-	_, text, err := c.DomainMigrateBegin3Params(g.domain, nil, uint32(virt.MigrateLive|virt.MigrateAbortOnError))
+	_, definition, err := c.DomainMigrateBegin3Params(g.domain, nil, uint32(virt.MigrateLive|virt.MigrateAbortOnError))
 	switch {
 	case isDenial(err):
 		return fmt.Errorf("asking whether %s can migrate: %w", g.Name, err)
@@ -31,14 +24,24 @@ func (c *connection) pinIfBound(g *guest) error {
 	case err != nil:
 		return err
 	default:
-		var d definition
-		if xml.Unmarshal([]byte(text), &d) != nil { // neither is shown: the text has the guest's passwords
-			g.pin("its definition cannot be read")
-		} else if len(d.Devices) > 0 { // libvirt would let a guest leave its USB device behind
-			g.pin(fmt.Sprintf("it uses a %s device of its host", strings.ToUpper(d.Devices[0].Type)))
-		}
+		g.pinIfOnHostDevice(definition)
 	}
 	return nil
+}
+
+// pinIfOnHostDevice is stricter than libvirt, which lets a guest leave a USB device
+// behind. No message quotes the definition, which has the guest's passwords.
+func (g *guest) pinIfOnHostDevice(definition string) {
+	var domain struct {
+		Devices []struct {
+			Type string `xml:"type,attr"`
+		} `xml:"devices>hostdev"`
+	}
+	if err := xml.Unmarshal([]byte(definition), &domain); err != nil {
+		g.pin("its definition cannot be read")
+	} else if len(domain.Devices) > 0 {
+		g.pin(fmt.Sprintf("it uses a %s device of its host", strings.ToUpper(domain.Devices[0].Type)))
+	}
 }
 
 // withoutClass drops the class that libvirt puts before a message, as in "Unsafe migration: ".

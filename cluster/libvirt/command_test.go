@@ -4,6 +4,7 @@ package libvirt_test
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -35,14 +37,23 @@ func TestMain(m *testing.M) {
 type operator struct {
 	t   *testing.T
 	dir string
+	env []string
 }
 
 // newOperator gives each host room for four guests, since they all report the whole machine.
 func newOperator(t *testing.T, hosts ...*kvmtest.Host) operator {
-	o := operator{t, t.TempDir()}
-	text := "resources: {mem: {reserve: 32MiB}}\nnodes: {'*': {cpu: 4, mem: 160MiB}}\nsource:\n  libvirt:\n"
+	settings := make(map[string]libvirt.Host)
 	for _, h := range hosts {
-		text += fmt.Sprintf("    %s: {uri: %q, migrateUri: tcp://127.0.0.1}\n", h.Name, h.URI())
+		settings[h.Name] = settingsOf(h)
+	}
+	return newOperatorOf(t, settings)
+}
+
+func newOperatorOf(t *testing.T, hosts map[string]libvirt.Host) operator {
+	o := operator{t, t.TempDir(), append(os.Environ(), asCommand+"=1", "GORACE=atexit_sleep_ms=0")}
+	text := "resources: {mem: {reserve: 32MiB}}\nnodes: {'*': {cpu: 4, mem: 160MiB}}\nsource:\n  libvirt:\n"
+	for name, h := range hosts {
+		text += fmt.Sprintf("    %s: {uri: %q, migrateUri: %q, peerUri: %q}\n", name, h.URI, h.MigrateURI, cmp.Or(h.PeerURI, h.URI))
 	}
 	require.NoError(t, os.WriteFile(filepath.Join(o.dir, "cluster.yaml"), []byte(text), 0o600))
 	return o
@@ -73,7 +84,8 @@ func (o operator) start(line string, command ...string) *run {
 	program, err := os.Executable()
 	require.NoError(o.t, err)
 	r := &run{t: o.t, Cmd: exec.CommandContext(o.t.Context(), program, append(strings.Fields(line), command...)...)}
-	r.Dir, r.Env, r.Stdout, r.Stderr = o.dir, append(os.Environ(), asCommand+"=1", "GORACE=atexit_sleep_ms=0"), r, r
+	r.Dir, r.Env, r.Stdout, r.Stderr = o.dir, o.env, r, r
+	r.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // as a shell would, for Ctrl-C
 	require.NoError(o.t, r.Start())
 	return r
 }
@@ -180,5 +192,25 @@ func TestAKillInTheMiddleOfAMigration(t *testing.T) {
 	assert.Contains(t, output, "migrate db from a to b: it has finished since the last run")
 	assert.NotContains(t, output, "started")
 	assert.Empty(t, a.Guests())
+	assert.Equal(t, running("db"), b.Guests())
+}
+
+func TestCtrlCLetsAMigrationOverSSHFinish(t *testing.T) {
+	t.Parallel()
+	a, b := kvmtest.NewHost(t, "a"), kvmtest.NewHost(t, "b")
+	_, hurry := a.RunSlow("db")
+	server, overSSH := a.ServeSSH(), settingsOf(a)
+	overSSH.URI = server.URI + "?keyfile=" + server.Key
+	o := newOperatorOf(t, map[string]libvirt.Host{"a": overSSH, "b": settingsOf(b)})
+	o.env = append(o.env, "PATH="+server.Path)
+	o.start("drain cluster.yaml a --output plan.json").exits(0)
+
+	apply := o.start("apply cluster.yaml plan.json --yes")
+	apply.awaitOutput("% of 32")
+	require.NoError(t, syscall.Kill(-apply.Process.Pid, syscall.SIGINT))
+	apply.awaitOutput("waiting for the actions under way")
+	hurry()
+
+	assert.NotContains(t, apply.exits(0), "lost")
 	assert.Equal(t, running("db"), b.Guests())
 }

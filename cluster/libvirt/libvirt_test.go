@@ -5,6 +5,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/reseat-go/reseat/cluster"
 )
 
 func TestBadSettings(t *testing.T) {
@@ -53,4 +55,23 @@ func TestASocketsNameStaysTextForTheRemoteShell(t *testing.T) {
 	require.NoError(t, err)
 	arguments := sshArguments(a)
 	assert.Equal(t, []string{"--", "kvm01", `nc -U '/run/it'\''s $HOME'`}, arguments[len(arguments)-3:])
+}
+
+func TestAUSBDevicePins(t *testing.T) {
+	var g guest
+	g.pinIfOnHostDevice(`<domain><devices><controller type="usb"/></devices></domain>`)
+	assert.False(t, g.Pinned)
+	g.pinIfOnHostDevice(`<domain><devices><hostdev mode="subsystem" type="usb"><source><vendor id="0x1234"/></source></hostdev></devices></domain>`)
+	assert.Equal(t, "it uses a USB device of its host", g.PinReason)
+}
+
+// Hosts are read at different instants, so each may have seen another phase.
+func TestReconcileAMigration(t *testing.T) {
+	on := func(node string) guest { return guest{VM: cluster.VM{Name: "web", ID: "1", Node: node}} }
+	sending, receiving := on("a"), on("b")
+	sending.leaving, receiving.arriving, receiving.Paused = true, true, true
+	for _, copies := range [][]guest{{sending, receiving}, {receiving, sending}, {on("b"), sending}, {receiving, on("a")}} {
+		assert.Equal(t, []cluster.VM{{Name: "web", ID: "1", Node: "a", MovingTo: "b"}}, reconcile(copies))
+	}
+	assert.True(t, reconcile([]guest{sending})[0].Pinned)
 }

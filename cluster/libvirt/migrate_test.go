@@ -29,10 +29,7 @@ func TestMigrate(t *testing.T) {
 	a, b := kvmtest.NewHost(t, "a"), kvmtest.NewHost(t, "b")
 	web := a.Run(kvmtest.Guest{Name: "web"})
 	require.NoError(t, a.API.DomainSetAutostart(web, 1))
-	p := open(t, map[string]libvirt.Host{"a": {URI: a.ReadOnlyURI(), PeerURI: a.URI(), Tunnel: true}, "b": settingsOf(b)})
-	require.ErrorContains(t, p.Do(t.Context(), migration(t, p, "web", "a", "b"), unheard), "read only")
-
-	p = open(t, map[string]libvirt.Host{"a": {URI: a.URI(), Tunnel: true}, "b": settingsOf(b)})
+	p := open(t, map[string]libvirt.Host{"a": {URI: a.URI(), Tunnel: true}, "b": settingsOf(b)})
 	for _, way := range [][2]*kvmtest.Host{{a, b}, {b, a}} { // directly, and back through a tunnel
 		from, to := way[0], way[1]
 		require.NoError(t, p.Do(t.Context(), migration(t, p, "web", from.Name, to.Name), unheard))

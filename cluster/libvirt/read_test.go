@@ -87,6 +87,15 @@ func TestRead(t *testing.T) {
 		assert.True(t, vms["local"].Pinned)
 		assert.Contains(t, vms["local"].PinReason, "without shared storage")
 	})
+	t.Run("so does any other refusal", func(t *testing.T) {
+		_, err := a.API.DomainCreateWithFlags(a.Define(kvmtest.Guest{Name: "fleeting"}), uint32(virt.DomainStartAutodestroy))
+		require.NoError(t, err)
+		_, vms := read(t, p)
+		assert.Equal(t, "domain is marked for auto destroy", vms["fleeting"].PinReason)
+	})
+	t.Run("a migration is never unsafe", func(t *testing.T) {
+		assert.ErrorContains(t, p.Do(t.Context(), migration(t, p, "local", "a", "b"), unheard), "Unsafe migration")
+	})
 	t.Run("nothing changes", func(t *testing.T) {
 		after, err := b.API.DomainGetXMLDesc(running, 0)
 		require.NoError(t, err)
