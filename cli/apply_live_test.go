@@ -64,7 +64,7 @@ func (s *site) Read(context.Context, ...string) (*cluster.Cluster, error) {
 	if s.onRead != nil {
 		s.onRead()
 	}
-	return &cluster.Cluster{Nodes: slices.Clone(s.now.Nodes), VMs: slices.Clone(s.now.VMs)}, nil
+	return &cluster.Cluster{Nodes: slices.Clone(s.now.Nodes), VMs: slices.Clone(s.now.VMs), Notes: s.now.Notes}, nil
 }
 
 func (s *site) Can(o cluster.Operation) bool { return o.Kind == plan.MigrateVM }
@@ -212,4 +212,42 @@ func TestLiveApplyWaitsForAMigrationThatWasUnderWay(t *testing.T) {
 
 	assert.Contains(t, s.exits(0, "apply PLAN --yes"), "big is migrating to c")
 	assert.Equal(t, []string{"web"}, s.migrations)
+}
+
+func TestLiveApplyGivesTheCommandWhatThePlatformCannotDo(t *testing.T) {
+	s := newSite(t, "web@a")
+	s.exits(0, "roll a --output PLAN")
+	assert.Contains(t, s.exits(1, "apply PLAN --yes"), "the platform cannot maintain a: end the command line with -- COMMAND")
+	assert.Empty(t, s.migrations)
+
+	s.onDo = func(cluster.Operation) error {
+		s.start("late@a")
+		return nil
+	}
+	echo := []string{"sh", "-c", `echo "asked to $RESEAT_ACTION $RESEAT_NODE_NAME"`}
+	output := s.exits(5, "apply PLAN --yes --", echo...)
+	assert.Contains(t, output, "a is not empty: it runs late")
+	assert.NotContains(t, output, "asked to")
+
+	s.onDo, s.vm("late").State = nil, cluster.Stopped
+	output = s.exits(0, "apply PLAN --yes --", echo...)
+	assert.Contains(t, output, "asked to maintainNode a")
+	assert.Equal(t, 1, strings.Count(output, "asked to"))
+}
+
+func TestLiveApplyResumesOnceANodeIsOff(t *testing.T) {
+	s := newSite(t, "web@a")
+	s.exits(0, "consolidate --no-failover --output PLAN")
+	s.exits(5, "apply PLAN --yes --keep-going -- sh -c", `[ "$RESEAT_NODE_NAME" = b ]`)
+	s.now.Nodes[1] = cluster.Node{Name: "b", State: cluster.Unreachable}
+
+	assert.Contains(t, s.exits(0, "apply PLAN --yes -- true"), "done: 2 of 2")
+}
+
+func TestARefusalSaysWhatTheSourceCouldNotRead(t *testing.T) {
+	s := newSite(t)
+	s.now.Nodes[0].State, s.now.Notes = cluster.Unreachable, []string{"a's certificate has expired"}
+	for _, job := range []string{"drain a", "roll a"} {
+		assert.Contains(t, s.exits(3, job), "a's certificate has expired")
+	}
 }

@@ -145,7 +145,9 @@ func (r *jobRun) deliver(result *cluster.Result, err error) error {
 	case refused && r.json:
 		err = r.encode(out, planJSON{Unresolved: refusalSentences(refusal), Stuck: refusal.Stuck})
 	case refused:
-		err = newPage(r.all).refusal(refusal).print(out)
+		page := newPage(r.all).refusal(refusal)
+		page.list("Notes", r.cluster.Notes) // such as why a node is unreachable
+		err = page.print(out)
 	case r.json:
 		err = r.encode(out, planJSON{Actions: result.Actions, Unresolved: result.Unresolved, Notes: result.Notes})
 	default:

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -213,4 +214,37 @@ func TestCtrlCLetsAMigrationOverSSHFinish(t *testing.T) {
 
 	assert.NotContains(t, apply.exits(0), "lost")
 	assert.Equal(t, running("db"), b.Guests())
+}
+
+func TestRoll(t *testing.T) {
+	t.Parallel()
+	a, b, c := kvmtest.NewHost(t, "a"), kvmtest.NewHost(t, "b"), kvmtest.NewHost(t, "c")
+	waiting := []*kvmtest.Host{a, b, c}
+	for _, h := range waiting {
+		h.Run(kvmtest.Guest{Name: "web-" + h.Name})
+	}
+	o := newOperator(t, a, b, c)
+	o.start("roll cluster.yaml --output plan.json").exits(0)
+
+	const reboot = `echo "$RESEAT_ACTION $RESEAT_NODE_NAME"; until [ -e "$RESEAT_NODE_NAME.down" ] || [ ! -e plan.json ]; do sleep 0.02; done`
+	apply := o.start("apply cluster.yaml plan.json --yes -- sh -c", reboot)
+	for len(waiting) > 0 {
+		i := -1
+		require.Eventually(t, func() bool {
+			i = slices.IndexFunc(waiting, func(h *kvmtest.Host) bool { return strings.Contains(apply.String(), "maintainNode "+h.Name) })
+			return i >= 0
+		}, kvmtest.Patience, kvmtest.Poll, apply)
+		h := waiting[i]
+		waiting = slices.Delete(waiting, i, i+1)
+		assert.Empty(t, h.Guests())
+		assert.Equal(t, running("web-a", "web-b", "web-c"), guestsOf(a, b, c))
+
+		h.Stop()
+		require.NoError(t, os.WriteFile(filepath.Join(o.dir, h.Name+".down"), nil, 0o600))
+		apply.awaitOutput(h.Name+" does not answer")
+		h.Start()
+	}
+
+	apply.exits(0)
+	assert.Equal(t, running("web-a", "web-b", "web-c"), guestsOf(a, b, c))
 }
