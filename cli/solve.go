@@ -48,6 +48,7 @@ Exit codes: 0 a plan; 1 bad input or usage; 3 no plan exists; 4 undecided.`,
 	f := &solveFlags{questionFlags: addQuestionFlags(cmd)}
 	f.addSearchFlags(cmd)
 	f.addResultFlags(cmd)
+	_ = cmd.RegisterFlagCompletionFunc("drain", a.completeNodes) // which fails only for a flag that does not exist
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.solve(cmd, args[0], f) }
 	return cmd
 }

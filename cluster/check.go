@@ -49,6 +49,23 @@ func (p *Plan) Check(c *Cluster, finished []int, o Options) (*plan.Plan, error) 
 	}
 	now := p.Reached(c, shown)
 	o.Limits = p.Limits
+	dependencies, err := p.judgeRest(now, done, o)
+	if errors.As(err, new(*StaleError)) && len(finished) > 0 {
+		if whole, ok := p.judgeFromStart(now, done, o); ok {
+			dependencies, err = whole, nil
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	for i, given := range p.Dependencies {
+		dependencies[i] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(dependencies[i], given))))
+	}
+	return &plan.Plan{Origin: p.Origin, Actions: p.Actions, Dependencies: dependencies, Reasons: p.Reasons}, nil
+}
+
+// judgeRest returns the dependencies of the actions that are not done.
+func (p *Plan) judgeRest(now *Cluster, done []bool, o Options) ([][]int, error) {
 	problem, err := newProblem(now, o)
 	if err != nil {
 		return nil, err
@@ -59,10 +76,34 @@ func (p *Plan) Check(c *Cluster, finished []int, o Options) (*plan.Plan, error) 
 	if err != nil {
 		return nil, &StaleError{err.Error(), r.changes()}
 	}
-	for i, given := range p.Dependencies {
-		dependencies[i] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(dependencies[i], given))))
+	return dependencies, nil
+}
+
+// judgeFromStart is judgeRest with the finished migrations undone. A plan may mend a
+// rule on its way and end as it began, so its rest is worse than now, yet no worse than the start.
+func (p *Plan) judgeFromStart(now *Cluster, done []bool, o Options) (dependencies [][]int, ok bool) {
+	start, vms, stillDone := now.clone(), vmCatalog(now.VMs), slices.Clone(done)
+	var migrations []int
+	for i, a := range p.Actions {
+		if done[i] && a.Kind == plan.MigrateVM && !a.UnderWay {
+			migrations = append(migrations, i)
+		}
 	}
-	return &plan.Plan{Origin: p.Origin, Actions: p.Actions, Dependencies: dependencies, Reasons: p.Reasons}, nil
+	for _, i := range slices.Backward(p.inOrder(migrations)) {
+		a := p.named(i)
+		if index, found := vms.byName.Lookup(a.VM); found {
+			if vm := &start.VMs[index]; vm.State == Running && vm.Node == a.To && vm.MovingTo == "" {
+				vm.Node, stillDone[i] = a.From, false
+			}
+		}
+	}
+	dependencies, err := p.judgeRest(start, stillDone, o)
+	for i, awaited := range dependencies {
+		if done[i] && slices.ContainsFunc(awaited, func(k int) bool { return !done[k] }) {
+			return nil, false // no safe run of the plan gets to where this one is
+		}
+	}
+	return dependencies, err == nil
 }
 
 // Reached returns a cluster once the actions with these indexes have finished,

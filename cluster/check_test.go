@@ -117,6 +117,23 @@ func TestResumingWhetherOrNotTheFileShowsIt(t *testing.T) {
 	assert.ErrorAs(t, err, new(*cluster.StaleError))
 }
 
+func TestResumingMayUndoWhatThePlanMendedOnItsWay(t *testing.T) {
+	const text = `nodes: {n1: {cpu: 8, mem: 8G}, n2: {cpu: 8, mem: 8G}}
+vms: {a: {node: n1, cpu: 1, mem: 1G}, b: {node: n1, cpu: 1, mem: 1G}}
+rules: [{spread: [a, b]}]`
+	p := savedDrain(t, text)
+	first := slices.IndexFunc(p.Actions, func(a plan.Action) bool { return a.Start == 0 })
+	c := clusterOf(t, text)
+	for _, now := range []*cluster.Cluster{c, p.Reached(c, []int{first})} {
+		_, err := p.Check(now, []int{first}, cluster.Options{})
+		require.NoError(t, err)
+		now.Nodes[1].State = cluster.Cordoned
+		_, err = p.Check(now, []int{first}, cluster.Options{})
+		require.ErrorAs(t, err, new(*cluster.StaleError))
+		now.Nodes[1].State = cluster.Up
+	}
+}
+
 func TestAMigrationUnderWayMayHaveEnded(t *testing.T) {
 	moving := edited(t, chain, "b: {node: n2", "b: {node: n2, movingTo: n3")
 	p := savedDrain(t, moving)

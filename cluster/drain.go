@@ -103,6 +103,8 @@ func (p *problem) drainWithCare(ctx context.Context, job DrainJob, nodes []model
 	case refusal.Proved() && p.nodesIn(Standby) == nil:
 	case most.Bound[0] > 0:
 		refusal.Err = &solver.InfeasibleError{}
+	case ctx.Err() != nil: // and so the VMs that stay may only have lacked the time
+		return nil, refusal
 	default: // only the whole search can tell
 		whole := p.drainingAll(nodes)
 		whole.hint = solver.HostsAfter(most.Plan)

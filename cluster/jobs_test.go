@@ -1,6 +1,7 @@
 package cluster_test
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"testing"
@@ -152,6 +153,12 @@ func TestStatus(t *testing.T) {
 	}, r.Broken)
 }
 
+func TestABrokenSpreadNamesItsZone(t *testing.T) {
+	r, err := cluster.Status(t.Context(), clusterOf(t, edited(t, three, "rack: y", "rack: x")+"- {spread: '*', across: rack, name: apart}"), cluster.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"the rule apart (line 10) is broken: b, c run in rack=x"}, r.Broken)
+}
+
 func TestRepair(t *testing.T) {
 	const n1 = "n1: {cpu: 8, mem: 32G"
 	for name, c := range map[string]struct {
@@ -282,6 +289,28 @@ func TestSolveDoesAllOrNothing(t *testing.T) {
 	var refusal *cluster.Refusal
 	require.ErrorAs(t, err, &refusal)
 	assert.ElementsMatch(t, []string{"the rule {spread: [a, b]} (line 10)", "the rule {fence: a, nodes: n1} (line 11)", "b is pinned"}, refusal.Conflict)
+}
+
+func TestSolveMayTradeWithAnOverloadedNode(t *testing.T) {
+	r, err := cluster.Solve(t.Context(), clusterOf(t, `nodes: {n1: {cpu: 8, mem: 4G}, n2: {cpu: 8, mem: 8G}}
+vms: {big: {node: n1, cpu: 1, mem: 5G}, small: {node: n2, cpu: 1, mem: 1G}}
+rules: [{fence: small, nodes: n1}]`), cluster.SolveJob{}, cluster.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"migrate big n1 n2", "migrate small n2 n1"}, steps(r))
+}
+
+func TestAJobWithNoTimeClaimsNothing(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err := cluster.Drain(ctx, clusterOf(t, three), cluster.DrainJob{Nodes: cluster.Selection{"n1"}}, cluster.Options{})
+	var refusal *cluster.Refusal
+	require.ErrorAs(t, err, &refusal)
+	assert.False(t, refusal.Proved())
+	assert.Empty(t, refusal.Stuck)
+
+	r, err := cluster.Repair(ctx, clusterOf(t, edited(t, three, "node: n1", "state: pending")), cluster.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"a is pending, and cannot start: no way was found to n1, n2, n3 within the time and the limits"}, r.Unresolved)
 }
 
 func TestEveryConstraintCanBeARule(t *testing.T) {

@@ -62,11 +62,23 @@ func (job SolveJob) promise(p *problem) error {
 			p.add(constraint.Ban(vm, n), p.stateOf(n))
 		}
 	}
-	p.eachOverload(p.add)
+	p.endOverloads()
 	for _, c := range p.clauses {
 		if c.weight == 0 && (asksForChange(c.Constraint) || c.Check(p.start) != nil) {
 			p.addFrom(c.atEnd(), source{rule: c.rule})
 		}
 	}
 	return nil
+}
+
+// endOverloads also lets an overloaded node take VMs once it has room, which a trade needs.
+func (p *problem) endOverloads() {
+	p.dropConstraints(func(c constraint.Constraint) bool {
+		_, allows := c.(constraint.AllowOverloadRule)
+		return allows
+	})
+	if nodes := p.nodesIn(Unreachable); nodes != nil {
+		p.add(constraint.AllowOverload(nodes...), "nothing leaves an unreachable node")
+	}
+	p.eachOverload(p.add) // which any plan would end now, but so the reasons are in the cluster's words
 }

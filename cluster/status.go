@@ -1,8 +1,10 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -172,7 +174,7 @@ func (p *problem) brokenRules(t *plan.Timeline) (faults []string) {
 			}
 			if err := c.atEnd().Check(t); err != nil {
 				if more++; cause == nil {
-					cause = err
+					cause = cmp.Or(p.crowdedZone(c, t), err)
 				}
 			}
 		}
@@ -187,4 +189,26 @@ func (p *problem) brokenRules(t *plan.Timeline) (faults []string) {
 		faults = append(faults, text)
 	}
 	return faults
+}
+
+// crowdedZone words a spread across a label by that label, which its constraint does not know.
+func (p *problem) crowdedZone(c clause, t *plan.Timeline) error {
+	spread, ok := c.Constraint.(constraint.SpreadAcrossRule)
+	if !ok || c.rule.Across == "" {
+		return nil
+	}
+	inZone := map[string][]model.VM{}
+	for _, vm := range spread.VMs.Elements() {
+		if host, runs := t.Host(vm); runs {
+			if zone, labelled := p.node(host).Labels[c.rule.Across]; labelled {
+				inZone[zone] = append(inZone[zone], vm)
+			}
+		}
+	}
+	for _, zone := range slices.Sorted(maps.Keys(inZone)) {
+		if int64(len(inZone[zone])) > spread.Max {
+			return fmt.Errorf("%s run in %s=%s", constraint.ListVMs(p.Model, inZone[zone]), c.rule.Across, zone)
+		}
+	}
+	return nil
 }

@@ -52,6 +52,9 @@ const (
 	otherEffort  = 3
 )
 
+// unexplained stands for a deadlock, a limit on time, or a search that ended too soon.
+var unexplained = obstacle{what: "no way was found to %s within the time and the limits"}
+
 // inquiry finds what stops VMs in the cluster that a plan leaves.
 type inquiry struct {
 	*problem
@@ -181,14 +184,14 @@ func (q *inquiry) obstacleAt(vm model.VM, n model.Node, rules []int, enough floa
 		return found[0], false
 	}
 	if len(rules) > 0 && q.trials <= 0 {
-		return append(found, obstacle{what: "no way was found to %s"})[0], false
+		return append(found, unexplained)[0], false
 	}
 	for _, s := range q.brokenBy(vm, n, rules) {
 		text := s.String()
 		found = append(found, obstacle{strings.ReplaceAll(text, "%", "%%") + " bars %s", "relax " + text, ruleEffort})
 	}
 	if found == nil {
-		return obstacle{what: "no safe order of moves within the limits takes it to %s"}, false
+		return unexplained, false
 	}
 	return found[0], len(found) == 1
 }
