@@ -257,3 +257,40 @@ func TestATokenInTheFileIsRefusedAndNotRepeated(t *testing.T) {
 	assert.Contains(t, string(output), `"token"`)
 	assert.NotContains(t, string(output), sim.Secret)
 }
+
+func TestANightlyBalanceKeepsTheFilesRules(t *testing.T) {
+	w := shop()
+	w.Guest(102).Tags, w.Guest(103).Tags = "home", "home"
+	o := newOperator(t, w, restarts+"rules:\n  - {fence: tag.home=yes, nodes: pve1}")
+	o.run(0, "balance cluster.yaml --above 80% --output calm.json")
+	o.run(0, "apply cluster.yaml calm.json --yes")
+	require.Zero(t, o.server.Counts().Writes)
+
+	o.run(0, "balance cluster.yaml --by usage.mem --output plan.json")
+	o.run(0, "apply cluster.yaml plan.json --yes")
+	guests, _ := o.runningOn()
+	assert.Subset(t, guests["pve1"], []int{102, 103})
+	assert.LessOrEqual(t, len(guests["pve1"]), 3)
+}
+
+func TestRepairEmptiesANodeInMaintenanceOfWhatHADoesNotMove(t *testing.T) {
+	w := shop()
+	w.Node("pve1").Maintenance = true
+	o := newOperator(t, w, restarts)
+	o.run(0, "repair cluster.yaml --output plan.json")
+	o.run(0, "apply cluster.yaml plan.json --yes")
+	_, migrations := o.runningOn()
+	assert.Len(t, migrations, 2)
+	assert.Contains(t, migrations, "102 pve1>pve3")
+}
+
+func TestARollNeedsACommandAndKeepsTheQuorum(t *testing.T) {
+	o := newOperator(t, shop(), restarts)
+	o.run(0, "roll cluster.yaml --parallel max --output plan.json")
+	o.run(1, "apply cluster.yaml plan.json --yes")
+	require.Zero(t, o.server.Counts().Writes)
+	assert.Equal(t, 3, strings.Count(o.run(0, "apply cluster.yaml plan.json --yes -- reseat --version"), "reseat version"))
+
+	o.server.With(func(w *sim.World) { w.Node("pve2").Offline = true })
+	assert.Contains(t, o.run(3, "roll cluster.yaml pve1"), "quorum")
+}

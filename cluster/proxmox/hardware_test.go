@@ -1,6 +1,7 @@
 package proxmox
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -134,4 +135,16 @@ func TestLocalDisksTakeTimeAndRoom(t *testing.T) {
 	for i, want := range []int64{copied, 11 * cluster.GiB, cluster.TiB} {
 		assert.Equal(t, want, c.Nodes[i].Capacity.Of("disk/lvm"))
 	}
+}
+
+func TestLocalStoragesLeaveRoomForOtherResources(t *testing.T) {
+	w := world()
+	for i := range maxDiskResources + 1 {
+		name := fmt.Sprint("ssd.", i)
+		w.Storages = append(w.Storages, &sim.Storage{Name: name, Type: "dir"})
+		w.Guests = append(w.Guests, &sim.Guest{ID: 100 + i, Name: name, Node: "a", Mem: sim.GiB, Config: sim.Object{"scsi0": name + ":disk,size=1G"}})
+	}
+	c := read(t, w, Settings{})
+	assert.Contains(t, c.Resources, "disk/ssd/0")
+	assert.Equal(t, map[string]string{"ssd.50": "it has a local disk, and reseat counts the room on only 50 local storages"}, pinsOf(c))
 }

@@ -200,3 +200,23 @@ func TestGivingUpLeavesTheOutcomeUnknown(t *testing.T) {
 	defer cancel()
 	require.ErrorIs(t, p.Do(ctx, toB("vm:100"), func(cluster.Progress) { cancel() }), plan.ErrOutcomeUnknown)
 }
+
+func TestHAMayHaveOtherPlansOrGiveUp(t *testing.T) {
+	w := managed(2)
+	w.WorkerDelay = 1000
+	w.Queue(101, "c")
+	p, server := connect(t, w, Settings{})
+	require.EqualError(t, p.Do(t.Context(), toB("vm:101"), quietly), "HA is moving it to c")
+	err := p.Do(t.Context(), toB("vm:100"), func(progress cluster.Progress) {
+		if progress.Note == "waiting for HA" {
+			server.With((*sim.World).Forget)
+		}
+	})
+	require.ErrorContains(t, err, "HA gave the migration up")
+}
+
+func TestATargetThatDiesFailsTheMigration(t *testing.T) {
+	p, server := connect(t, world(&sim.Guest{}), Settings{})
+	before(server, "/migrate", func(w *sim.World) { w.Node("b").Offline = true })
+	require.ErrorContains(t, p.Do(t.Context(), toB("vm:100"), quietly), "Can't connect to destination")
+}

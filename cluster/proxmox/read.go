@@ -179,13 +179,11 @@ func (p *Platform) readConfigs(ctx context.Context, s *survey) error {
 			return nil
 		}
 		err := p.readConfig(ctx, s, g)
-		switch {
-		case !isLocal(err):
-			return err
-		case g.MovingTo == "": // else it has just arrived
+		if isLocal(err) {
 			g.pin("its configuration cannot be read: %v", err)
+			return nil
 		}
-		return nil
+		return err
 	})
 }
 

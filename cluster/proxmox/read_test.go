@@ -160,7 +160,7 @@ func TestAMigrationUnderWayOccupiesBothNodes(t *testing.T) {
 	w.Held = true
 	w.Migrate(100, "b")
 	w.Migrate(101, "c")
-	p, _ := connect(t, w, Settings{RestartContainers: true})
+	p, _ := connect(t, w, Settings{})
 	for _, nodes := range [][]string{nil, {"a"}} {
 		c, err := p.Read(t.Context(), nodes...)
 		require.NoError(t, err)
@@ -275,4 +275,37 @@ func BenchmarkRead(b *testing.B) {
 	}
 	b.ReportMetric(float64(server.Counts().Requests/b.N), "requests/op")
 	b.ReportMetric(float64(server.Counts().MostAtOnce), "at-once")
+}
+
+func TestAMigrationCountsBeforeItsGuestIsLocked(t *testing.T) {
+	for name, start := range map[string]func(*sim.World){
+		"in HA's queue":     func(w *sim.World) { w.Queue(100, "b") },
+		"with an empty log": func(w *sim.World) { w.Begin(100, "b") },
+	} {
+		w := managed(1)
+		w.Held, w.WorkerDelay = true, 1000
+		p, server := connect(t, w, Settings{})
+		before(server, "/a/tasks", start)
+		c, err := p.Read(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, []any{"b", false}, []any{c.VMs[0].MovingTo, c.VMs[0].Pinned}, name)
+	}
+}
+
+func TestAGuestThatLeavesTheClusterIsPinned(t *testing.T) {
+	w := world(&sim.Guest{})
+	w.Held = true
+	w.Migrate(100, "c")
+	w.Nodes = w.Nodes[:2]
+	assert.Equal(t, map[string]string{"g0": "it is migrating to c, which is not in this cluster"}, pinsOf(read(t, w, Settings{})))
+}
+
+func TestAGuestThatIsNewIsSeenOnItsNode(t *testing.T) {
+	p, server := connect(t, world(&sim.Guest{Name: "web"}), Settings{})
+	_, err := p.Read(t.Context())
+	require.NoError(t, err)
+	server.With(func(w *sim.World) { w.Guests = append(w.Guests, &sim.Guest{ID: 200, Name: "web", Node: "b"}) })
+	c, err := p.Read(t.Context(), "b")
+	require.NoError(t, err)
+	assert.Equal(t, cluster.Running, vmNamed(t, c, "web@200").State)
 }

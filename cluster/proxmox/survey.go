@@ -63,9 +63,9 @@ func (g *guest) managed() bool {
 	return g.haState != "" && g.haState != "ignored" && g.haState != "ignore"
 }
 
-// pin keeps the first reason that it is given.
+// pin keeps the first reason that it is given. A guest that is moving is past pinning.
 func (g *guest) pin(format string, args ...any) {
-	if !g.Pinned && g.running() {
+	if !g.Pinned && g.running() && g.MovingTo == "" {
 		g.Pinned, g.PinReason = true, fmt.Sprintf(format, args...)
 	}
 }
@@ -215,7 +215,6 @@ func (s *survey) pinIfBusy(g *guest) {
 		}
 	case g.managed() && !n.reachable():
 		g.pin("HA restarts it if its node has died")
-	case g.MovingTo != "":
 	case g.Paused:
 		g.pin("it is paused")
 	case g.lock != "":

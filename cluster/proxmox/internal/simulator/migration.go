@@ -35,6 +35,20 @@ func (w *World) Migrate(id int, target string) {
 	}
 }
 
+// Queue has the HA manager take up a migration, for which it has no worker yet.
+func (w *World) Queue(id int, target string) { w.take(&command{guest: w.Guest(id), target: target}) }
+
+// Forget has the HA manager give up what it has not begun.
+func (w *World) Forget() {
+	for _, c := range w.commands {
+		*c.guest.HA = Service{}
+	}
+	w.commands = nil
+}
+
+// Begin starts a migration as an administrator would. Only its task shows it so far.
+func (w *World) Begin(id int, target string) { w.begin(w.Guest(id), target, true) }
+
 // Settle lets everything that is under way end, unless it is held.
 func (w *World) Settle() {
 	for range w.HADelay + w.WorkerDelay + 2*stepEnd {
