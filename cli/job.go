@@ -46,10 +46,15 @@ type jobRun struct {
 
 const jobExitCodes = "Exit codes: 0 a plan; 1 bad input or usage; 3 no plan exists; 4 undecided."
 
+func (a *app) newJobRun(cmd *cobra.Command, f *solveFlags) *jobRun {
+	r := &jobRun{app: a, solveFlags: f, cmd: cmd, files: 1}
+	r.encode, r.show = printJSON, func(p *page, result *cluster.Result) { p.result(r.cluster, result) }
+	return r
+}
+
 // jobCommand gives a command the flags of a job, and has it run that job.
 func (a *app) jobCommand(cmd *cobra.Command, do jobFunc) *jobRun {
-	r := &jobRun{app: a, cmd: cmd, files: 1, solveFlags: &solveFlags{questionFlags: addLimitFlags(cmd)}}
-	r.encode, r.show = printJSON, func(p *page, result *cluster.Result) { p.result(r.cluster, result) }
+	r := a.newJobRun(cmd, &solveFlags{questionFlags: addLimitFlags(cmd)})
 	r.addSearchFlags(cmd)
 	r.addResultFlags(cmd)
 	addJSONFlags(cmd, &r.json, &r.all)

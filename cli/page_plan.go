@@ -12,7 +12,7 @@ import (
 )
 
 // result adds a job's plan, the loads before and after it, and what it leaves broken.
-func (p *page) result(c *cluster.Cluster, r *cluster.Result) *page {
+func (p *page) result(c *cluster.Cluster, r *cluster.Result) {
 	p.actions(c, r.Actions)
 	if len(r.Actions) > 0 {
 		p.loadsBeforeAndAfter(r)
@@ -23,7 +23,6 @@ func (p *page) result(c *cluster.Cluster, r *cluster.Result) *page {
 		notes = append(slices.Clip(notes), "the search was cut short: this is the best plan that it found")
 	}
 	p.list("Notes", notes)
-	return p
 }
 
 // actions adds a summary of a plan, and its table.

@@ -124,7 +124,8 @@ func (a *app) solve(cmd *cobra.Command, path string, f *solveFlags) error {
 
 // solveCluster is solve for a cluster file.
 func (a *app) solveCluster(cmd *cobra.Command, in *input, f *solveFlags, began time.Time) (err error) {
-	r := &jobRun{app: a, solveFlags: f, cmd: cmd, in: in, all: true}
+	r := a.newJobRun(cmd, f)
+	r.in, r.all = in, true
 	if r.cluster, err = a.clusterOf(cmd, in); err != nil {
 		return err
 	}

@@ -2,6 +2,8 @@ package cluster
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 )
 
@@ -59,7 +61,8 @@ func (c *Cluster) FormatSize(vm *VM) string {
 			parts = append(parts, RoundBytes(amount)+" "+resource)
 		}
 	}
-	if vm.LocalDisk > 0 {
+	// A platform may count the same disk as a resource too.
+	if vm.LocalDisk > 0 && !slices.Contains(slices.Collect(maps.Values(vm.Size.Other)), vm.LocalDisk) {
 		parts = append(parts, RoundBytes(vm.LocalDisk)+" local disk")
 	}
 	return strings.Join(parts, ", ")

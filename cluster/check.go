@@ -229,19 +229,8 @@ func (r *recheck) carryOver() error {
 }
 
 func (r *recheck) translate(index int) (a plan.Action, err error) {
-	was := r.old.Origin
-	node := func(n *model.Node) {
-		name, found := was.NodeName(*n), false
-		if *n, found = r.nodes.find(name); !found {
-			err = fmt.Errorf("%s is no longer in the cluster", name)
-		}
-	}
-	vm := func(vm *model.VM) {
-		name, found := was.VMName(*vm), false
-		if *vm, found = r.vms.find(name); !found {
-			err = fmt.Errorf("%s is no longer in the cluster", name)
-		}
-	}
+	node := func(n *model.Node) { err = cmp.Or(err, carry(n, r.old.Origin.NodeName, r.nodes)) }
+	vm := func(vm *model.VM) { err = cmp.Or(err, carry(vm, r.old.Origin.VMName, r.vms)) }
 	a = r.old.Actions[index]
 	switch a.Kind {
 	case plan.MigrateVM, plan.SuspendVM, plan.ResumeVM:
@@ -263,6 +252,16 @@ func (r *recheck) translate(index int) (a plan.Action, err error) {
 		}
 	}
 	return a, err
+}
+
+// carry replaces an id of the plan by the one that its name has today.
+func carry[E model.Element](e *E, name func(E) string, today *catalog[E]) error {
+	id, found := today.find(name(*e))
+	if !found {
+		return fmt.Errorf("%s is no longer in the cluster", name(*e))
+	}
+	*e = id
+	return nil
 }
 
 // admit makes sure that a VM's first action still suits it. The action keeps its

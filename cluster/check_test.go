@@ -108,7 +108,7 @@ func TestResumingWhetherOrNotTheFileShowsIt(t *testing.T) {
 		edited(t, chain, "b: {node: n2", "b: {node: n3, state: stopped"),
 	} {
 		_, err := p.Check(clusterOf(t, text), finished, cluster.Options{})
-		assert.NoError(t, err, text)
+		require.NoError(t, err, text)
 	}
 
 	live := clusterOf(t, chain)

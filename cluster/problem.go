@@ -294,7 +294,7 @@ func (p *problem) bindVMs() {
 
 func (vm *VM) pin() string {
 	if vm.PinReason != "" {
-		return fmt.Sprintf("%s is pinned (%s)", vm.Name, vm.PinReason)
+		return fmt.Sprintf("%s is pinned: %s", vm.Name, vm.PinReason)
 	}
 	return vm.Name + " is pinned"
 }

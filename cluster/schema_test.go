@@ -44,7 +44,7 @@ func TestExamplesFitTheSchema(t *testing.T) {
 		}
 	}
 	for name, text := range examples {
-		assert.NoError(t, schemaFault(t, text), name)
+		require.NoError(t, schemaFault(t, text), name)
 		if !strings.Contains(text, "source:") {
 			_, err := cluster.Status(t.Context(), clusterOf(t, text), cluster.Options{})
 			assert.NoError(t, err, name)
@@ -56,7 +56,7 @@ func TestSchemaRefusesCommonSlips(t *testing.T) {
 	require.NoError(t, schemaFault(t, small))
 	for _, slip := range [][]string{
 		{"vms:", "vm:"}, {"mem: 4GiB", "mem: 4096"}, {"cpu: 2", "cpu: 2, pined: true"}, {"32GiB}", "32GiB, state: cordon}"},
-		{"spread", "ban"}, {"web-*", "web-*, accross: rack"}, {"web-*", "[]"},
+		{"spread", "ban"}, {"web-*", "web-*, zone: rack"}, {"web-*", "[]"},
 	} {
 		assert.Error(t, schemaFault(t, edited(t, small, slip...)), slip[1])
 	}

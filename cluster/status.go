@@ -164,11 +164,11 @@ func (p *problem) amount(resource string, amount int64) string {
 
 // brokenRules has one sentence for a rule, however many of its clauses are broken.
 func (p *problem) brokenRules(t *plan.Timeline) (faults []string) {
-	for first, end := 0, 0; first < len(p.clauses); first = end {
+	for next := 0; next < len(p.clauses); {
 		var cause error
-		rule, more := p.clauses[first].rule, -1
-		for end = first; end < len(p.clauses) && p.clauses[end].rule == rule; end++ {
-			c := p.clauses[end]
+		rule, more := p.clauses[next].rule, -1
+		for ; next < len(p.clauses) && p.clauses[next].rule == rule; next++ {
+			c := p.clauses[next]
 			if c.Check(t) == nil {
 				continue
 			}

@@ -108,7 +108,7 @@ func (q *inquiry) explain(id model.VM, open func(model.VM, model.Node) bool) (wh
 	case runs && q.node(host).State == Unreachable:
 		return q.stateOf(host), ""
 	case vm.Pinned && vm.State == Running && vm.PinReason != "":
-		return "it is pinned (" + vm.PinReason + ")", "lift that, or stop it"
+		return "it is pinned: " + vm.PinReason, "unpin it, if that reason can go, or to stop it"
 	case vm.Pinned && vm.State == Running:
 		return "it is pinned", "unpin it"
 	case runs && q.options.MaxMoves != nil && q.moves >= *q.options.MaxMoves:

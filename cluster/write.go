@@ -153,7 +153,7 @@ func (c *Cluster) vmLine(vm VM) string {
 }
 
 func (r Rule) entry() (e entry) {
-	if fields := jsontext.Value(slices.Clone(r.Fields)); len(fields) > 0 {
+	if fields := slices.Clone(r.Fields); len(fields) > 0 {
 		// JSON is YAML. Text that is not JSON stays as it is, for the reader to refuse.
 		_ = fields.Format(jsontext.SpaceAfterColon(true), jsontext.SpaceAfterComma(true))
 		e = entry{strings.TrimSuffix(strings.TrimPrefix(string(fields), "{"), "}")}
