@@ -38,7 +38,7 @@ func (a *app) importCommand() *cobra.Command {
 			return nil
 		},
 	}
-	var options importer.Options
+	options := importer.Options{Listings: a.plugins.Listings}
 	cmd.Flags().BoolVar(&options.RestartContainers, "restart-containers", false, "let the containers that pvesh lists move, which restarts them")
 	output := cmd.Flags().StringP("output", "o", standardStream, "write the cluster file to `FILE`")
 

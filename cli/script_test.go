@@ -12,11 +12,12 @@ import (
 
 	"github.com/reseat-go/reseat/balancer/service"
 	"github.com/reseat-go/reseat/cli"
+	"github.com/reseat-go/reseat/cluster/proxmox"
 )
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
-		"reseat": func() { cli.Main(service.Plugin()) },
+		"reseat": func() { cli.Main(service.Plugin(), proxmox.Plugin()) },
 	})
 }
 

@@ -20,6 +20,7 @@ type Plugin struct {
 	Bindings []inject.Binding
 	Calls    []script.Call
 	Sources  []cluster.Source
+	Listings []cluster.Listing // for the import command
 }
 
 // Constraint returns the plugin of the constraint C, whose JSON has that id and those fields.
@@ -57,6 +58,7 @@ func Join(plugins ...Plugin) Plugin {
 		all.Bindings = append(all.Bindings, p.Bindings...)
 		all.Calls = append(all.Calls, p.Calls...)
 		all.Sources = append(all.Sources, p.Sources...)
+		all.Listings = append(all.Listings, p.Listings...)
 	}
 	return all
 }

@@ -1,11 +1,12 @@
 // Package importer makes a cluster of an inventory: tables of nodes and of VMs in
-// CSV files or workbooks, an export of RVTools, or Proxmox's list of resources.
+// CSV files or workbooks, an export of RVTools, or a platform's own listing.
 //
 // What can be read in two ways is refused, with the place and the remedy.
 package importer
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,7 +14,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/reseat-go/reseat/cluster"
-	"github.com/reseat-go/reseat/cluster/proxmox"
 	"github.com/reseat-go/reseat/internal/plaintext"
 )
 
@@ -45,7 +45,9 @@ func ReadFile(name string, r io.Reader) (File, error) {
 
 // Options are the choices that an inventory leaves open.
 type Options struct {
-	// RestartContainers lets Proxmox's containers move, which stops them for a while.
+	// Listings are tried in turn on a file of JSON. One is proxmox.ReadResources.
+	Listings []cluster.Listing
+	// RestartContainers lets a listing's containers move, which stops them for a while.
 	RestartContainers bool
 }
 
@@ -59,7 +61,7 @@ type Result struct {
 // Import returns the cluster that some files describe together, in any order.
 func Import(files []File, options Options) (*Result, error) {
 	if len(files) == 1 && files[0].isJSON() {
-		return importResources(files[0], options)
+		return importListing(files[0], options)
 	}
 	var sheets []sheet
 	for _, f := range files {
@@ -72,20 +74,26 @@ func Import(files []File, options Options) (*Result, error) {
 	return importSheets(sheets)
 }
 
-func importResources(f File, options Options) (*Result, error) {
-	c, err := proxmox.ReadResources(bytes.NewReader(f.Content), proxmox.Settings{RestartContainers: options.RestartContainers})
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", f.Name, err)
+func importListing(f File, options Options) (*Result, error) {
+	var refusals []error
+	for _, read := range options.Listings {
+		c, err := read(bytes.NewReader(f.Content), options.RestartContainers)
+		if err == nil {
+			return &Result{c, []string{f.Name + " lists the nodes and the guests."}}, nil
+		}
+		refusals = append(refusals, err)
 	}
-	return &Result{c, []string{f.Name + " lists the resources of a Proxmox cluster."}}, nil
+	return nil, fmt.Errorf("%s: %w", f.Name, cmp.Or(errors.Join(refusals...), errNoListing))
 }
+
+var errNoListing = errors.New("it is JSON, and this build of reseat has no platform that reads it")
 
 func (f File) sheets() ([]sheet, error) {
 	switch text := bytes.TrimSpace(f.Content); {
 	case f.isWorkbook():
 		return readWorkbook(f)
 	case f.isJSON():
-		return nil, errors.New("a list from Proxmox is a whole cluster: give it alone")
+		return nil, errors.New("a listing in JSON is a whole cluster: give it alone")
 	case bytes.HasPrefix(text, []byte("┌")):
 		return nil, errors.New("this is the table that pvesh draws: run it with --output-format json")
 	case !utf8.Valid(text) || slices.Contains(text, 0):

@@ -204,6 +204,11 @@ func TestStatesPinsAndTemplates(t *testing.T) {
 	}, c.Notes)
 }
 
+func TestJSONNeedsAPlatformToReadIt(t *testing.T) {
+	_, err := load(`[{"type":"node"}]`)
+	require.EqualError(t, err, "1: it is JSON, and this build of reseat has no platform that reads it")
+}
+
 type endless struct{}
 
 func (endless) Read(p []byte) (int, error) { return len(p), nil }

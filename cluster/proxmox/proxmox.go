@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/reseat-go/reseat/cluster"
 	"github.com/reseat-go/reseat/plugin"
 )
 
@@ -60,9 +61,12 @@ func New(settings Settings, dir, token string) (*Platform, error) {
 	return &Platform{settings: settings, api: api, interval: 2 * time.Second, patience: 2 * time.Minute}, nil
 }
 
-// Plugin returns the source "proxmox" of cluster files, whose token is in [TokenVariable].
+// Plugin returns the source "proxmox" of cluster files, whose token is in
+// [TokenVariable], and has the import command take what [ReadResources] does.
 func Plugin() plugin.Plugin {
-	return plugin.Source("proxmox", func(settings Settings, dir string) (*Platform, error) {
+	p := plugin.Source("proxmox", func(settings Settings, dir string) (*Platform, error) {
 		return New(settings, dir, os.Getenv(TokenVariable))
 	})
+	p.Listings = []cluster.Listing{ReadResources}
+	return p
 }

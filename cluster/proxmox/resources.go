@@ -76,8 +76,7 @@ func (r resource) guest() *guest {
 //	pvesh get /cluster/resources --output-format json
 //
 // That tells nothing of HA rules, disks or devices, which [Platform.Read] heeds.
-// Of the settings, only RestartContainers counts.
-func ReadResources(r io.Reader, settings Settings) (*cluster.Cluster, error) {
+func ReadResources(r io.Reader, restartContainers bool) (*cluster.Cluster, error) {
 	var content json.RawMessage
 	decoder := json.NewDecoder(r)
 	if err := decoder.Decode(&content); err != nil {
@@ -97,7 +96,7 @@ func ReadResources(r io.Reader, settings Settings) (*cluster.Cluster, error) {
 		return nil, fmt.Errorf("this is not the list that `pvesh get /cluster/resources --output-format json` writes: %w", err)
 	}
 
-	s := newSurvey(resources, settings)
+	s := newSurvey(resources, Settings{RestartContainers: restartContainers})
 	if err := s.checkListing(); err != nil {
 		return nil, err
 	}

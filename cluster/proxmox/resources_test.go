@@ -27,7 +27,7 @@ const listing = `[
 
 func TestReadResources(t *testing.T) {
 	for _, content := range []string{listing, `{"data":` + listing + "}\n"} {
-		c, err := ReadResources(strings.NewReader(content), Settings{})
+		c, err := ReadResources(strings.NewReader(content), false)
 		require.NoError(t, err)
 		assert.Equal(t, []cluster.NodeState{cluster.Up, cluster.Cordoned, cluster.Unreachable, cluster.Maintenance}, statesOf(c))
 		assert.Equal(t, 3, c.Quorum)
@@ -53,7 +53,7 @@ func TestReadResourcesRefusesWhatIsNotTheWholeList(t *testing.T) {
 		strings.Replace(listing, `"vmid":101`, `"vmid":100`, 1): "is not its own",
 		strings.Replace(listing, `101,"node":"b"`, `101,"node":"absent"`, 1): "which the list lacks",
 	} {
-		_, err := ReadResources(strings.NewReader(content), Settings{})
+		_, err := ReadResources(strings.NewReader(content), false)
 		require.ErrorContains(t, err, want)
 	}
 }
