@@ -150,7 +150,7 @@ func (r *jobRun) deliver(result *cluster.Result, err error) error {
 	case refused && r.json:
 		err = r.encode(out, planJSON{Unresolved: refusalSentences(refusal), Stuck: refusal.Stuck})
 	case refused:
-		page := newPage(r.all).refusal(refusal)
+		page := newPage(r.all).refusal(refusal, r.cmd.Flags().Lookup("partial") != nil)
 		page.list("Notes", r.cluster.Notes) // such as why a node is unreachable
 		err = page.print(out)
 	case r.json:

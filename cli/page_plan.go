@@ -90,7 +90,7 @@ func planSummary(c *cluster.Cluster, actions []cluster.Action, vms map[string]*c
 }
 
 // refusal adds why a job has no plan.
-func (p *page) refusal(r *cluster.Refusal) *page {
+func (p *page) refusal(r *cluster.Refusal, hasPartial bool) *page {
 	p.linef("%s", r.Reason)
 	p.items(r.Conflict)
 	shown := p.shown(len(r.Stuck), listedSentences)
@@ -102,7 +102,7 @@ func (p *page) refusal(r *cluster.Refusal) *page {
 		}
 	}
 	p.more(len(r.Stuck) - shown)
-	if len(r.Stuck) > 0 {
+	if len(r.Stuck) > 0 && hasPartial {
 		p.paragraph()
 		p.linef("--partial moves the VMs that can leave.")
 	}

@@ -104,6 +104,10 @@ func TestQualityOfFit(t *testing.T) {
 	moving, err := cluster.Fit(t.Context(), c, largeVM, cluster.Options{Limits: cluster.Limits{MaxMoves: new(int64(10))}})
 	require.NoError(t, err)
 	assert.GreaterOrEqual(t, moving.Count-still.Count, 10)
+
+	small, err := cluster.Fit(t.Context(), c, cluster.FitJob{VM: cluster.Size{Mem: cluster.GiB}}, cluster.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, 512, small.Count-small.WithFailover.Count, "the room of the largest node, and no more")
 }
 
 func TestQualityOfRoll(t *testing.T) {

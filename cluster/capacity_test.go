@@ -210,12 +210,13 @@ func TestConsolidate(t *testing.T) {
 		noFailover bool
 		off        string
 	}{
-		"keeps the node with the most VMs": {quiet, true, "a c d"},
-		"keeps a second for failover":      {quiet, false, "a d"},
-		"keeps the quorum":                 {quiet + "quorum: 3", true, "d"},
-		"keeps a pinned VM's node":         {edited(t, quiet, "a1: {", "a1: {pinned: true, "), true, "b c d"},
-		"leaves a cordoned node alone":     {edited(t, quiet, "d: {", "d: {state: cordoned, "), true, "a c"},
-		"keeps a fenced VM's node":         {quiet + "rules: [{fence: d1, nodes: d}]", true, "a b c"},
+		"keeps the node with the most VMs":   {quiet, true, "a c d"},
+		"keeps a second for failover":        {quiet, false, "a d"},
+		"keeps the quorum":                   {quiet + "quorum: 3", true, "d"},
+		"keeps a pinned VM's node":           {edited(t, quiet, "a1: {", "a1: {pinned: true, "), true, "b c d"},
+		"leaves a cordoned node alone":       {edited(t, quiet, "d: {", "d: {state: cordoned, "), true, "a c"},
+		"keeps one more than a spread needs": {quiet + "rules: [{spread: [b1, c1]}]", false, "d"},
+		"keeps a fenced VM's node":           {quiet + "rules: [{fence: d1, nodes: d}]", true, "a b c"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			made, err := cluster.Consolidate(t.Context(), clusterOf(t, c.text), cluster.ConsolidateJob{NoFailover: c.noFailover}, cluster.Options{})

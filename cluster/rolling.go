@@ -276,7 +276,7 @@ func (r *rolling) even(ctx context.Context) error {
 	if err != nil || len(even.Resources) == 0 {
 		return err
 	}
-	even.Tolerance = min(1, max(DefaultTolerance, r.first.unevenness(even.Resources)))
+	even.Tolerance = min(1, max(DefaultTolerance, r.first.unevenness(even.Resources)/2))
 	p.Objective = constraint.InOrder(constraint.Wishes{}, even, constraint.MinimizeMoves{}, constraint.MinimizeMTTR{})
 	p.holdPower()
 	for _, n := range even.Except.Elements() { // which count in no mean
@@ -302,21 +302,19 @@ func (r *rolling) even(ctx context.Context) error {
 	return r.append(p, solved, nil, lapse{})
 }
 
-// unevenness returns how far from the mean the furthest node that is up starts.
-func (p *problem) unevenness(resources []string) (furthest float64) {
-	up := p.nodesIn(Up)
+// unevenness returns how far apart the loads of the nodes that are up start.
+func (p *problem) unevenness(resources []string) (widest float64) {
 	for _, resource := range resources {
-		var load, capacity int64
-		for _, n := range up {
-			load, capacity = load+p.start.Load(resource, n).Final(), capacity+p.start.Capacity(resource, n)
-		}
-		for _, n := range up {
-			if own := p.start.Capacity(resource, n); own > 0 {
-				furthest = max(furthest, math.Abs(float64(p.start.Load(resource, n).Final())/float64(own)-float64(load)/float64(capacity)))
+		low, high := math.Inf(1), 0.0
+		for _, n := range p.nodesIn(Up) {
+			if capacity := p.start.Capacity(resource, n); capacity > 0 {
+				load := float64(p.start.Load(resource, n).Final()) / float64(capacity)
+				low, high = min(low, load), max(high, load)
 			}
 		}
+		widest = max(widest, high-low)
 	}
-	return furthest
+	return widest
 }
 
 func (r *rolling) rollout(bound int) (*Rollout, error) {

@@ -39,22 +39,34 @@ const scheduleSteps, mendSteps = 12, 60
 // schedule plans just the moves of a draft. Why gives the fact that calls for each.
 func (p *problem) schedule(ctx context.Context, at *placement.Placement, moves []placement.Move, why func(placement.Move) string) (*solver.Result, error) {
 	asked := p.Instance
-	p.dropConstraints(isFailover) // to which the fences below would bar every restart
-	p.hint = make(solver.Hosts, len(moves))
+	p.hint = solver.HostsAfter(p.Baseline())
 	for _, m := range moves {
-		vm, to := at.VMIDs[m.VM], at.NodeIDs[m.To]
-		p.add(constraint.Fence(vm, to), why(m))
-		p.hint[vm] = to
+		p.hint[at.VMIDs[m.VM]] = at.NodeIDs[m.To]
+	}
+	// The fences below would bar every restart, and most rules are about VMs that stay. The check has them all.
+	p.dropConstraints(func(c constraint.Constraint) bool { return isFailover(c) || ignores(c, p.hint) })
+	for _, m := range moves {
+		p.add(constraint.Fence(at.VMIDs[m.VM], at.NodeIDs[m.To]), why(m))
 	}
 	p.add(constraint.MigrationBudget(int64(len(moves)+len(p.UnderWay))), "no other VM moves")
 	solved, err := p.searchBriefly(ctx, scheduleSteps)
-	if err != nil || !slices.ContainsFunc(asked.Constraints, isFailover) {
-		return solved, err
+	if err != nil {
+		return nil, err
 	}
 	if err := constraint.Verify(asked, solved.Plan); err != nil {
 		return nil, &Refusal{Reason: "undecided: " + err.Error(), Err: &solver.UndecidedError{}}
 	}
 	return solved, nil
+}
+
+// ignores reports whether a hard rule can be broken only by other VMs than those that move.
+func ignores(c constraint.Constraint, moving solver.Hosts) bool {
+	scoped, ok := placement.Hard(c).(constraint.Scoped)
+	if !ok {
+		return false
+	}
+	vms, nodes := scoped.Scope()
+	return nodes.Len() == 0 && !slices.ContainsFunc(vms.Elements(), func(vm model.VM) bool { _, moves := moving[vm]; return moves })
 }
 
 // hold keeps a VM where it is for a job's own reasons. Unlike a pinned one, it would restart elsewhere.

@@ -21,34 +21,35 @@ type Consolidation struct {
 
 // Bound returns a number of online nodes that no plan goes below.
 func (c Consolidation) Bound() int {
-	others := -len(c.Candidates)
-	for n := range node(len(c.Start.NodeIDs)) {
-		if c.Start.Online(n) {
-			others++
+	p, search := c.Start, restart.NewSearch(c.Start)
+	guarded := marks(p, slices.Concat(c.Domains...))
+	allGuarded := true
+	for n := range node(len(p.NodeIDs)) {
+		allGuarded = allGuarded && (guarded[n] || !p.Online(n))
+	}
+	others := online(p) - len(c.Candidates)
+	bound := max(c.Quorum, others)
+	for r := range p.Resources {
+		bound = max(bound, others+c.fewestFor(r, search, allGuarded))
+	}
+	for vms, degree := range p.Spreads() {
+		nodes := len(vms) - degree
+		if allGuarded && degree == 0 && slices.ContainsFunc(vms, func(v vm) bool { return !search.Tied(v) }) {
+			nodes++ // for one of them to restart on
 		}
+		bound = max(bound, nodes)
 	}
-	kept := min(max(0, c.Quorum-others), len(c.Candidates))
-	for r := range c.Start.Resources {
-		kept = max(kept, c.fewestFor(r))
-	}
-	return others + kept
+	return min(bound, online(p))
 }
 
 // fewestFor returns how many of the largest candidates it takes to hold what the open nodes
 // hold of a resource. If each one's loss must be survived, that is without the largest.
-func (c Consolidation) fewestFor(r int) int {
-	p := c.Start
+func (c Consolidation) fewestFor(r int, search *restart.Search, allGuarded bool) int {
+	p, candidate := c.Start, marks(c.Start, c.Candidates)
 	holds := func(n node) int64 { return p.Capacity(n)[r] - min(0, p.Free(n)[r]) } // an overload may stay
-	candidate, guarded := marks(p, c.Candidates), make([]bool, len(p.NodeIDs))
-	for _, domain := range c.Domains {
-		for _, n := range domain {
-			guarded[n] = true
-		}
-	}
 	var load, tied, capacity, largest int64
-	search, allGuarded := restart.NewSearch(p), true
 	for n := range p.OpenNodes() {
-		load, allGuarded = load+p.Capacity(n)[r]-p.Free(n)[r], allGuarded && guarded[n]
+		load += p.Capacity(n)[r] - p.Free(n)[r]
 		for _, v := range p.Guests(n) {
 			if search.Tied(v) {
 				tied += p.Size(v)[r]
@@ -155,14 +156,14 @@ func (s *consolidator) keep(order []node, k int) bool {
 			return false
 		}
 		p := s.Start.Clone()
-		stranded, done := s.shutDown(p, rest[spared:])
-		if done {
-			s.offer(p, k)
+		packed, stranded := s.shutDown(p, rest[spared:])
+		if packed != nil {
+			s.offer(packed, k)
 			return true
 		}
-		again := false
+		again, kept := false, slices.Collect(p.OpenNodes())
 		for _, v := range stranded {
-			if !slices.ContainsFunc(slices.Collect(p.OpenNodes()), func(n node) bool { return p.Could(v, n) }) {
+			if !slices.ContainsFunc(kept, func(n node) bool { return p.Could(v, n) }) {
 				s.needed[p.Host(v)], again = true, true
 			}
 		}
@@ -182,32 +183,36 @@ func (s *consolidator) trim(least int) {
 		if !s.best.Online(n) || s.needed[n] {
 			continue
 		}
-		p := s.best.Clone()
 		refused++
-		if _, done := s.shutDown(p, []node{n}); done {
-			s.offer(p, s.kept-1)
+		if packed, _ := s.shutDown(s.best.Clone(), []node{n}); packed != nil {
+			s.offer(packed, s.kept-1)
 			refused = 0
 		}
 	}
 }
 
-// shutDown empties some nodes and switches them off, and then makes the holes that failover needs.
-func (s *consolidator) shutDown(p *placement.Placement, nodes []node) (stranded []vm, done bool) {
+// shutDown switches some nodes off, and returns a copy in which they are empty and the
+// others have the holes that failover needs. That is nil if it finds none.
+func (s *consolidator) shutDown(p *placement.Placement, nodes []node) (_ *placement.Placement, stranded []vm) {
 	for _, n := range nodes {
 		p.SetOnline(n, false)
 	}
 	kept := slices.Collect(p.OpenNodes())
 	if !hasRoom(p, kept, nodes) {
-		return nil, false
+		return nil, nil
 	}
-	// Where two resources both run short, filling nodes one by one wastes one of them.
-	for _, preference := range []placement.Preference{tightest{p, s.scale, kept}, coolest{p, func(vm) [][]node { return [][]node{kept} }}} {
-		_, stranded = p.Evacuate(nodes, s.scale, func([]vm) placement.Preference { return preference })
-		if len(stranded) == 0 {
-			return nil, restart.Mend(s.ctx, p, s.Domains, restart.Means{Home: s.Start.Host, AllOrNothing: true}) == 0
+	// Even loads are the nicer to live with, and waste neither of two scarce resources. But they leave room in small pieces.
+	even, tight := p.Clone(), p.Clone()
+	for _, attempt := range []struct {
+		*placement.Placement
+		placement.Preference
+	}{{even, coolest{even, func(vm) [][]node { return [][]node{kept} }}}, {tight, tightest{tight, s.scale, kept}}} {
+		_, stranded = attempt.Evacuate(nodes, s.scale, func([]vm) placement.Preference { return attempt.Preference })
+		if len(stranded) == 0 && restart.Mend(s.ctx, attempt.Placement, s.Domains, restart.Means{Home: s.Start.Host, AllOrNothing: true}) == 0 {
+			return attempt.Placement, nil
 		}
 	}
-	return stranded, false
+	return nil, stranded
 }
 
 // hasRoom reports whether some nodes have as much free, in all, as others hold.

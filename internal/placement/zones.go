@@ -1,6 +1,8 @@
 package placement
 
 import (
+	"iter"
+
 	"github.com/reseat-go/reseat/model"
 )
 
@@ -14,6 +16,8 @@ type graded struct {
 	crowds bool
 	// gathers tells that the members belong on one node.
 	gathers bool
+	// distinct tells that each belongs on a node of its own.
+	distinct bool
 }
 
 // zones are groups of nodes, or each node by itself.
@@ -97,10 +101,21 @@ func (f *facts) grade(rule graded) {
 // scatter counts the VMs beyond the most that each zone may have.
 func (f *facts) scatter(s source, vms model.VMSet, z zones, most int64) {
 	c := f.newCensus(vms, z)
-	f.grade(graded{source: s, members: c.members, crowds: true, added: func(p *Placement, _ VM, n Node) int64 {
+	f.grade(graded{source: s, members: c.members, crowds: true, distinct: !z.grouped, added: func(p *Placement, _ VM, n Node) int64 {
 		there, _ := c.count(p, n)
 		return one(there >= most && z.of(f, n) != noZone)
 	}})
+}
+
+// Spreads yields the VMs of each hard rule that keeps them on distinct nodes, with its degree.
+func (p *Placement) Spreads() iter.Seq2[[]VM, int] {
+	return func(yield func([]VM, int) bool) {
+		for i := range p.graded {
+			if rule := &p.graded[i]; rule.distinct && rule.hard() && !yield(rule.members, int(p.degree[i])) {
+				return
+			}
+		}
+	}
 }
 
 // together counts the zones beyond the first.

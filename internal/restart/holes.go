@@ -16,9 +16,12 @@ const stepsCompared, nodesTried = 6, 64
 func (m *mender) steps(d int) (steps [][]change) {
 	o := m.Lose(m.domains[d], Quick)
 	first := slices.Index(o.Hosts, placement.Nowhere)
+	if step := m.shed(d, o); step != nil {
+		return [][]change{step}
+	}
 	var own [][]change
 	if spare := slices.IndexFunc(o.VMs, m.isSpare); spare >= 0 {
-		own = [][]change{{{VM: o.VMs[spare], From: m.Host(o.VMs[spare]), To: placement.Nowhere}}}
+		own = [][]change{{m.leaveOut(o.VMs[spare])}}
 	}
 	m.lose(m.domains[d])
 	defer m.regain()
@@ -81,6 +84,32 @@ func MakeRoom(ctx context.Context, p *placement.Placement, newcomers []vm, budge
 		}
 	}
 	return moves
+}
+
+func (m *mender) leaveOut(v vm) change { return change{VM: v, From: m.Host(v), To: placement.Nowhere} }
+
+// shed returns the step that leaves out many small spares at once, from the roomiest nodes: a
+// quarter of what is stranded. It is nil if that is only a few, which are worth choosing one by one.
+func (m *mender) shed(d int, o Outcome) (step []change) {
+	const share, few = 0.25, 4
+	if m.Spare == nil {
+		return nil
+	}
+	wanted := share * m.bulkOf(o.Stranded())
+	for _, n := range m.open {
+		for _, v := range m.Guests(n) {
+			if !m.Spare(v) || slices.Contains(m.domains[d], n) {
+				continue
+			}
+			if wanted -= m.weights.Of(m.Size(v)); wanted < 0 && len(step) <= few {
+				return nil
+			} else if wanted < 0 {
+				return step
+			}
+			step = append(step, m.leaveOut(v))
+		}
+	}
+	return nil
 }
 
 func (m *mender) isSpare(v vm) bool { return m.Spare != nil && m.Spare(v) }
@@ -156,7 +185,7 @@ func (m *mender) lastEviction(v vm, n node, guests []vm) (best change, found boo
 // tightest, so that no hole is spoilt.
 func (m *mender) eviction(v, newcomer vm) (change, bool) {
 	if m.isSpare(v) {
-		return change{VM: v, From: m.Host(v), To: placement.Nowhere}, true
+		return m.leaveOut(v), true
 	}
 	from := m.Lift(v)
 	defer m.Put(v, from)

@@ -207,6 +207,9 @@ func (m *mender) bestStep(steps [][]change, judges []int) (best []change) {
 		}
 		return sum
 	}
+	if len(steps) == 1 { // which needs no judging
+		judges = nil
+	}
 	before, most := total(), 0.0
 	for _, step := range steps {
 		if !m.apply(step) {
