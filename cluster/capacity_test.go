@@ -370,9 +370,20 @@ func TestRollBootsAStandbyNodeIfItMust(t *testing.T) {
 func TestRollSaysThatFailoverIsLostAndRestoresIt(t *testing.T) {
 	roll, err := rollOf(t, withSpare(t), cluster.RollJob{})
 	require.NoError(t, err)
-	require.Len(t, roll.Unresolved, 1)
+	require.NotEmpty(t, roll.Unresolved)
 	assert.Contains(t, roll.Unresolved[0], "failover is lost during 4 of 4 waves")
 	assert.Empty(t, fatalIn(t, clusterOf(t, withSpare(t)).After(roll.Actions)))
+}
+
+func TestRollKeepsAFailoverRule(t *testing.T) {
+	roll, err := rollOf(t, quiet+"rules: [{failover: node}]", cluster.RollJob{Parallel: cluster.AsManyAsFit})
+	require.NoError(t, err)
+	assert.Equal(t, []int{2, 2}, waveSizes(roll))
+	assert.NotContains(t, fmt.Sprint(roll.Unresolved), "failover")
+	_, err = rollOf(t, withSpare(t)+"rules: [{failover: node}]", cluster.RollJob{})
+	require.ErrorContains(t, err, "cannot roll")
+	_, err = rollOf(t, withSpare(t)+"rules: [{failover: node, weight: 1}]", cluster.RollJob{})
+	require.NoError(t, err)
 }
 
 func TestARollRunsWaveByWaveAndStopsAtAFailure(t *testing.T) {

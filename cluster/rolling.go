@@ -32,6 +32,8 @@ type rolling struct {
 	// lapses has those of the waves during which one of them is not.
 	lapses []waveLapse
 	waves  int
+	// uneven tells of the nodes that the last wave leaves outside its tolerance.
+	uneven []string
 	// postponed has the nodes that were deadlocked, and come again once other waves have stirred the cluster.
 	postponed map[model.Node]bool
 }
@@ -298,6 +300,7 @@ func (r *rolling) even(ctx context.Context) error {
 	if l := r.lapseAt(placement.Of(end, r.Constraints), nil, r.wasSafe); l.nodes != nil {
 		r.lapses = append(r.lapses, waveLapse{l, nil})
 	}
+	r.uneven = p.outliers(even, p.statuses(end))
 	r.waves--
 	return r.append(p, solved, nil, lapse{})
 }
@@ -326,8 +329,9 @@ func (r *rolling) rollout(bound int) (*Rollout, error) {
 		return nil, fmt.Errorf("the roll would take more than %d s", plan.MaxTime)
 	}
 	p := r.first
+	end.Rules = p.start.Rules
 	result := &Result{
-		Plan: p.planFor(r.job, &r.whole), Unresolved: append(r.warnings(), p.faults(end)...), Notes: p.notes,
+		Plan: p.planFor(r.job, &r.whole), Unresolved: slices.Concat(r.warnings(), r.uneven, p.faults(end)), Notes: p.notes,
 		Before: p.statuses(p.start), After: p.statuses(end), Measures: p.measures(),
 	}
 	result.Actions = result.Plan.Named(p.cluster)

@@ -44,7 +44,7 @@ func (p *problem) schedule(ctx context.Context, at *placement.Placement, moves [
 		p.hint[at.VMIDs[m.VM]] = at.NodeIDs[m.To]
 	}
 	// The fences below would bar every restart, and most rules are about VMs that stay. The check has them all.
-	p.dropConstraints(func(c constraint.Constraint) bool { return isFailover(c) || ignores(c, p.hint) })
+	p.dropConstraints(func(c constraint.Constraint) bool { return isFailover(unwrapped(c)) || ignores(c, p.hint) })
 	for _, m := range moves {
 		p.add(constraint.Fence(at.VMIDs[m.VM], at.NodeIDs[m.To]), why(m))
 	}
@@ -53,10 +53,24 @@ func (p *problem) schedule(ctx context.Context, at *placement.Placement, moves [
 	if err != nil {
 		return nil, err
 	}
-	if err := constraint.Verify(asked, solved.Plan); err != nil {
+	verdict, err := constraint.Judge(asked, solved.Plan)
+	if err != nil {
 		return nil, &Refusal{Reason: "undecided: " + err.Error(), Err: &solver.UndecidedError{}}
 	}
+	// The solver's bound supposed these very moves.
+	solved.Cost, solved.Broken, solved.Bound = verdict.Cost, verdict.Broken, make(constraint.Cost, len(verdict.Cost))
 	return solved, nil
+}
+
+func unwrapped(c constraint.Constraint) constraint.Constraint {
+	switch c := c.(type) {
+	case constraint.SoftRule:
+		return unwrapped(c.Constraint)
+	case constraint.KeepRule:
+		return unwrapped(c.Constraint)
+	default:
+		return c
+	}
 }
 
 // ignores reports whether a hard rule can be broken only by other VMs than those that move.
