@@ -105,7 +105,7 @@ func (f *survival) restore() error {
 		return nil
 	}
 	mended := f.mend(f.ctx, f.first.Plan)
-	if f.ctx.Err() != nil {
+	if f.over() { // half a mending must leave no trace
 		return nil
 	}
 	f.steps++

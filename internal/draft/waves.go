@@ -67,7 +67,7 @@ func FewestWaves(p *placement.Placement, nodes []node, most int) int {
 // Waves divides nodes into the fewest waves of at most so many that it can empty, and then
 // orders them for the fewest moves. A node that it cannot empty even by itself comes
 // first, and alone. The placement is left as it was.
-func Waves(ctx context.Context, p *placement.Placement, nodes []node, most int) (waves [][]node) {
+func Waves(ctx context.Context, p *placement.Placement, nodes []node, most int) (waves [][]placement.Node) {
 	var easy []node
 	for _, n := range nodes {
 		if moves, emptied := Empty(p, [][]node{{n}}); emptied {
@@ -137,7 +137,7 @@ func divide(p *placement.Placement, nodes []node, count, most int, sparseFirst b
 
 // ExactWaves returns the fewest waves of at most so many of a few nodes, given which sets can
 // be empty at once. It is nil if some node cannot be. It asks of no set with a part that cannot.
-func ExactWaves(nodes []node, most int, emptiable func([]node) bool) [][]node {
+func ExactWaves(nodes []node, most int, emptiable func([]node) bool) [][]placement.Node {
 	members := func(set int) (wave []node) {
 		for i, n := range nodes {
 			if set>>i&1 == 1 {

@@ -52,7 +52,7 @@ func (m *mender) steps(d int) (steps [][]change) {
 
 // MakeRoom puts VMs of one size that have no host on nodes, after at most so many moves of other
 // VMs, those placed before them aside. It returns the moves.
-func MakeRoom(ctx context.Context, p *placement.Placement, newcomers []vm, budget int) (moves []change) {
+func MakeRoom(ctx context.Context, p *placement.Placement, newcomers []vm, budget int) (moves []placement.Move) {
 	m := newMender(ctx, p, Means{})
 	fill := func(n node) {
 		for ; len(newcomers) > 0 && m.Takes(newcomers[0], n); newcomers = newcomers[1:] {
@@ -65,8 +65,8 @@ func MakeRoom(ctx context.Context, p *placement.Placement, newcomers []vm, budge
 	}
 	m.Refresh()
 	// Each sweep makes the holes of up to so many moves, and notes the size of the next.
-	for size, next := 1, 0; size <= budget-len(moves); size = next {
-		next = math.MaxInt
+	for size := 1; size <= budget-len(moves); {
+		next := math.MaxInt
 		for _, n := range slices.Clone(m.open) {
 			for len(newcomers) > 0 && ctx.Err() == nil && m.admitsWithout(newcomers[0], n, m.evictable(n)) {
 				step := m.hole(newcomers[0], n, m.evictable(n))
@@ -82,6 +82,7 @@ func MakeRoom(ctx context.Context, p *placement.Placement, newcomers []vm, budge
 				fill(n)
 			}
 		}
+		size = next
 	}
 	return moves
 }

@@ -42,7 +42,7 @@ type Outcome struct {
 }
 
 // Stranded returns the VMs that have no host.
-func (o *Outcome) Stranded() (vms []vm) {
+func (o *Outcome) Stranded() (vms []placement.VM) {
 	for i, host := range o.Hosts {
 		if host == placement.Nowhere {
 			vms = append(vms, o.VMs[i])
@@ -191,7 +191,7 @@ func (s *Search) Lose(domain []node, effort Effort) Outcome {
 		}
 		if attempt%2 == 1 {
 			others := slices.DeleteFunc(slices.Clone(order), func(v vm) bool { return slices.Contains(stranded, v) })
-			order = append(stranded, others...)
+			order = slices.Concat(stranded, others)
 		}
 	}
 	// The first order meets a lack of large holes soonest, and the last a conflict of rules.
@@ -243,7 +243,7 @@ func (s *Search) firstHost(v vm, tightest bool) node {
 }
 
 // Survived returns those of the domains whose loss is.
-func (s *Search) Survived(domains []model.NodeSet) (survived [][]node) {
+func (s *Search) Survived(domains []model.NodeSet) (survived [][]placement.Node) {
 	for _, set := range domains {
 		if domain := s.NodesOf(set.Elements()); s.Lose(domain, Thorough).Verdict == Survived {
 			survived = append(survived, domain)
