@@ -187,7 +187,10 @@ func (r *jobRun) writeFiles(result *cluster.Result, refusal *cluster.Refusal) er
 	}
 	planned := refusal == nil
 	write(r.record, r.solve.Instance.Model != nil, func(w io.Writer) error { return r.solve.Write(w, r.codecs) })
-	write(r.output, planned, func(w io.Writer) error { return result.Plan.Write(w, r.codecs) })
+	write(r.output, planned, func(w io.Writer) error {
+		result.Plan.Unresolved = append([]string{}, result.Unresolved...)
+		return result.Plan.Write(w, r.codecs)
+	})
 	write(r.after, planned, func(w io.Writer) error { return r.writeAfter(w, result) })
 	write(r.stats, true, r.statsOf(result, refusal).write)
 	return errors.Join(failures...)

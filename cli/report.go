@@ -1,15 +1,15 @@
 package cli
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/reseat-go/reseat/cluster"
-	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/report"
 )
 
@@ -22,15 +22,17 @@ func (a *app) reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report PLAN --output FILE",
 		Short: "Draw a plan as a web page",
-		Long: `Report writes one self-contained HTML page: a Gantt chart by node, each node's
-load before and after, what each action waits for, and a search by name.
+		Long: `Report writes one self-contained HTML page, for whoever must approve a plan: what
+was asked, what stays broken, the loads before and after, a timeline by node, and
+a table of every action with its reason. The page prints whole.
 
 With --instance, it also judges the plan as check does, and takes the same flags.
-The page then has the plan's cost, or says what breaks. "-" is standard input or
+The page then says that the plan is safe, or what breaks. "-" is standard input or
 output.
 
 Exit codes: 0 success; 1 bad input or usage; 3 the plan is invalid.`,
 		Example: `  reseat report plan.json --output plan.html
+  reseat report plan.json --instance cluster.yaml --output plan.html
   reseat report plan.json --instance cluster.json --drain n2 --output plan.html`,
 		Args: arguments("PLAN"),
 	}
@@ -70,13 +72,17 @@ func (a *app) report(cmd *cobra.Command, planPath string, f reportFlags) error {
 	if err != nil {
 		return err
 	}
-	p := r.Plan
 	r.Title = filepath.Base(inputName(planPath))
 	// A plan that breaks a rule is worth a picture. One that cannot be played has none.
-	if _, err := (constraint.Instance{Model: p.Origin}).Timeline(p); err != nil {
+	var page bytes.Buffer
+	if err := r.WriteHTML(&page); err != nil {
 		return exitError{exitInvalid, fmt.Errorf("%s cannot be drawn: %w", inputName(planPath), err)}
 	}
-	if err := writeFile(cmd, f.output, r.WriteHTML); err != nil || r.Warning == "" {
+	err = writeFile(cmd, f.output, func(w io.Writer) error {
+		_, err := page.WriteTo(w)
+		return err
+	})
+	if err != nil || r.Warning == "" {
 		return err
 	}
 	return exitError{exitInvalid, errors.New(r.Warning)}
@@ -84,40 +90,21 @@ func (a *app) report(cmd *cobra.Command, planPath string, f reportFlags) error {
 
 func (a *app) reportOn(cmd *cobra.Command, planPath string, f reportFlags) (report.Report, error) {
 	if f.instance == "" {
-		p, err := a.readPlan(cmd, planPath)
-		return report.Report{Plan: p}, err
+		p, err := a.readClusterPlan(cmd, planPath)
+		if err != nil {
+			return report.Report{}, err
+		}
+		return briefed(p), nil
 	}
 	t, err := a.readTrial(cmd, f.instance, planPath, f.questionFlags)
 	if err != nil {
 		return report.Report{}, err
 	}
-	r := report.Report{Plan: t.plan.Plan}
+	r := briefed(t.plan)
 	if t.question != nil {
-		judge(&r, t.question)
+		t.judgeForInstance(&r)
 		return r, nil
 	}
-	_, err = t.plan.Check(t.cluster, nil, t.options)
-	if errors.As(err, new(*cluster.StaleError)) {
-		r.Warning, err = err.Error(), nil
-	}
+	err = t.judgeForCluster(&r)
 	return r, inFile(f.instance, err)
-}
-
-// judge adds to a report what the instance tells of its plan.
-func judge(r *report.Report, q *question) {
-	verdict, err := constraint.Judge(q.Instance, r.Plan)
-	if r.Plan.Origin.SameMapping(q.Model) {
-		r.Plan.Origin, r.Constraints = q.Model, q.Constraints
-	}
-	if err != nil {
-		r.Warning = "invalid plan: " + err.Error()
-		if violation, ok := errors.AsType[*constraint.Violation](err); ok && violation.Constraint >= 0 {
-			r.Warning += " (" + q.source(violation.Constraint) + ")"
-		}
-		return
-	}
-	r.Cost, r.Legend = verdict.Cost, q.Legend()
-	if r.Plan.Dependencies == nil {
-		r.Plan.Dependencies = verdict.Dependencies()
-	}
 }

@@ -15,6 +15,9 @@ import (
 // usagePrefix makes the measure of a resource's usage, as in "usage.cpu".
 const usagePrefix = "usage."
 
+// usageSteps is how many of a usage in the model make a core, or one of anything else that is counted.
+const usageSteps = 1000
+
 // Measure is a load that counts in evenness.
 type Measure struct {
 	// Name is that of a resource, or "usage." and that.
@@ -78,8 +81,7 @@ func (p *problem) attachMeasure(name string) error {
 	if !c.hasUsage(resource) {
 		return fmt.Errorf("no VM has a usage of %s", resource)
 	}
-	const steps = 1000 // to a core, or to one of anything else that is counted
-	scale := float64(steps)
+	scale := float64(usageSteps)
 	if c.inBytes(resource) {
 		scale = 1 / float64(MiB)
 	}

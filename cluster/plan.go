@@ -17,6 +17,9 @@ type Plan struct {
 	// Job is nil if the plan's file does not say what was asked.
 	Job    Job
 	Limits Limits
+	// Unresolved is that of the plan's [Result], for those who read its file. It is
+	// nil if that is not known: set it, if only to an empty slice, before Write.
+	Unresolved []string
 
 	seen snapshot
 }
@@ -29,6 +32,10 @@ type snapshot struct {
 	States map[string]NodeState `json:"states,omitempty"`
 	// IDs has those of the VMs that the plan acts on.
 	IDs map[string]string `json:"ids,omitempty"`
+	// Restarts has the VMs that the plan restarts by moving them.
+	Restarts []string `json:"restarts,omitempty"`
+	// Sizes has the resources whose amounts in the origin are MiB.
+	Sizes []string `json:"sizes,omitempty"`
 	// Exposed has the nodes whose loss was not survived, if the job keeps the others so.
 	Exposed []string `json:"exposed,omitempty"`
 }
@@ -38,10 +45,11 @@ const askedKey = "asked"
 
 // asked is the value of askedKey.
 type asked struct {
-	Job       string         `json:"job"`
-	Arguments jsontext.Value `json:"arguments"`
-	Limits    Limits         `json:"limits"`
-	Cluster   snapshot       `json:"cluster"`
+	Job        string         `json:"job"`
+	Arguments  jsontext.Value `json:"arguments"`
+	Limits     Limits         `json:"limits"`
+	Cluster    snapshot       `json:"cluster"`
+	Unresolved []string       `json:"unresolved,omitzero"`
 }
 
 type jobDecoder func(arguments []byte) (Job, error)
@@ -67,6 +75,7 @@ func (p *problem) planFor(job Job, made *plan.Plan) *Plan {
 			seen.IDs[p.vm(a.VM).Name] = p.vm(a.VM).ID
 		}
 	}
+	seen.Restarts, seen.Sizes = p.restartedBy(made), p.sizes()
 	return &Plan{Plan: made, Job: job, Limits: p.options.Limits, seen: seen}
 }
 
@@ -104,7 +113,7 @@ func (p *Plan) take(a asked) (err error) {
 	if !known {
 		return fmt.Errorf("this reseat has no job %q", a.Job)
 	}
-	p.Limits, p.seen = a.Limits, a.Cluster
+	p.Limits, p.seen, p.Unresolved = a.Limits, a.Cluster, a.Unresolved
 	p.Job, err = decode(a.Arguments)
 	return err
 }
@@ -118,7 +127,7 @@ func (p *Plan) Write(w io.Writer, codecs *json.Registry) error {
 	if p.Job == nil {
 		return codecs.WritePlan(w, p.Plan)
 	}
-	a := asked{Job: p.Job.Name(), Limits: p.Limits, Cluster: p.seen}
+	a := asked{Job: p.Job.Name(), Limits: p.Limits, Cluster: p.seen, Unresolved: p.Unresolved}
 	if a.Arguments, err = jsonv2.Marshal(p.Job, jsonv2.Deterministic(true)); err != nil {
 		return err
 	}

@@ -2,12 +2,15 @@ package report_test
 
 import (
 	"bufio"
+	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -29,22 +32,23 @@ type browser struct {
 
 type object = map[string]any
 
-func findChromium(t *testing.T) string {
-	if runtime.GOOS == "windows" {
-		t.Skip("Go cannot hand Chromium its pipes on Windows")
-	}
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+// findProgram returns the path of the first of the programs that is installed.
+func findProgram(t *testing.T, names ...string) string {
+	for _, name := range names {
 		if path, err := exec.LookPath(name); err == nil {
 			return path
 		}
 	}
-	require.NotEqual(t, "true", os.Getenv("CI"), "chromium is not on PATH, and CI must test the page")
-	t.Skip("chromium is not on PATH: install it to test the page")
+	require.NotEqual(t, "true", os.Getenv("CI"), "%s is not on PATH, and CI must test the page", names[0])
+	t.Skipf("%s is not on PATH: install it to test the page", names[0])
 	return ""
 }
 
 func startBrowser(t *testing.T) *browser {
-	path := findChromium(t)
+	if runtime.GOOS == "windows" {
+		t.Skip("Go cannot hand Chromium its pipes on Windows")
+	}
+	path := findProgram(t, "chromium", "chromium-browser", "google-chrome")
 	// Not t.TempDir, which fails the test if one of Chromium's children is still writing.
 	profile, err := os.MkdirTemp("", "reseat-chromium")
 	require.NoError(t, err)
@@ -79,7 +83,7 @@ func startBrowser(t *testing.T) *browser {
 	b.call("Runtime.enable", object{})
 	b.call("Page.setLifecycleEventsEnabled", object{"enabled": true})
 	b.call("Emulation.setFocusEmulationEnabled", object{"enabled": true})
-	b.call("Emulation.setDeviceMetricsOverride", object{"width": 1280, "height": 720, "deviceScaleFactor": 1, "mobile": false})
+
 	return b
 }
 
@@ -119,9 +123,21 @@ func (b *browser) receive() (id int, result object) {
 	return message.ID, message.Result
 }
 
-// open shows a report, for the test t.
-func (b *browser) open(t *testing.T, r report.Report) {
+// A screen is a width and a height in pixels.
+type screen struct{ width, height int }
+
+var (
+	desktop = screen{1440, 900}
+	laptop  = screen{1024, 768}
+	phone   = screen{390, 800}
+)
+
+// open shows a report on a desktop, for the test t.
+func (b *browser) open(t *testing.T, r report.Report) { b.openOn(t, desktop, r) }
+
+func (b *browser) openOn(t *testing.T, s screen, r report.Report) {
 	b.t = t
+	b.call("Emulation.setDeviceMetricsOverride", object{"width": s.width, "height": s.height, "deviceScaleFactor": 1, "mobile": false})
 	file, err := os.Create(filepath.Join(t.TempDir(), "plan.html"))
 	require.NoError(t, err)
 	require.NoError(t, r.WriteHTML(file))
@@ -146,6 +162,66 @@ func (b *browser) texts(selector string) []string {
 	return texts
 }
 
+// text returns that of the only element that a selector matches, as the reader sees it.
+func (b *browser) text(selector string) string {
+	require.Len(b.t, b.texts(selector), 1, selector)
+	return strings.Join(strings.Fields(b.on(selector, "e.checkVisibility() ? e.innerText : ''").(string)), " ")
+}
+
+// on evaluates an expression about e, the first element that a selector matches.
+func (b *browser) on(selector, expression string) any {
+	return b.eval("((e) => " + expression + ")(document.querySelector(`" + selector + "`))")
+}
+
+// A box is where an element is on the screen.
+type box struct{ left, top, right, bottom float64 }
+
+func (x box) width() float64 { return x.right - x.left }
+
+func (b *browser) box(selector string) box {
+	sides := b.on(selector, "e.getBoundingClientRect().toJSON()").(object)
+	return box{sides["left"].(float64), sides["top"].(float64), sides["right"].(float64), sides["bottom"].(float64)}
+}
+
+// inSight reports whether the middle of an element is on the screen, with nothing over it.
+func (b *browser) inSight(selector string) bool {
+	return b.on(selector, `{
+		const { x, y, width, height } = e.getBoundingClientRect();
+		return e.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+	}`).(bool)
+}
+
+// settle waits until the page has drawn what follows from a scroll.
+func (b *browser) settle() {
+	b.eval("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+}
+
+// click scrolls to an element if need be, and clicks its middle with the mouse.
+func (b *browser) click(selector string) {
+	if !b.inSight(selector) {
+		b.on(selector, `e.scrollIntoView({ block: "center" })`)
+		b.settle()
+	}
+	at := b.box(selector)
+	for _, event := range []string{"mousePressed", "mouseReleased"} {
+		b.call("Input.dispatchMouseEvent", object{
+			"type": event, "x": (at.left + at.right) / 2, "y": (at.top + at.bottom) / 2, "button": "left", "clickCount": 1,
+		})
+	}
+	b.settle()
+}
+
+// printed returns the text of the page as a PDF, with single spaces between its words.
+func (b *browser) printed() string {
+	reader := exec.Command(findProgram(b.t, "pdftotext"), "-layout", "-", "-")
+	pdf, err := base64.StdEncoding.DecodeString(b.call("Page.printToPDF", object{})["data"].(string))
+	require.NoError(b.t, err)
+	reader.Stdin = bytes.NewReader(pdf)
+	text, err := reader.Output()
+	require.NoError(b.t, err)
+	return strings.Join(strings.Fields(string(text)), " ")
+}
+
 func (b *browser) press(keys ...string) {
 	for _, key := range keys {
 		event := object{"type": "keyDown", "key": key, "windowsVirtualKeyCode": map[string]int{"Tab": 9, "Enter": 13}[key]}
@@ -160,6 +236,12 @@ func (b *browser) press(keys ...string) {
 func (b *browser) search(text string) {
 	b.press("/")
 	b.call("Input.insertText", object{"text": text})
+}
+
+// lookUp searches for a name, and chooses the best match.
+func (b *browser) lookUp(name string) {
+	b.search(name)
+	b.press("Enter")
 }
 
 func (b *browser) prefer(scheme string) {

@@ -20,12 +20,35 @@ type Report struct {
 	// Legend names the levels of those costs.
 	Legend constraint.Legend
 
-	// Title heads the page.
-	Title string
-	// Warning stands out at the top of the page.
-	Warning string
-	// Constraints let the page count what overbooking adds to a node's capacity.
+	// The rest is for the page alone.
+
+	// Title names the plan, and Goal says in a few words what it is for, as in "Drain n2".
+	Title, Goal string
+	// Asked has what else was asked of the plan, such as its limits and its rules.
+	Asked []string
+	// Checked says what the plan was found valid for, and Warning what is wrong with it.
+	// With neither, the page says that the plan has not been checked.
+	Checked, Warning string
+	// Unresolved has the faults that the plan leaves, such as broken wishes. If it is
+	// nil, and not just empty, the page says that they are unknown.
+	Unresolved []string
+	// Notes has a remark, such as "cordoned", for the nodes that need one, by name.
+	Notes map[string]string
+	// Restarts names the VMs whose migration restarts them.
+	Restarts []string
+	// Units has those of the resources that are not plain counts, by name.
+	Units map[string]Unit
+	// Constraints let the page count what overbooking adds to a node's capacity, and tell
+	// which VMs switch over together.
 	Constraints []constraint.Constraint
+}
+
+// Unit says what an amount of 1 of a resource stands for.
+type Unit struct {
+	// Scale is that quantity, such as 0.001 for thousandths of a core.
+	Scale float64
+	// Bytes tells that it is a number of bytes.
+	Bytes bool
 }
 
 // gap says how far the cost is from the bound, at the first level where they differ.
@@ -53,12 +76,15 @@ func (r Report) gap() string {
 type family string
 
 const (
-	moving   family = "move"
-	starting family = "start"
-	stopping family = "stop"
-	powering family = "power"
-	resizing family = "resize"
+	moving    family = "move"
+	starting  family = "start"
+	stopping  family = "stop"
+	powering  family = "power"
+	resizing  family = "resize"
+	servicing family = "service"
 )
+
+const lastKind = plan.MaintainNode
 
 func describeKind(k plan.Kind) (noun string, f family) {
 	kind := [...]struct {
@@ -75,7 +101,8 @@ func describeKind(k plan.Kind) (noun string, f family) {
 		plan.KillVM:       {"VM removal", stopping},
 		plan.MigrateVM:    {"migration", moving},
 		plan.Allocate:     {"allocation", resizing},
-	}[min(k, plan.Allocate)]
+		plan.MaintainNode: {"maintenance step", servicing},
+	}[min(k, lastKind)]
 	return kind.noun, kind.family
 }
 
@@ -88,9 +115,9 @@ type tally struct {
 
 // tallies returns the kinds that the plan has, the commonest first.
 func tallies(p *plan.Plan) []tally {
-	var byKind [plan.Allocate + 1][]*plan.Action
+	var byKind [lastKind + 1][]*plan.Action
 	for i := range p.Actions {
-		kind := min(p.Actions[i].Kind, plan.Allocate)
+		kind := min(p.Actions[i].Kind, lastKind)
 		byKind[kind] = append(byKind[kind], &p.Actions[i])
 	}
 	var all []tally

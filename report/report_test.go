@@ -79,3 +79,31 @@ func BenchmarkWrite(b *testing.B) {
 		}
 	}
 }
+
+func migration(vm model.VM, from, to model.Node, start, end int) plan.Action {
+	return plan.Action{Kind: plan.MigrateVM, VM: vm, From: from, To: to, Start: start, End: end}
+}
+
+// oneEach has a VM on each node, with the same id.
+func oneEach(nodes int, resources ...*view.Resource) *model.Model {
+	m := model.New()
+	for range nodes {
+		m.AddRunningVM(m.AddNode())
+	}
+	for _, r := range resources {
+		m.Attach(r)
+	}
+	return m
+}
+
+// roll maintains three nodes in two waves, and then evens the load. vm#0 moves three times.
+func roll() *plan.Plan {
+	maintain := func(n model.Node, start int) plan.Action {
+		return plan.Action{Kind: plan.MaintainNode, Node: n, Start: start, End: start + 600}
+	}
+	return &plan.Plan{Origin: oneEach(3, view.NewResource("mem", 10, 3)), Actions: []plan.Action{
+		migration(0, 0, 1, 0, 20), maintain(0, 20),
+		migration(0, 1, 0, 620, 640), migration(1, 1, 0, 620, 650), migration(2, 2, 0, 620, 630), maintain(1, 650), maintain(2, 650),
+		migration(0, 0, 2, 1250, 1270),
+	}}
+}
