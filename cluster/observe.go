@@ -75,10 +75,10 @@ func (d *Driver) Await(ctx context.Context, step plan.Step) error {
 func (d *Driver) awaitRest(ctx context.Context, step plan.Step, o Operation) (sighting, error) {
 	for before := moving; ; {
 		seen := d.look(ctx, o)
-		switch {
-		case seen.stage == moving:
+		switch seen.stage {
+		case moving:
 			d.report(step, Progress{Note: seen.account})
-		case seen.stage == finished, seen.stage == before:
+		case finished, before:
 			return seen, nil
 		}
 		before = seen.stage

@@ -272,7 +272,8 @@ func (s Section) Decode(pointer any) error {
 
 func (s Section) refuseUnknownKeys(t reflect.Type) {
 	if (t.Kind() == reflect.Map || t.Kind() == reflect.Struct) && s.is(yaml.ScalarNode) && !s.blank() {
-		s.check(errors.New("expected a map of keys and values")) // the value is not shown: an address may have a password
+		// The value is not shown, since an address may have a password.
+		s.check(errors.New("expected keys and values, each key with a colon and a plain space after it"))
 	}
 	switch t.Kind() {
 	case reflect.Pointer:

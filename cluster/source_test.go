@@ -42,7 +42,7 @@ func TestBadSources(t *testing.T) {
 		"source:":                              one,
 		"source: {staged: {}, other: {}}":      one,
 		"source: staged":                       one,
-		"source: {staged: ssh://me:secret@x}":  "line 1: staged: expected a map of keys and values",
+		"source: {staged: ssh://me:secret@x}":  "line 1: staged: expected keys and values, each key with a colon and a plain space after it",
 		"source:\n  stagde: {}":                `line 2: unknown source "stagde" (did you mean "staged"?): the sources are staged`,
 		"source:\n  staged:":                   "line 2: staged: it needs an address",
 		"source:\n  staged:\n    addresss: x":  `line 3: unknown key "addresss" (did you mean "address"?)`,

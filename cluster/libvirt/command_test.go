@@ -1,4 +1,4 @@
-//go:build unix
+//go:build linux
 
 package libvirt_test
 
@@ -86,7 +86,7 @@ func (o operator) start(line string, command ...string) *run {
 	require.NoError(o.t, err)
 	r := &run{t: o.t, Cmd: exec.CommandContext(o.t.Context(), program, append(strings.Fields(line), command...)...)}
 	r.Dir, r.Env, r.Stdout, r.Stderr = o.dir, o.env, r, r
-	r.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // as a shell would, for Ctrl-C
+	r.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL} // a group of its own takes Ctrl-C
 	require.NoError(o.t, r.Start())
 	return r
 }
@@ -226,8 +226,9 @@ func TestRoll(t *testing.T) {
 	o := newOperator(t, a, b, c)
 	o.start("roll cluster.yaml --output plan.json").exits(0)
 
-	const reboot = `echo "$RESEAT_ACTION $RESEAT_NODE_NAME"; until [ -e "$RESEAT_NODE_NAME.down" ] || [ ! -e plan.json ]; do sleep 0.02; done`
-	apply := o.start("apply cluster.yaml plan.json --yes -- sh -c", reboot)
+	// It ends once the test has stopped the daemon, or has ended itself and so removed $0.
+	const reboot = `echo "$RESEAT_ACTION $RESEAT_NODE_NAME"; until [ -e "$RESEAT_NODE_NAME.down" ] || [ ! -e "$0" ]; do sleep 0.02; done`
+	apply := o.start("apply cluster.yaml plan.json --yes -- sh -c", reboot, filepath.Dir(a.Socket()))
 	for len(waiting) > 0 {
 		i := -1
 		require.Eventually(t, func() bool {
@@ -241,7 +242,7 @@ func TestRoll(t *testing.T) {
 
 		h.Stop()
 		require.NoError(t, os.WriteFile(filepath.Join(o.dir, h.Name+".down"), nil, 0o600))
-		apply.awaitOutput(h.Name+" does not answer")
+		apply.awaitOutput(h.Name + " does not answer")
 		h.Start()
 	}
 

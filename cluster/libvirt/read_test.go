@@ -1,9 +1,11 @@
-//go:build unix
+//go:build linux
 
 package libvirt_test
 
 import (
+	"context"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"testing"
@@ -151,6 +153,29 @@ func TestReadGuestsThatShareANameOrAUUID(t *testing.T) {
 	assert.Equal(t, "it is active on several hosts", vms["db@a"].PinReason)
 	assert.True(t, vms["db@b"].Pinned)
 	assert.Equal(t, []string{"db is active on both a and b: see to it before its disks are ruined"}, c.Notes)
+}
+
+func TestReadGivesUpOnASilentHost(t *testing.T) {
+	t.Parallel()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer listener.Close() //nolint:errcheck // nothing is lost
+	authority := kvmtest.NewAuthority(t)
+	p := open(t, map[string]libvirt.Host{"a": {URI: fmt.Sprintf("qemu://%s/system?pkipath=%s", listener.Addr(), authority.Client(authority))}})
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	ended := make(chan error)
+	go func() {
+		_, err := p.Read(ctx)
+		ended <- err
+	}()
+	conn, err := listener.Accept()
+	require.NoError(t, err)
+	defer conn.Close() //nolint:errcheck // nothing is lost
+
+	interrupt()
+
+	assert.Equal(t, context.Canceled, <-ended)
 }
 
 func TestReadOverTLS(t *testing.T) {

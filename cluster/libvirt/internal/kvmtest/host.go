@@ -1,4 +1,4 @@
-//go:build unix
+//go:build linux
 
 // Package kvmtest runs real libvirt daemons and real guests under QEMU, for
 // tests. The daemons are in session mode, each with folders of its own, and QEMU
@@ -13,7 +13,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"sync"
 	"syscall"
 	"testing"
@@ -43,14 +42,14 @@ func Require(t testing.TB, programs ...string) {
 		_, err := exec.LookPath(program)
 		missing = errors.Join(missing, err)
 	}
-	if missing == nil && runtime.GOOS == "linux" {
+	if missing == nil {
 		return
 	}
 	stop := t.Skipf
 	if os.Getenv("CI") == "true" {
 		stop = t.Fatalf
 	}
-	stop("tests with real guests need Linux and the Debian packages that .ci/run lists: %v", missing)
+	stop("tests with real guests need the Debian packages that .ci/run lists: %v", missing)
 }
 
 // Host is a libvirt daemon of a test's own. The end of the test ends it and its guests.
