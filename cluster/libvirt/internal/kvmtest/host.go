@@ -72,7 +72,7 @@ type Option func(*Host) string
 func NewHost(t testing.TB, name string, options ...Option) *Host {
 	t.Helper()
 	Require(t)
-	dir, err := os.MkdirTemp("", "kvm") // t.TempDir is too long for the path of a socket
+	dir, err := os.MkdirTemp("/tmp", "kvm") // TMPDIR may be closed to nobody, or too long for the path of a socket
 	require.NoError(t, err)
 	h := &Host{Name: name, t: t, dir: dir, ports: reservePorts()}
 	h.reapAtEnd()
