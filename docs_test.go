@@ -96,20 +96,31 @@ func TestREADME(t *testing.T) {
 	assert.True(t, r.hasModule)
 }
 
-func TestREADMEListsEveryPage(t *testing.T) {
-	pages, err := fs.Glob(os.DirFS("."), "docs/*.md")
+// pagesUnder returns the Markdown files in a folder, at any depth.
+func pagesUnder(t *testing.T, folder string) []string {
+	t.Helper()
+	var pages []string
+	err := fs.WalkDir(os.DirFS("."), folder, func(path string, _ fs.DirEntry, err error) error {
+		if filepath.Ext(path) == ".md" {
+			pages = append(pages, path)
+		}
+		return err
+	})
 	require.NoError(t, err)
+	require.NotEmpty(t, pages)
+	return pages
+}
+
+func TestREADMEListsEveryPage(t *testing.T) {
 	readme := read(t, "README.md")
-	for _, page := range pages {
+	for _, page := range pagesUnder(t, "docs") {
 		assert.Contains(t, readme, "]("+page+") |")
 	}
 }
 
 func TestLinksResolve(t *testing.T) {
 	prose := func(path string) string { return codeBlock.ReplaceAllString(read(t, path), "") }
-	pages, err := filepath.Glob(filepath.Join("docs", "*.md"))
-	require.NoError(t, err)
-	for _, page := range append(pages, "README.md", "CHANGELOG.md") {
+	for _, page := range append(pagesUnder(t, "docs"), "README.md", "CHANGELOG.md") {
 		for _, match := range link.FindAllStringSubmatch(prose(page), -1) {
 			target, anchor := page, match[2]
 			if match[1] != "" {

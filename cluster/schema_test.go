@@ -28,7 +28,7 @@ func schemaFault(t *testing.T, text string) error {
 func TestExamplesFitTheSchema(t *testing.T) {
 	examples := map[string]string{"every key": everyKey}
 	wholeFile := regexp.MustCompile("(?s)```yaml\n((?:reseat|source):.*?)```")
-	for _, pattern := range []string{"../examples/*.yaml", "../docs/operators/*.md"} {
+	for _, pattern := range []string{"../examples/*.yaml", "../docs/*/*.md"} {
 		paths, err := filepath.Glob(pattern)
 		require.NoError(t, err)
 		require.NotEmpty(t, paths)

@@ -23,7 +23,7 @@ func TestTheGuideQuotesTheExamples(t *testing.T) {
 	for _, path := range paths {
 		code.WriteString(read(path))
 	}
-	blocks := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(read(filepath.Join("..", "docs", "extending.md")), -1)
+	blocks := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(read(filepath.Join("..", "docs", "plugins", "extending.md")), -1)
 	require.NotEmpty(t, blocks)
 	var stale []string
 	for _, block := range blocks {

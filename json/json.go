@@ -20,7 +20,7 @@ import (
 	"github.com/reseat-go/reseat/plan"
 )
 
-// The limits past which a document is refused, which docs/json.md lists.
+// The limits past which a document is refused, which docs/go/json.md lists.
 const (
 	maxBytes          = 1 << 30
 	maxTokenBytes     = 16 << 20

@@ -149,7 +149,7 @@ func (fam *family[I]) read(r *reader, object tree.Value) (value I) {
 	id := object.Get("id")
 	c, ok := fam.byID[id.Text()]
 	if !ok {
-		id.Failf("unknown %s id %.60q%s; if it is a plugin's, use a program built with that plugin (docs/extending.md)",
+		id.Failf("unknown %s id %.60q%s; if it is a plugin's, use a program built with that plugin (docs/plugins/extending.md)",
 			fam.noun, id.Text(), suggest.Hint(id.Text(), maps.Keys(fam.byID)))
 		return value
 	}

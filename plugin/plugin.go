@@ -1,6 +1,6 @@
 // Package plugin bundles the three parts of an extension: the user's type, its
 // JSON form and its injector. Giving the bundle to cli.Main makes a reseat
-// command that knows the type. docs/extending.md walks through examples.
+// command that knows the type. docs/plugins/extending.md walks through examples.
 package plugin
 
 import (

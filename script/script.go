@@ -2,7 +2,7 @@
 //
 // A script is evaluated once, from top to bottom, against a model. It yields
 // constraints, each with the place where it was asked for, and a copy of the
-// model that has the VMs and nodes which it declares. docs/scripts.md describes
+// model that has the VMs and nodes which it declares. docs/operators/scripts.md describes
 // the language.
 package script
 

@@ -1,4 +1,4 @@
-// Command aggiestack manages a small private cloud. See docs/aggiestack.md.
+// Command aggiestack manages a small private cloud. See docs/operators/aggiestack.md.
 package main
 
 import (

@@ -1,4 +1,4 @@
-// Command reseat plans how to reconfigure a cluster. See docs/commands.md.
+// Command reseat plans how to reconfigure a cluster. See docs/operators/commands.md.
 package main
 
 import (

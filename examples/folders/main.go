@@ -1,4 +1,4 @@
-// Command folders is reseat with a platform of its own. See docs/operators/platforms.md.
+// Command folders is reseat with a platform of its own. See docs/plugins/platforms.md.
 package main
 
 import (

@@ -3,7 +3,7 @@
 // balancer in step.
 //
 // The hypervisor and the balancer only print. For a real balancer, take the
-// provider from provider.Open, as docs/load-balancer.md describes.
+// provider from provider.Open, as docs/operators/load-balancer.md describes.
 package main
 
 import (
