@@ -104,7 +104,8 @@ func parse(text []byte) (*File, error) {
 
 // checkText refuses what the parser would take long over, or refuse with no line.
 func checkText(text []byte) error {
-	if max(bytes.Count(text, []byte(",")), bytes.Count(text, []byte("- "))) > maxValues {
+	marks := func(mark string) int { return bytes.Count(text, []byte(mark)) }
+	if max(marks(","), marks("- "), 2*marks(":"), 2*marks("? ")) > maxValues {
 		return &Error{Err: errTooManyValues}
 	}
 	if utf8.Valid(text) && bytes.IndexByte(text, 0) < 0 {

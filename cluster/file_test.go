@@ -204,6 +204,13 @@ func TestAliasesCountAsWhatTheyStandFor(t *testing.T) {
 	assert.ErrorContains(t, err, "over the limit of 10000000 values")
 }
 
+func TestAFilePastALimitIsNotParsed(t *testing.T) {
+	_, err := parseFile(strings.Repeat("a:\n", 5_000_001))
+	require.EqualError(t, err, "the file is over the limit of 10000000 values, with its aliases spelt out")
+	_, err = parseFile(strings.Repeat("#", 64<<20+1))
+	assert.EqualError(t, err, "the file is over the limit of 64 MiB")
+}
+
 func TestOverAddsTheFileToALiveCluster(t *testing.T) {
 	live := clusterOf(t, small)
 	f, err := cluster.Read(strings.NewReader(`

@@ -2,7 +2,7 @@ package cluster
 
 import (
 	"fmt"
-	"strings"
+	"regexp"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -41,6 +41,9 @@ type Rule struct {
 	constraint constraint.Constraint
 }
 
+// simplyQuoted matches text that a message can do without the quotes of.
+var simplyQuoted = regexp.MustCompile(`"([\pL\pN_.=*…-]+)"`)
+
 // String returns what messages call the rule: its name or its text, and its line.
 func (r Rule) String() string {
 	text := r.Name
@@ -51,7 +54,7 @@ func (r Rule) String() string {
 				*terms = append((*terms)[:most-1:most-1], "…")
 			}
 		}
-		text = strings.ReplaceAll(r.entry().String(), `"…"`, "…")
+		text = simplyQuoted.ReplaceAllString(r.entry().String(), "$1")
 	}
 	if r.Line > 0 {
 		text += fmt.Sprintf(" (line %d)", r.Line)
