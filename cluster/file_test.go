@@ -176,7 +176,7 @@ func TestFaultsGiveTheLineAndTheCause(t *testing.T) {
 		{"spread", "sprad", `line 8: unknown rule "sprad" (did you mean "spread"?)`},
 		{"spread", "ban", `line 8: the key "nodes" is missing`},
 		{"spread: web-*", "maxOnline: pve*", `line 8: the key "amount" is missing`},
-		{"spread: web-*", "lonely: web-*, continuos: true", `line 8: unknown key "continuos" (did you mean "continuous"?)`},
+		{"spread: web-*", "lonely: web-*, contnuous: true", `line 8: unknown key "contnuous" (did you mean "continuous"?)`},
 		{"spread: web-*", "root: wb-01", `line 8: there is no VM "wb-01" (did you mean "web-01"?)`},
 		{"spread: web-*", "resourceCapacity: pve01, rc: ram, amount: 1GiB", "line 8: resourceCapacity"},
 		{"spread: web-*", "resourceCapacity: pve01, rc: mem, amount: 16", "line 8: an amount of mem needs a unit"},
