@@ -135,7 +135,7 @@ func TestApplyLeavesAHalfDoneReinstantiationToTheNextSolve(t *testing.T) {
 }
 
 func TestTheManualsDriverMovesAGuestForGood(t *testing.T) {
-	manual, err := os.ReadFile("../docs/go/running-plans.md")
+	manual, err := os.ReadFile("../docs/operators/apply.md")
 	require.NoError(t, err)
 	driver := regexp.MustCompile("(?s)#!/bin/sh.*?esac").Find(manual)
 	m := model.New()
