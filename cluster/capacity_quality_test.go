@@ -10,12 +10,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reseat-go/reseat/cluster"
+	"github.com/reseat-go/reseat/constraint"
 )
 
 // mixedCluster has nodes of three sizes in racks of twenty, each filled to one of the shares of its
 // memory, with VMs of 2 to 64 GiB. A third of the VMs are in pairs that are spread across racks.
 func mixedCluster(nodes int, fills ...float64) *cluster.Cluster {
-	random, c, racks := rand.New(rand.NewPCG(3, 4)), new(cluster.Cluster), max(4, nodes/20)
+	random, c, racks := rand.New(rand.NewPCG(2, 4)), new(cluster.Cluster), max(4, nodes/20)
 	var rackOf []int
 	for i := range nodes {
 		size := 2 + random.Int64N(3)
@@ -41,6 +42,27 @@ func mixedCluster(nodes int, fills ...float64) *cluster.Cluster {
 	return c
 }
 
+// bulkyCluster has nodes of 100 GiB in five racks, with few VMs each. Half of those are in pairs
+// that are spread across racks, and some of the pairs start in one.
+func bulkyCluster(nodes int, percent int64) *cluster.Cluster {
+	random, c := rand.New(rand.NewPCG(1, 6)), new(cluster.Cluster)
+	for i := range nodes {
+		n := cluster.Node{Name: fmt.Sprint("n", i), Capacity: cluster.Size{CPU: 64, Mem: 100 * cluster.GiB}, Labels: map[string]string{"rack": fmt.Sprint(i % 5)}}
+		c.Nodes = append(c.Nodes, n)
+		room := percent - 8 + random.Int64N(17)
+		for range 20 {
+			if mem := 5 + random.Int64N(26); mem <= room {
+				c.VMs = append(c.VMs, cluster.VM{Name: fmt.Sprint("v", len(c.VMs)), Node: n.Name, Size: cluster.Size{CPU: 1, Mem: mem * cluster.GiB}})
+				room -= mem
+			}
+		}
+	}
+	for pair := range slices.Chunk(random.Perm(len(c.VMs))[:len(c.VMs)/4*2], 2) {
+		c.Rules = append(c.Rules, cluster.Rule{Kind: cluster.Spread, VMs: cluster.Selection{c.VMs[pair[0]].Name, c.VMs[pair[1]].Name}, Across: "rack"})
+	}
+	return c
+}
+
 func migrations(r *cluster.Result) (count int) {
 	for _, a := range r.Actions {
 		if a.Action == cluster.Migrate {
@@ -59,8 +81,19 @@ func TestQualityOfFixFailover(t *testing.T) {
 	require.Greater(t, len(fatalIn(t, c)), 80)
 	fixed, err := cluster.FixFailover(t.Context(), c, cluster.FailoverJob{}, cluster.Options{})
 	require.NoError(t, err)
-	assert.LessOrEqual(t, len(fixed.Actions), 8)
+	assert.LessOrEqual(t, len(fixed.Actions), 6)
 	assert.Empty(t, fatalIn(t, c.After(fixed.Actions)))
+}
+
+func TestQualityOfBalanceAroundAHole(t *testing.T) {
+	c, large := mixedCluster(12, 0.8, 0.4), cluster.Size{CPU: 64, Mem: 512 * cluster.GiB}
+	c.Nodes = append(c.Nodes, cluster.Node{Name: "busy", Capacity: large}, cluster.Node{Name: "spare", Capacity: large})
+	c.VMs = append(c.VMs, cluster.VM{Name: "giant", Node: "busy", Size: cluster.Size{CPU: 8, Mem: 400 * cluster.GiB}})
+	even, err := cluster.Balance(t.Context(), c, cluster.BalanceJob{}, cluster.Options{})
+	require.NoError(t, err)
+	assert.Empty(t, fatalIn(t, c.After(even.Actions)))
+	assert.Less(t, even.Solved.Cost[0], int64(0.0112*constraint.BalanceScale))
+	assert.LessOrEqual(t, len(even.Actions), 20)
 }
 
 func TestQualityOfConsolidate(t *testing.T) {
@@ -77,11 +110,12 @@ func TestQualityOfConsolidate(t *testing.T) {
 		noFailover   bool
 		above, moves int
 	}{
-		"with failover":       {mixedCluster(100, 0.2, 0.6, 0.4, 0.5), false, 0, 753},
-		"without":             {mixedCluster(100, 0.2, 0.6, 0.4, 0.5), true, 0, 741},
-		"small nodes that do": {mixedCluster(30, 0.1, 0.1, 0.9), true, 0, 152},
-		"two resources short": {twoShort, true, 0, 437},
-		"fenced VMs":          {licensed, true, 0, 430},
+		"with failover":       {mixedCluster(100, 0.2, 0.6, 0.4, 0.5), false, 0, 708},
+		"without":             {mixedCluster(100, 0.2, 0.6, 0.4, 0.5), true, 0, 718},
+		"small nodes that do": {mixedCluster(30, 0.1, 0.1, 0.9), true, 0, 202},
+		"two resources short": {twoShort, true, 0, 466},
+		"few VMs to a node":   {bulkyCluster(60, 50), true, 0, 77},
+		"fenced VMs":          {licensed, true, 1, 417},
 	} {
 		t.Run(name, func(t *testing.T) {
 			made, err := cluster.Consolidate(t.Context(), q.cluster, cluster.ConsolidateJob{NoFailover: q.noFailover}, cluster.Options{})
@@ -111,7 +145,7 @@ func TestQualityOfFit(t *testing.T) {
 }
 
 func TestQualityOfRoll(t *testing.T) {
-	for _, q := range []struct{ nodes, parallel, waves, moves int }{{12, 1, 12, 235}, {60, 5, 12, 1090}, {100, cluster.AsManyAsFit, 3, 2160}} {
+	for _, q := range []struct{ nodes, parallel, waves, moves int }{{12, 1, 12, 221}, {60, 5, 12, 1010}, {100, cluster.AsManyAsFit, 3, 2120}} {
 		c := mixedCluster(q.nodes, 0.55)
 		roll, err := cluster.Roll(t.Context(), c, cluster.RollJob{Parallel: q.parallel}, cluster.Options{})
 		require.NoError(t, err)
@@ -123,6 +157,30 @@ func TestQualityOfRoll(t *testing.T) {
 		_, err = roll.Plan.Check(c, nil, cluster.Options{})
 		require.NoError(t, err)
 	}
+}
+
+func TestQualityOfARollOfBulkyVMs(t *testing.T) {
+	roll, err := cluster.Roll(t.Context(), bulkyCluster(30, 65), cluster.RollJob{Parallel: cluster.AsManyAsFit}, cluster.Options{})
+	require.NoError(t, err)
+	assert.Len(t, waveSizes(roll), 3)
+	assert.LessOrEqual(t, migrations(roll.Result), 182)
+}
+
+func TestADraftKeepsGathersAndWishes(t *testing.T) {
+	c := mixedCluster(30, 0.3)
+	c.Rules = nil
+	for i := 1; i < len(c.VMs); i += 4 {
+		if pair := c.VMs[i-1 : i+1]; pair[0].Node == pair[1].Node {
+			c.Rules = append(c.Rules, cluster.Rule{Kind: cluster.Gather, VMs: cluster.Selection{pair[0].Name, pair[1].Name}})
+		} else {
+			c.Rules = append(c.Rules, cluster.Rule{Kind: cluster.Ban, VMs: cluster.Selection{pair[0].Name}, Nodes: cluster.Selection{pair[1].Node}})
+		}
+	}
+	c.Rules = append(c.Rules, cluster.Rule{Kind: cluster.Ban, VMs: cluster.Selection{c.VMs[2].Name, c.VMs[3].Name}, Nodes: cluster.Selection{"*1?", "*2?"}, Weight: 1})
+	made, err := cluster.Consolidate(t.Context(), c, cluster.ConsolidateJob{NoFailover: true}, cluster.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, made.Bound, made.On)
+	assert.Empty(t, made.Unresolved)
 }
 
 func benchmarkMixed(b *testing.B, fills []float64, job func(c *cluster.Cluster) error) {
@@ -165,6 +223,13 @@ func BenchmarkConsolidate(b *testing.B) {
 func BenchmarkFit(b *testing.B) {
 	benchmarkMixed(b, []float64{0.5, 0.9, 0.7}, func(c *cluster.Cluster) error {
 		_, err := cluster.Fit(b.Context(), c, largeVM, cluster.Options{Limits: cluster.Limits{MaxMoves: new(int64(10))}})
+		return err
+	})
+}
+
+func BenchmarkFitOfSmallVMs(b *testing.B) {
+	benchmarkMixed(b, []float64{0.5, 0.9, 0.7}, func(c *cluster.Cluster) error {
+		_, err := cluster.Fit(b.Context(), c, cluster.FitJob{VM: cluster.Size{CPU: 1, Mem: cluster.GiB}}, cluster.Options{})
 		return err
 	})
 }

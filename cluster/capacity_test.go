@@ -357,6 +357,20 @@ func TestRollIsRefusedBeforeAnythingStarts(t *testing.T) {
 	}
 }
 
+func TestRollComesBackToADeadlockedNode(t *testing.T) {
+	// To empty c, the VMs of a and b must first trade places, and neither has the room.
+	roll, err := rollOf(t, `
+nodes: {a: {cpu: 8, mem: 7GiB}, b: {cpu: 8, mem: 9GiB}, c: {cpu: 8, mem: 11GiB}}
+vms:
+  a1: {node: a, cpu: 1, mem: 4GiB}
+  b1: {node: b, cpu: 1, mem: 6GiB}
+  c1: {node: c, cpu: 1, mem: 4GiB}
+  c2: {node: c, cpu: 1, mem: 1GiB}
+`, cluster.RollJob{})
+	require.NoError(t, err)
+	assert.Equal(t, []int{1, 1, 1}, waveSizes(roll))
+}
+
 func TestRollBootsAStandbyNodeIfItMust(t *testing.T) {
 	text := edited(t, quiet, "vms:", "  e: {cpu: 16, mem: 32GiB, state: standby}\nvms:")
 	roll, err := rollOf(t, text, cluster.RollJob{})
@@ -433,6 +447,18 @@ func TestTheCapacityJobsKeepAPluginsRule(t *testing.T) {
 		}
 		return nil
 	}))}}
+	// With every node at its most, only the solver proves that no VM has a host.
+	packed := &cluster.Cluster{Rules: clusterOf(t, quiet+"rules: [{few: 3}]").Rules}
+	for n := range 60 {
+		packed.Nodes = append(packed.Nodes, cluster.Node{Name: fmt.Sprint(n), Labels: map[string]string{"row": fmt.Sprint(n / 30)}})
+		for range 3 {
+			packed.VMs = append(packed.VMs, cluster.VM{Name: fmt.Sprint(len(packed.VMs)), Node: fmt.Sprint(n)})
+		}
+	}
+	rows, err := cluster.Failover(t.Context(), packed, cluster.FailoverJob{By: "row"}, o)
+	require.NoError(t, err)
+	assert.Equal(t, new(false), rows.Domains[0].Survives)
+
 	c := clusterOf(t, quiet+"rules: [{few: 3}]")
 
 	report, err := cluster.Failover(t.Context(), c, cluster.FailoverJob{}, o)

@@ -3,6 +3,7 @@ package failover_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -55,6 +56,36 @@ func TestRestartsThatNoGreedyOrderFinds(t *testing.T) {
 	loss := lose(t, doomed([]int64{11, 10, 9, 8, 7, 6, 5, 4, 3}, 21, 21, 21))
 	assert.Equal(t, failover.Survived, loss.Verdict)
 	assert.Len(t, loss.Restarts, 9)
+}
+
+// These are too large to search in full.
+func TestRestartsOfManyVMs(t *testing.T) {
+	many := func(amounts ...int64) []int64 { return slices.Repeat(amounts, 40) }
+	assert.Equal(t, failover.Survived, lose(t, doomed(many(6, 5, 5), many(10, 6)...)).Verdict, "each 6 must take the tightest node")
+	assert.Equal(t, failover.Survived, lose(t, doomed(append(many(5, 5), 4), append(many(10), 5)...), constraint.Fence(80, 0, 1)).Verdict,
+		"the smallest VM must choose first")
+	assert.Equal(t, failover.Fatal, lose(t, doomed(slices.Repeat([]int64{7, 4}, 7), slices.Repeat([]int64{10}, 9)...)).Verdict,
+		"VMs of one size need not trade places")
+}
+
+// alone is a plugin's rule: its VMs share no node.
+type alone struct{ constraint.SpreadRule }
+
+func TestAPluginsRuleIsAskedVMByVM(t *testing.T) {
+	m := doomed(slices.Repeat([]int64{1}, 12), slices.Repeat([]int64{100}, 12)...)
+	var vms []model.VM
+	for vm := range m.VMs() {
+		m.SetRunning(vm, m.AddNode())
+		vms = append(vms, vm)
+	}
+	hosts := []model.Node{0}
+	for _, vm := range vms {
+		hosts = append(hosts, m.Host(vm))
+	}
+	inst := constraint.Instance{Model: m, Constraints: []constraint.Constraint{alone{constraint.Spread(vms...)}}}
+	losses, err := failover.Analyze(t.Context(), inst, failover.Options{Domains: model.GroupsOf(model.SetOf(hosts...))})
+	require.NoError(t, err)
+	assert.Equal(t, failover.Survived, losses[0].Verdict)
 }
 
 func TestTiedVMsNeedNoHost(t *testing.T) {

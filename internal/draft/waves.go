@@ -64,9 +64,8 @@ func FewestWaves(p *placement.Placement, nodes []node, most int) int {
 	return fewest
 }
 
-// Waves divides nodes into the fewest waves of at most so many that it can empty, and then
-// orders them for the fewest moves. A node that it cannot empty even by itself comes
-// first, and alone. The placement is left as it was.
+// Waves divides nodes into the fewest waves of at most so many that it can empty. A node that
+// it cannot empty even by itself comes first, and alone. The placement is left as it was.
 func Waves(ctx context.Context, p *placement.Placement, nodes []node, most int) (waves [][]placement.Node) {
 	var easy []node
 	for _, n := range nodes {
@@ -79,41 +78,33 @@ func Waves(ctx context.Context, p *placement.Placement, nodes []node, most int) 
 	}
 	const growth = 8 // past that many waves, the search takes longer steps
 	for count := FewestWaves(p, easy, most); count > 0; count = min(count+1+count/growth, len(easy)) {
-		best, fewest := divide(p, easy, count, most, false), math.MaxInt
-		for _, candidate := range [][][]node{best, divide(p, easy, count, most, true)} {
-			if moves := rehearse(ctx, p.Clone(), candidate); moves < fewest {
-				best, fewest = candidate, moves
-			}
-		}
-		if fewest < math.MaxInt || count == len(easy) {
-			return append(waves, best...)
+		if division := divide(p, easy, count, most); count == len(easy) || rehearse(ctx, p.Clone(), division) {
+			return append(waves, division...)
 		}
 	}
 	return waves
 }
 
-// rehearse returns the moves of a roll, or the largest int if it fails.
-func rehearse(ctx context.Context, p *placement.Placement, waves [][]node) (total int) {
+// rehearse reports whether each wave can be emptied in its turn.
+func rehearse(ctx context.Context, p *placement.Placement, waves [][]node) bool {
 	for i := range waves {
-		moves, emptied := Empty(p, waves[i:])
-		if !emptied || ctx.Err() != nil {
-			return math.MaxInt
+		if _, emptied := Empty(p, waves[i:]); !emptied || ctx.Err() != nil {
+			return false
 		}
-		total += len(moves)
 	}
-	return total
+	return true
 }
 
 // divide deals nodes to waves of about equal capacity, the largest nodes first, so that the
 // VMs of each wave fit where the wave before was. The VMs of the first wave move twice, so
-// with sparseFirst it takes the nodes that have the fewest for their size.
-func divide(p *placement.Placement, nodes []node, count, most int, sparseFirst bool) [][]node {
+// it takes the nodes that have the fewest for their size.
+func divide(p *placement.Placement, nodes []node, count, most int) [][]node {
 	scale := p.Pressure()
 	size := func(n node) float64 { return scale.Of(p.Capacity(n)) + math.SmallestNonzeroFloat32 }
 	density := func(n node) float64 { return float64(len(p.Guests(n))) / size(n) }
 	nodes = slices.SortedStableFunc(slices.Values(nodes), func(a, b node) int { return cmp.Compare(density(a), density(b)) })
 	waves, sizes, first := make([][]node, count), make([]float64, count), 0
-	if sparseFirst && count > 1 {
+	if count > 1 {
 		var total float64
 		for _, n := range nodes {
 			total += size(n)

@@ -97,11 +97,6 @@ func (r *rules) Peers(v VM) iter.Seq[[]VM] {
 	}
 }
 
-// Uniform reports whether, to a plain VM, open nodes differ only by their room.
-func (r *rules) Uniform() bool {
-	return r.isolation == nil && !slices.ContainsFunc(r.poolsAt, func(pools []*pool) bool { return len(pools) > 0 })
-}
-
 // An arrival is the way in which a VM comes to a node. Each asks more than the one before.
 type arrival int
 

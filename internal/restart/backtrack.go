@@ -15,16 +15,11 @@ type backtracking struct {
 	accepts func(placed int) bool
 	// deepest is how many VMs were ever placed at once.
 	deepest int
-	// plainFrom is the position from which no VM is under a rule, so that twins can stand for each other.
-	plainFrom int
 }
 
 // exhaust decides the outcome, unless the effort runs out. It leaves the VMs lifted.
 func (s *Search) exhaust(b *backtracking, o *Outcome) {
-	b.Search, b.plainFrom = s, len(b.order)
-	for b.accepts == nil && s.uniform && b.plainFrom > 0 && s.Plain(b.order[b.plainFrom-1]) {
-		b.plainFrom--
-	}
+	b.Search = s
 	found := b.place(0, 0)
 	switch {
 	case found:
@@ -42,7 +37,7 @@ func (b *backtracking) place(i, previous int) bool {
 	if i == len(b.order) {
 		return true
 	}
-	v, tried := b.order[i], placement.Nowhere
+	v := b.order[i]
 	nodes, first := b.candidates(v), 0
 	if i > 0 && b.twins(b.order[i-1], v) {
 		first = previous
@@ -50,7 +45,7 @@ func (b *backtracking) place(i, previous int) bool {
 	for rank := first; rank < len(nodes) && b.effort > 0; rank++ {
 		b.effort--
 		n := nodes[rank]
-		if !b.Admits(v, n) || i >= b.plainFrom && tried != placement.Nowhere && slices.Equal(b.Free(n), b.Free(tried)) {
+		if !b.Admits(v, n) {
 			continue
 		}
 		b.Put(v, n)
@@ -58,11 +53,11 @@ func (b *backtracking) place(i, previous int) bool {
 			return true
 		}
 		b.Lift(v)
-		tried = n
 	}
 	return false
 }
 
+// twins can stand for each other, so only one order of their hosts is tried.
 func (b *backtracking) twins(u, v vm) bool {
 	return b.accepts == nil && b.Plain(u) && b.Plain(v) && slices.Equal(b.Size(u), b.Size(v))
 }

@@ -19,10 +19,6 @@ func (m *mender) steps(d int) (steps [][]change) {
 	if step := m.shed(d, o); step != nil {
 		return [][]change{step}
 	}
-	var own [][]change
-	if spare := slices.IndexFunc(o.VMs, m.isSpare); spare >= 0 {
-		own = [][]change{{m.leaveOut(o.VMs[spare])}}
-	}
 	m.lose(m.domains[d])
 	defer m.regain()
 	for i, v := range o.VMs[:first] {
@@ -47,7 +43,7 @@ func (m *mender) steps(d int) (steps [][]change) {
 		}
 	}
 	slices.SortStableFunc(steps, func(a, b []change) int { return cmp.Compare(m.cost(a), m.cost(b)) })
-	return append(steps[:min(len(steps), stepsCompared)], own...)
+	return steps[:min(len(steps), stepsCompared)]
 }
 
 // MakeRoom puts VMs of one size that have no host on nodes, after at most so many moves of other
@@ -182,8 +178,8 @@ func (m *mender) lastEviction(v vm, n node, guests []vm) (best change, found boo
 	return best, found
 }
 
-// eviction finds another place for a VM that makes way for a newcomer: its home, or the
-// tightest, so that no hole is spoilt.
+// eviction finds another place for a VM that makes way for a newcomer: the tightest, so that
+// no hole is spoilt.
 func (m *mender) eviction(v, newcomer vm) (change, bool) {
 	if m.isSpare(v) {
 		return m.leaveOut(v), true
@@ -192,11 +188,6 @@ func (m *mender) eviction(v, newcomer vm) (change, bool) {
 	defer m.Put(v, from)
 	m.Put(newcomer, from)
 	defer m.Lift(newcomer)
-	if m.Home != nil {
-		if home := m.Home(v); home != placement.Nowhere && home != from && m.Suits(v, home) {
-			return change{VM: v, From: from, To: home}, true
-		}
-	}
 	for _, accepts := range []func(vm, node) bool{m.Suits, m.Takes} {
 		for _, n := range slices.Backward(m.candidates(v)) {
 			if n != from && accepts(v, n) {

@@ -23,8 +23,6 @@ type Means struct {
 const (
 	// passes over the domains that fail. What mends one can take the room of another.
 	passes = 8
-	// patience is how many steps in a row may bring a domain no nearer.
-	patience = 4
 	// watched domains judge a step: that many of the next to mend, and as many of the last mended.
 	watched = 8
 	// After failuresBorne domains that no steps mend, the rest are likely no easier.
@@ -109,14 +107,14 @@ func (m *mender) mendOrWake(d int, next []int) bool {
 	return true
 }
 
-// mend takes steps until the loss of a domain is survived. If that does not come, it takes them back.
+// mend takes steps until the loss of a domain is survived. If one brings it no nearer, it takes all back.
 func (m *mender) mend(d int, next []int) bool {
 	least := m.shortfall(d)
 	if least == 0 || m.failures >= failuresBorne || m.Spare == nil && m.lacksRoom(d) {
 		return least == 0
 	}
-	mark, judges := len(m.changes), m.judges(next)
-	for idle := 0; least > 0 && idle < patience && m.ctx.Err() == nil; idle++ {
+	mark, judges := len(m.changes), slices.Concat(next, m.mended[max(0, len(m.mended)-watched):])
+	for least > 0 && m.ctx.Err() == nil {
 		step := m.bestStep(m.steps(d), judges)
 		if step == nil {
 			break
@@ -126,9 +124,11 @@ func (m *mender) mend(d int, next []int) bool {
 			m.changes = append(m.changes, c)
 			m.moved[c.VM]++
 		}
-		if shortfall := m.shortfall(d); shortfall < least {
-			least, idle = shortfall, -1
+		shortfall := m.shortfall(d)
+		if shortfall >= least {
+			break
 		}
+		least = shortfall
 	}
 	if least == 0 {
 		m.mended = append(m.mended, d)
@@ -141,18 +141,6 @@ func (m *mender) mend(d int, next []int) bool {
 	m.undo(m.changes[mark:])
 	m.changes = m.changes[:mark]
 	return false
-}
-
-// judges returns the domains by which steps are compared: in a small cluster, all.
-func (m *mender) judges(next []int) []int {
-	if len(m.domains) > 4*watched {
-		return slices.Concat(next, m.mended[max(0, len(m.mended)-watched):])
-	}
-	all := make([]int, len(m.domains))
-	for d := range all {
-		all[d] = d
-	}
-	return all
 }
 
 // lacksRoom reports whether the other nodes have too little free in all, which no move changes.

@@ -71,10 +71,9 @@ type Search struct {
 	// weights make sizes comparable: they are shares of what is free.
 	weights placement.Scale
 	// open lists the open nodes, the roomiest first. Room has what each has of the scarcest resource.
-	open    []node
-	room    []int64
-	uniform bool
-	tied    []bool
+	open []node
+	room []int64
+	tied []bool
 
 	// These describe the loss in hand.
 	lost        []node
@@ -86,7 +85,7 @@ type Search struct {
 
 // NewSearch returns one for a placement. After any change to that, call Refresh.
 func NewSearch(p *placement.Placement) *Search {
-	s := &Search{Placement: p, uniform: p.Uniform(), tied: make([]bool, len(p.VMIDs)), weights: make(placement.Scale, len(p.Resources))}
+	s := &Search{Placement: p, tied: make([]bool, len(p.VMIDs)), weights: make(placement.Scale, len(p.Resources))}
 	for v, id := range p.VMIDs {
 		local, stated := p.Origin.VMAttributes().Get(id, LocalAttribute).Bool()
 		s.tied[v] = local || !stated && p.Pinned(vm(v))
@@ -194,12 +193,7 @@ func (s *Search) Lose(domain []node, effort Effort) Outcome {
 			order = slices.Concat(stranded, others)
 		}
 	}
-	// The first order meets a lack of large holes soonest, and the last a conflict of rules.
-	for _, order := range [][]vm{s.vms, order} {
-		if o.Verdict == Undecided {
-			s.exhaust(&backtracking{order: order, effort: effort / 2}, &o)
-		}
-	}
+	s.exhaust(&backtracking{order: s.vms, effort: effort}, &o)
 	return o
 }
 
