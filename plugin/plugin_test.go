@@ -56,8 +56,8 @@ func Example() {
 	// A program's main calls cli.Main(evict), which does this with the process's arguments.
 	cli.Run(context.Background(), []string{"solve", "-", "--optimize"}, strings.NewReader(instance), os.Stdout, os.Stderr, evict)
 	// Output:
-	// 1 action in 1 s, cost 1, optimal
-	// 0-1 migrate web from node#0 to node#1
+	// 1 action in 1 s, sum of end times 1 s, optimal
+	// 0-1 migrate web from node#0 to node#1: required by evict(web)
 }
 
 func solve(t *testing.T, text string, p plugin.Plugin, flags ...string) (code int, output string) {

@@ -18,8 +18,8 @@ import (
 func Example() {
 	cli.Run(context.Background(), []string{"solve", "cluster.json", "--optimize"}, nil, os.Stdout, os.Stderr, Plugin())
 	// Output:
-	// 1 action in 4 s, cost 4, optimal
-	// 0-4 migrate db4 from n3 to n2
+	// 1 action in 4 s, sum of end times 4 s, optimal
+	// 0-4 migrate db4 from n3 to n2: required by licence({db1, db2, db3, db4}, 2)
 }
 
 func TestAgainstBruteForce(t *testing.T) {

@@ -20,8 +20,8 @@ import (
 func Example() {
 	cli.Run(context.Background(), []string{"solve", "cluster.json", "--optimize"}, nil, os.Stdout, os.Stderr, Plugin())
 	// Output:
-	// 1 action in 5 s, cost 5, optimal
-	// 0-5 migrate db from a1 to b2
+	// 1 action in 5 s, sum of end times 5 s, optimal
+	// 0-5 migrate db from a1 to b2: required by powerCap({a1, a2}, 400 W)
 }
 
 func TestAgainstBruteForce(t *testing.T) {

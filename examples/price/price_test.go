@@ -19,10 +19,10 @@ func Example() {
 	cli.Run(context.Background(), []string{"solve", "cluster.json", "--optimize"}, nil, os.Stdout, os.Stderr, Plugin())
 	// Output:
 	// 4 actions in 32 s, cost (50, 94), optimal
-	// 0-1 migrate web from large to small
-	// 0-30 boot spot
-	// 30-31 migrate db from large to spot
-	// 31-32 shut down large
+	// 0-1 migrate web from large to small: lets large shut down
+	// 0-30 boot spot: gives db a host
+	// 30-31 migrate db from large to spot: lets large shut down
+	// 31-32 shut down large: lowers the cost
 }
 
 func TestAgainstBruteForce(t *testing.T) {
