@@ -66,7 +66,7 @@ func TestSummary(t *testing.T) {
 		"cost 8":                           {{8}, nil},
 		"cost 8, optimal":                  {{8}, {8}},
 		"cost 8, gap 25.0% to the bound of 6": {{8}, {6}},
-		"gap 0.1% to the bound 99999":      {{100_000}, {99_999}},
+		"gap 0.1% to the bound of 99999":      {{100_000}, {99_999}},
 		"cost 8, not proved optimal":       {{8}, {0}},
 		"gap 50.0%":                        {{1, 4, 9}, {1, 2, 0}},
 	} {

@@ -16,8 +16,8 @@ type controller struct {
 	// cluster shows only the actions that have ended.
 	cluster  *model.Model
 	underWay []plan.Action
-	// These are the requests that are not met yet.
-	toBoot  []model.VM
+	toBoot   []model.VM
+	// toDrain has the nodes to empty, and to keep empty.
 	toDrain []model.Node
 }
 
@@ -28,13 +28,17 @@ func (c *controller) instance() constraint.Instance {
 	}
 	for _, n := range c.toDrain {
 		// A VM that is on its way to the node must land before it can leave again.
-		if slices.ContainsFunc(c.underWay, func(a plan.Action) bool { return destination(a) == n }) {
+		if c.expectsVM(n) {
 			inst.Constraints = append(inst.Constraints, constraint.Cordon(n))
 		} else {
 			inst.Constraints = append(inst.Constraints, constraint.Drain(n))
 		}
 	}
 	return inst
+}
+
+func (c *controller) expectsVM(n model.Node) bool {
+	return slices.ContainsFunc(c.underWay, func(a plan.Action) bool { return destination(a) == n })
 }
 
 func destination(a plan.Action) model.Node {
@@ -73,10 +77,11 @@ func (c *controller) tick() error {
 	}
 	c.underWay = going
 	c.toBoot = slices.DeleteFunc(c.toBoot, func(vm model.VM) bool { return c.cluster.State(vm) == model.Running })
-	c.toDrain = slices.DeleteFunc(c.toDrain, func(n model.Node) bool {
-		return len(c.cluster.VMsOn(n)) == 0 && !slices.ContainsFunc(going, func(a plan.Action) bool { return destination(a) == n })
-	})
 	return nil
 }
 
-func (c *controller) idle() bool { return len(c.underWay)+len(c.toBoot)+len(c.toDrain) == 0 }
+func (c *controller) drained() bool {
+	return !slices.ContainsFunc(c.toDrain, func(n model.Node) bool { return len(c.cluster.VMsOn(n)) > 0 || c.expectsVM(n) })
+}
+
+func (c *controller) idle() bool { return len(c.underWay) == 0 && len(c.toBoot) == 0 && c.drained() }

@@ -38,7 +38,7 @@ func main() {
 	requests := []func(){
 		func() { c.toDrain = append(c.toDrain, 0) },
 		func() { c.request(8) },
-		func() { c.request(10) }, // the nodes seem to have the room, but for what is on its way
+		func() { c.request(10) }, // each node seems to have the room, and none has once its arrivals count
 	}
 	for now := 0; now < len(requests) || !c.idle(); now++ {
 		if now < len(requests) {

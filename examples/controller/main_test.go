@@ -18,7 +18,7 @@ func Example() {
 	// 0 s: migrate vm#2 from node#0 to node#3: required by drain(node#0)
 	// 1 s: boot vm#12 on node#1: required by running(vm#12)
 	// 2 s: migrate vm#8 from node#2 to node#3: makes room for vm#13
-	// 4 s: boot vm#13 on node#0: required by running(vm#13)
+	// 6 s: boot vm#13 on node#2: required by running(vm#13)
 }
 
 // churn asks for a VM and, now and then, for a drain. Older VMs make way, so that the load stays the same.
@@ -34,8 +34,8 @@ func (c *controller) churn(rng *rand.Rand, born *[]model.VM) {
 		c.cluster.Kill(oldest)
 		*born = (*born)[1:]
 	}
-	if len(c.toDrain) == 0 && rng.IntN(4) == 0 {
-		c.toDrain = append(c.toDrain, model.Node(rng.IntN(c.cluster.NodeCount())))
+	if c.drained() && rng.IntN(4) == 0 {
+		c.toDrain = []model.Node{model.Node(rng.IntN(c.cluster.NodeCount()))}
 	}
 }
 

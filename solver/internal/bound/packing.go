@@ -35,8 +35,8 @@ func (c *counter) countRoom() *spec.Refutation {
 	p := c.p
 	k := packing{p: p, room: make([]int64, len(p.HomeRoom)), subject: "the VMs"}
 	for i, d := range p.Dimensions {
-		for _, n := range p.AllNodes {
-			k.room[p.Slot(n)+i] = d.Final[n]
+		for n, room := range usableRooms(p, d) {
+			k.room[p.Slot(spec.Node(n))+i] = room
 		}
 	}
 	var free []spec.VM
@@ -73,6 +73,23 @@ func (c *counter) countRoom() *spec.Refutation {
 		}
 	}
 	return nil
+}
+
+// usableRooms returns the room of each node at the end. That of a closed node serves only
+// those of its own VMs that may stay.
+func usableRooms(p *spec.Problem, d *spec.Dimension) []int64 {
+	rooms := make([]int64, len(p.Nodes))
+	for v := range p.VMs {
+		if t := &p.VMs[v]; t.Runs() && t.Source != spec.NoNode && p.Nodes[t.Source].Closed && p.Allows(spec.VM(v), t.Source) {
+			rooms[t.Source] = min(spec.Unlimited, rooms[t.Source]+d.After[v])
+		}
+	}
+	for n := range rooms {
+		if !p.Nodes[n].Closed || rooms[n] > d.Final[n] {
+			rooms[n] = d.Final[n]
+		}
+	}
+	return rooms
 }
 
 // of returns the packing of some VMs into the nodes of a domain that could take one of them.

@@ -237,3 +237,30 @@ func snug(nodes int, fill float64) sampler {
 		return s
 	}
 }
+
+// receiving drains the first nodes, and then weighs the heat of the others.
+func receiving(s *sample) {
+	s.Constraints = nil
+	var evacuees []model.VM
+	for _, n := range s.nodes[:len(s.nodes)/20] {
+		s.require(constraint.Drain(n))
+		evacuees = append(evacuees, s.Model.VMsOn(n)...)
+	}
+	s.Objective = constraint.InOrder(constraint.MinimizeMoves{Except: model.SetOf(evacuees...)}, constraint.Balance{Resources: []string{"cpu", "mem"}})
+}
+
+// overloaded shrinks one node in ten to below its load, and wishes that none be overloaded.
+func overloaded(s *sample) {
+	s.Constraints = nil
+	mem, _ := view.FindResource(s.Model, "mem")
+	for nodes := range slices.Chunk(s.nodes, 10) {
+		n := nodes[0]
+		var load int64
+		for _, vm := range s.Model.VMsOn(n) {
+			load += mem.Consumption(vm)
+		}
+		mem.SetCapacity(n, load*4/5)
+		s.require(constraint.AllowOverload(n), constraint.Soft(1, constraint.ResourceCapacity("mem", mem.Capacity(n), n)))
+	}
+	s.Objective = constraint.InOrder(constraint.Wishes{}, constraint.MinimizeMoves{})
+}

@@ -60,6 +60,8 @@ func qualities() []quality {
 		{"balance", generated("balance", P{Nodes: 300}), GoodPlan, 3, 1, 4084, search.BoundEvictions},
 		{"balance, exactly", generated("balance", P{Nodes: 100}, even), GoodPlan, 12, 0, 3.33e11, search.Adaptation | search.Swap | search.Shift},
 		{"balance, in few moves", generated("balance", P{Nodes: 1000}, rule(constraint.MigrationBudget(400))), GoodPlan, 2, 0, 2.67e14, search.Evening},
+		{"receivers", generated("boot-one", P{Nodes: 1000, Fill: 0.5}, receiving), GoodPlan, 2, 1, 0, search.Cooling},
+		{"overloads", generated("boot-one", P{Nodes: 1000, Fill: 0.7}, overloaded), GoodPlan, 2, 1, 0, search.Granting},
 		{"consolidate", generated("consolidate", P{Nodes: 300}), GoodPlan, 12, 0, 530, search.EmptyNode},
 		{"packing", items(120, 3, 200, 450), BestPlan, 16, 0, 121, 0},
 		{"pairs", talking(0.85), BestPlan, 22, 0, 2108, search.Overloads | search.TradeNodes},
