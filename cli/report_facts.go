@@ -21,11 +21,14 @@ func briefed(p *cluster.Plan) report.Report {
 	}
 	brief := p.Brief()
 	r := report.Report{
-		Plan: p.Plan, Goal: brief.Goal, Asked: brief.Terms, Restarts: brief.Restarts,
-		Unresolved: p.Unresolved, Notes: map[string]string{}, Units: map[string]report.Unit{},
+		Plan: p.Plan, Goal: brief.Goal, Asked: brief.Terms, Unresolved: p.Unresolved,
+		Nodes: map[string]report.Node{}, VMs: map[string]report.VM{}, Units: map[string]report.Unit{},
 	}
-	for node, state := range brief.States {
-		r.Notes[node] = state.String()
+	for name, state := range brief.States {
+		r.Nodes[name] = report.Node{State: state.String(), Unreachable: state == cluster.Unreachable}
+	}
+	for name, move := range brief.Moves {
+		r.VMs[name] = report.VM(move)
 	}
 	for measure, bytes := range brief.Bytes {
 		r.Units[measure] = report.Unit{Scale: float64(bytes), Bytes: true}
@@ -56,7 +59,7 @@ func (t *trial) judgeForCluster(r *report.Report) error {
 		return err
 	}
 	r.Plan = runnable
-	r.Checked = fmt.Sprintf("At no instant does the plan make anything worse on %s, as that stood at %s.",
+	r.Checked = fmt.Sprintf("At no instant does the plan cause an overload or make a rule worse, on %s as that stood at %s.",
 		filepath.Base(inputName(t.in.path)), time.Now().Format("2006-01-02 15:04 MST"))
 
 	// The cluster may have faults that it had not when the plan was made.

@@ -16,17 +16,23 @@ type Brief struct {
 	// sentence for each of the job's options and limits.
 	Goal  string
 	Terms []string
-	// States has the nodes that were not up, and Restarts the VMs that a move restarts.
-	States   map[string]NodeState
-	Restarts []string
+	// States has the nodes that were not up, and Moves the VMs whose migration has a burden.
+	States map[string]NodeState
+	Moves  map[string]Burden
 	// Of the measures in the plan's origin, Bytes has the sizes, with the bytes in an amount
 	// of 1. Steps has the usages of what is counted, with the amount that makes 1.
 	Bytes, Steps map[string]int64
 }
 
+// Burden is what the migration of a VM takes besides a copy of its memory. Its fields are those of [VM].
+type Burden struct {
+	Restarts  bool  `json:"restarts,omitzero"`
+	LocalDisk int64 `json:"localDisk,omitzero"`
+}
+
 // Brief words what the plan's file says of it. The plan must have a Job.
 func (p *Plan) Brief() Brief {
-	b := Brief{States: p.seen.States, Restarts: p.seen.Restarts, Bytes: map[string]int64{}, Steps: map[string]int64{}}
+	b := Brief{States: p.seen.States, Moves: p.seen.Moves, Bytes: map[string]int64{}, Steps: map[string]int64{}}
 	b.describeJob(p.Job)
 	b.describeLimits(p.Limits)
 	for _, r := range model.ViewsOf[*view.Resource](p.Origin) {
@@ -53,8 +59,7 @@ func (b *Brief) describeJob(job Job) {
 	const noFailover = "The loss of a node that is survived now need not be afterwards."
 	switch job := job.(type) {
 	case DrainJob:
-		b.nameNodes("Drain", job.Nodes)
-		b.addIf(job.Partial, "The VMs that cannot leave may stay.")
+		b.describeDrain(job)
 	case RestoreJob:
 		b.Goal = "Take VMs back to the nodes that they left"
 	case RepairJob:
@@ -78,8 +83,7 @@ func (b *Brief) describeJob(job Job) {
 		b.Goal = "Make room for " + count(vms, "new VM")
 		b.add("Each has %d cpu and %s.", job.VM.CPU, RoundBytes(job.VM.Mem))
 	case RollJob:
-		b.nameNodes("Maintain", job.Nodes)
-		b.Goal += " in turn"
+		b.Goal = "Maintain " + count(len(job.Nodes), "node") + " in turn" // a plan's job names each
 		b.addIf(job.Parallel > 0, "A wave has at most %s.", count(job.Parallel, "node"))
 		b.addIf(job.Parallel == AsManyAsFit, "A wave has as many nodes as fit.")
 		b.addIf(job.By != "", "The nodes of a wave have the same %s.", job.By)
@@ -89,14 +93,14 @@ func (b *Brief) describeJob(job Job) {
 	}
 }
 
-// nameNodes keeps the goal short, and lists a long selection among the terms.
-func (b *Brief) nameNodes(verb string, nodes Selection) {
-	const most = 4
-	all := strings.Join(nodes, ", ")
-	if b.Goal = verb + " " + all; len(nodes) > most {
-		b.Goal = fmt.Sprintf("%s %s and %d more", verb, strings.Join(nodes[:2], ", "), len(nodes)-2)
+// describeDrain keeps the goal short, and lists a long selection among the terms.
+func (b *Brief) describeDrain(job DrainJob) {
+	all := strings.Join(job.Nodes, ", ")
+	if b.Goal = "Drain " + all; len(job.Nodes) > 4 {
+		b.Goal = fmt.Sprintf("Drain %s and %d more", strings.Join(job.Nodes[:2], ", "), len(job.Nodes)-2)
 		b.add("They are %s.", all)
 	}
+	b.addIf(job.Partial, "The VMs that cannot leave may stay.")
 }
 
 func (b *Brief) describeBalance(job BalanceJob) {
@@ -127,15 +131,18 @@ func (b *Brief) describeLimits(l Limits) {
 	b.addIf(l.Scripts != nil, "The constraints of %s count as rules.", strings.Join(l.Scripts, ", "))
 }
 
-// restartedBy returns the names of the VMs that a plan restarts by moving them.
-func (p *problem) restartedBy(made *plan.Plan) (names []string) {
+// burdens returns those of a plan's migrations, by the name of the VM.
+func (p *problem) burdens(made *plan.Plan) map[string]Burden {
+	burdens := map[string]Burden{}
 	for _, a := range made.Actions {
-		if a.Kind == plan.MigrateVM && p.cluster.instance == nil && p.vm(a.VM).Restarts {
-			names = append(names, p.vm(a.VM).Name)
+		if a.Kind != plan.MigrateVM || p.cluster.instance != nil {
+			continue
+		}
+		if vm := p.vm(a.VM); vm.Restarts || vm.LocalDisk > 0 {
+			burdens[vm.Name] = Burden{vm.Restarts, vm.LocalDisk}
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return burdens
 }
 
 // sizes returns the resources that the model has in MiB.

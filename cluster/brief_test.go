@@ -29,8 +29,9 @@ func TestBriefWordsOptionsAndLimits(t *testing.T) {
 		want   []string // the goal, and then the terms
 	}{
 		{DrainJob{Nodes: Selection{"a", "rack=b"}, Partial: true}, Limits{}, []string{"Drain a, rack=b", "The VMs that cannot leave may stay."}},
+		{DrainJob{Nodes: Selection{"a", "b", "c", "d", "e"}}, Limits{}, []string{"Drain a, b and 3 more", "They are a, b, c, d, e."}},
 		{RollJob{Nodes: Selection{"a", "b", "c", "d", "e"}, Parallel: 2, By: "rack"}, Limits{}, []string{
-			"Maintain a, b and 3 more in turn", "They are a, b, c, d, e.", "A wave has at most 2 nodes.", "The nodes of a wave have the same rack.",
+			"Maintain 5 nodes in turn", "A wave has at most 2 nodes.", "The nodes of a wave have the same rack.",
 		}},
 		{BalanceJob{By: []Measure{{Name: Mem, Weight: 2}, {Name: CPU}}, Tolerance: new(0.07), Above: 0.8}, Limits{}, []string{
 			"Balance the load of mem, cpu", "The weight of mem is 2.", "Bring each node within 7 points of the mean.", "Act only if a node is above 80%.",

@@ -32,8 +32,8 @@ type snapshot struct {
 	States map[string]NodeState `json:"states,omitempty"`
 	// IDs has those of the VMs that the plan acts on.
 	IDs map[string]string `json:"ids,omitempty"`
-	// Restarts has the VMs that the plan restarts by moving them.
-	Restarts []string `json:"restarts,omitempty"`
+	// Moves has the VMs whose migration takes more than a copy of their memory.
+	Moves map[string]Burden `json:"moves,omitempty"`
 	// Sizes has the resources whose amounts in the origin are MiB.
 	Sizes []string `json:"sizes,omitempty"`
 	// Exposed has the nodes whose loss was not survived, if the job keeps the others so.
@@ -75,7 +75,7 @@ func (p *problem) planFor(job Job, made *plan.Plan) *Plan {
 			seen.IDs[p.vm(a.VM).Name] = p.vm(a.VM).ID
 		}
 	}
-	seen.Restarts, seen.Sizes = p.restartedBy(made), p.sizes()
+	seen.Moves, seen.Sizes = p.burdens(made), p.sizes()
 	return &Plan{Plan: made, Job: job, Limits: p.options.Limits, seen: seen}
 }
 

@@ -59,6 +59,7 @@ type pageVM struct {
 	States   [2]string `json:"states,omitzero"` // unless it runs both before and after
 	Size     []int64   `json:"size,omitempty"`
 	Restarts bool      `json:"restarts,omitzero"`
+	Disk     int64     `json:"disk,omitzero"`
 }
 
 type pageAction struct {
@@ -138,7 +139,7 @@ func (p *playback) nodes() (nodes []pageNode) {
 	for n, online := range p.before.Nodes() {
 		p.nodePlaces.Set(n, len(nodes))
 		name := p.before.NodeName(n)
-		node := pageNode{Name: name, Note: p.Notes[name], Online: [2]bool{online, p.after.Online(n)}}
+		node := pageNode{Name: name, Note: p.Nodes[name].State, Online: [2]bool{online, p.after.Online(n)}}
 		for stay := range p.timeline.StaysOn(n) {
 			if stay.From == plan.Before {
 				node.Running[0]++
@@ -148,7 +149,11 @@ func (p *playback) nodes() (nodes []pageNode) {
 			}
 		}
 		for _, resource := range p.resources {
-			node.Loads = append(node.Loads, p.load(resource, n))
+			load := p.load(resource, n)
+			if load.Capacity == 0 && p.Nodes[name].Unreachable {
+				load = pageLoad{}
+			}
+			node.Loads = append(node.Loads, load)
 		}
 		nodes = append(nodes, node)
 	}
@@ -170,7 +175,6 @@ func (p *playback) load(resource *view.Resource, n model.Node) pageLoad {
 
 // vms has those of the origin and those that the plan creates, and gives each its place.
 func (p *playback) vms() (vms []pageVM) {
-	restarts := slices.Sorted(slices.Values(p.Restarts))
 	add := func(id model.VM) {
 		p.vmPlaces.Set(id, len(vms))
 		first, last := p.before.Placement(id), p.timeline.Final(id)
@@ -184,7 +188,7 @@ func (p *playback) vms() (vms []pageVM) {
 		for _, resource := range p.resources {
 			vm.Size = append(vm.Size, resource.Consumption(id))
 		}
-		_, vm.Restarts = slices.BinarySearch(restarts, vm.Name)
+		vm.Restarts, vm.Disk = p.VMs[vm.Name].Restarts, p.VMs[vm.Name].LocalDisk
 		vms = append(vms, vm)
 	}
 	for id := range p.before.VMs() {

@@ -16,6 +16,7 @@ func checkVerdict(t *testing.T, b *browser) {
 	p := drain(t, "")
 	b.open(t, report.Report{Plan: p})
 	assert.Contains(t, b.text("#verdict"), "Not checked.")
+	assert.Contains(t, b.text("#overloads"), "The plan ends each of these overloads, and causes none. old: mem 160% before, 0% after")
 	assert.Equal(t, "What was asked The plan does not say.", b.text("#asked"))
 	assert.Contains(t, b.text("#unresolved"), "known only of a plan that was found valid")
 
@@ -82,6 +83,9 @@ func checkNoOverload(t *testing.T, b *browser) {
 	assert.Equal(t, []string{"usage.cpu measured, and no limit", "mem"}, b.texts("figure h3"))
 	assert.Equal(t, "Overloaded 0", b.text("#figures div:last-child"))
 	assert.Empty(t, b.texts(".over"))
+
+	b.open(t, report.Report{Plan: &plan.Plan{Origin: oneEach(2, view.NewResource("mem", 0, 1))}, Nodes: map[string]report.Node{"node#0": {Unreachable: true}}})
+	assert.Equal(t, "node#1: mem no room before, no room after", b.text("#overloads li"))
 }
 
 // Every other node gives one of its three VMs to the next, which has one.
@@ -117,10 +121,11 @@ func checkUnits(t *testing.T, b *browser) {
 	b.open(t, report.Report{
 		Plan:  &plan.Plan{Origin: m, Actions: []plan.Action{moving}},
 		Units: map[string]report.Unit{"mem": {Scale: 1 << 20, Bytes: true}, "usage.cpu": {Scale: 0.001}},
-		Notes: map[string]string{"node#0": "cordoned"}, Restarts: []string{"vm#0"},
+		Nodes: map[string]report.Node{"node#0": {State: "cordoned"}},
+		VMs:   map[string]report.VM{"vm#0": {Restarts: true, LocalDisk: 2 << 40}},
 	})
 	assert.Equal(t, "Actions 1 VMs moved 1 1.5 GiB mem Restarted 1 Length 2 min 10 s Nodes online 2 Overloaded 0", b.text("#figures"))
-	assert.Equal(t, "1 migrate vm#0 from node#0 to node#1 node#0 node#1 1.5 GiB mem under way 2 min 10 s the move restarts it", b.text("#actions tbody tr"))
+	assert.Equal(t, "1 migrate vm#0 from node#0 to node#1 node#0 node#1 1.5 GiB mem, 2 TiB local disk under way 2 min 10 s the move restarts it", b.text("#actions tbody tr"))
 	assert.Equal(t, "node#0 cordoned", b.text(".line:first-child .name:has(small)"))
 	assert.Len(t, b.texts(".bar.under-way"), 2)
 	b.lookUp("node#1")

@@ -49,7 +49,7 @@ func checkPrinting(t *testing.T, b *browser) {
 		want = append(want, a.Describe(r.Plan.Origin))
 	}
 	assert.ElementsMatch(t, want, regexp.MustCompile(`migrate \S+ from \S+ to \S+`).FindAllString(text, -1))
-	assert.Contains(t, text, strings.Join(r.Unresolved, " "))
+	assert.Equal(t, r.Unresolved, regexp.MustCompile(`wish \d+ is broken`).FindAllString(text, -1))
 	assert.Contains(t, text, "The timeline has too many rows to print.")
 	assert.Contains(t, b.text("#listed"), "match the search", "the screen is as it was")
 

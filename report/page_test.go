@@ -22,7 +22,7 @@ func TestPage(t *testing.T) {
 		{"what was asked and checked", checkVerdict},
 		{"overloads midway", checkOverloadsMidway},
 		{"overloads are never hidden", checkHiddenOverload},
-		{"overbooking and usages", checkNoOverload},
+		{"overbooking, usages and unknown capacities", checkNoOverload},
 		{"loads before and after", checkPlots},
 		{"units and states", checkUnits},
 
@@ -53,7 +53,7 @@ func checkNamesStayText(t *testing.T, b *browser) {
 	const markup = `</script></title><!--<b id="x">&amp;'</b>`
 	b.open(t, report.Report{
 		Plan: drain(t, markup), Title: markup, Goal: markup, Warning: markup,
-		Asked: []string{markup}, Unresolved: []string{markup}, Notes: map[string]string{"idle" + markup: markup},
+		Asked: []string{markup}, Unresolved: []string{markup}, Nodes: map[string]report.Node{"idle" + markup: {State: markup}},
 	})
 	b.lookUp("idle")
 	assert.Equal(t, []string{markup, markup, markup, markup, "idle" + markup}, b.texts("h1, #verdict, #asked li, #unresolved li, #panel h3"))

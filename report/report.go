@@ -32,15 +32,29 @@ type Report struct {
 	// Unresolved has the faults that the plan leaves, such as broken wishes. If it is
 	// nil, and not just empty, the page says that they are unknown.
 	Unresolved []string
-	// Notes has a remark, such as "cordoned", for the nodes that need one, by name.
-	Notes map[string]string
-	// Restarts names the VMs whose migration restarts them.
-	Restarts []string
+	// Nodes and VMs have, by name, what the plan's model does not tell of them.
+	Nodes map[string]Node
+	VMs   map[string]VM
 	// Units has those of the resources that are not plain counts, by name.
 	Units map[string]Unit
 	// Constraints let the page count what overbooking adds to a node's capacity, and tell
 	// which VMs switch over together.
 	Constraints []constraint.Constraint
+}
+
+// Node is what a report knows of a node besides the model.
+type Node struct {
+	// State is a word such as "cordoned".
+	State string
+	// Unreachable tells that a capacity of 0 means that it is not known.
+	Unreachable bool
+}
+
+// VM is what a report knows of a VM besides the model.
+type VM struct {
+	// Restarts tells that a migration restarts it, and LocalDisk has the bytes of disk that one copies.
+	Restarts  bool
+	LocalDisk int64
 }
 
 // Unit says what an amount of 1 of a resource stands for.

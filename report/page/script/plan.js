@@ -75,7 +75,9 @@ export const ranked = resources.toSorted(
 // Words a VM's size, such as "4 cpu, 8 GiB mem".
 export function sizeOf(vm) {
   const taken = resources.filter(({ index, measured }) => vm.size[index] && !measured);
-  return taken.map((resource) => `${amount(resource, vm.size[resource.index])} ${resource.name}`).join(", ");
+  const parts = taken.map((resource) => `${amount(resource, vm.size[resource.index])} ${resource.name}`);
+  if (vm.disk) parts.push(`${amount({ scale: 1, bytes: true }, vm.disk)} local disk`);
+  return parts.join(", ");
 }
 
 export function reasonFor({ why = "", vm, kind }) {

@@ -1,13 +1,17 @@
 // Paper gets the whole plan, whatever the reader has searched for or left folded.
 
+import { asked } from "#plan";
 import { choose, narrow, state } from "#state";
+
+// A large cluster's rules would fill many pages. Their list stays folded, and says how many more it has.
+const unfolded = `#unresolved, #overloads, #waves${asked.length <= 50 ? ", #asked" : ""}`;
 
 export function startPrinting() {
   const usualFilter = state.filter;
   let onScreen;
   addEventListener("beforeprint", () => {
     onScreen ??= { ...state };
-    for (const more of document.querySelectorAll("#summary .more, #waves .more")) more.click();
+    for (const more of document.querySelectorAll(`:is(${unfolded}) .more`)) more.click();
     choose();
     narrow({ query: "", filter: usualFilter, printing: true });
   });

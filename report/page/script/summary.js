@@ -28,7 +28,7 @@ function drawFigures() {
   add("Actions", number(actions.length));
   add("VMs moved", number(moved.length), ...(copied ? [" ", element("small", "", `${amount(memory, copied)} mem`)] : []));
   if (restarted.length) add("Restarted", number(restarted.length));
-  if (waves.length) add("Waves", number(waves.length));
+  if (waves.length) add("Waves", number(waves.filter(({ maintenances }) => maintenances.length).length));
   add("Length", roughly(length));
   add("Nodes online", change(moments.map((moment) => number(nodesThat((node) => node.online[moment])))));
   add("Overloaded", overloadFigure());
@@ -56,9 +56,13 @@ function drawOverloads() {
     const name = button("link", () => choose({ node }), node.name);
     return element("li", "", name, ": ", node.loads.flatMap(describeOverload).join("; "));
   };
-  const none = element("p", "muted", "None, at any instant of the plan.");
-  byId("overloads").append(overloaded.length ? fillFirst(element("ul"), overloaded, listed, entry) : none);
-  byId("overloads").classList.toggle("alarming", overloaded.some(gravity));
+  const alarming = overloaded.some(gravity);
+  const comfort = overloaded.length
+    ? "The plan ends each of these overloads, and causes none."
+    : "None, at any instant of the plan.";
+  if (!alarming) byId("overloads").append(element("p", "muted", comfort));
+  byId("overloads").append(fillFirst(element("ul"), overloaded, listed, entry));
+  byId("overloads").classList.toggle("alarming", alarming);
 }
 
 function describeOverload({ resource, shares, over, overMidway, peakShare, peakTime }) {
