@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-var update = flag.Bool("update", false, "put what the README's commands print in the README")
+var update = flag.Bool("update", false, "put what the commands of the README and the walk-through print in those pages")
 
 var (
 	codeBlock = regexp.MustCompile("(?s)```(\\w*)\n(.*?)```")
@@ -30,70 +30,80 @@ func read(t *testing.T, path string) string {
 	return strings.ReplaceAll(string(text), "\r\n", "\n")
 }
 
-// reader follows the README. What it writes stays out of the clone.
+// reader follows a page at a shell. What it writes stays out of the clone.
 type reader struct {
 	clone, bin, scratch string
-	hasModule           bool // whether the README's program has been saved in scratch
+	hasModule           bool // whether the page's program has been saved in scratch
 }
 
-// run runs one line, and returns its output and its exit code.
-func (r *reader) run(t *testing.T, line string) (string, int) {
+func newReader(t *testing.T) *reader {
 	t.Helper()
-	words := strings.Fields(line)
-	for i := range words {
-		words[i] = strings.Replace(words[i], "../reseat", r.clone, 1)
+	clone, err := os.Getwd()
+	require.NoError(t, err)
+	return &reader{clone: clone, bin: t.TempDir(), scratch: t.TempDir()}
+}
+
+// run returns what a script prints, and its exit code.
+func (r *reader) run(t *testing.T, script string) (string, int) {
+	t.Helper()
+	// The go command's chatter depends on what it has cached, and only the clone can build itself.
+	const prelude = `go() (if [ ! -e main.go ]; then cd "$CLONE"; fi; command go "$@" 2>>"$GO_LOG")` + "\n"
+	goLog := filepath.Join(t.TempDir(), "go.log")
+	cmd := exec.CommandContext(t.Context(), "sh", "-ec", prelude+strings.ReplaceAll(script, "../reseat", `"$CLONE"`))
+	cmd.Dir = r.scratch
+	cmd.Env = append(os.Environ(), "CLONE="+r.clone, "GO_LOG="+goLog, "GOBIN="+r.bin, "GOWORK=off",
+		"PATH="+r.bin+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	if r.hasModule { // installing has fetched all that it needs
+		cmd.Env = append(cmd.Env, "GOPROXY=off", "GOSUMDB=off")
 	}
-	dir, env := r.scratch, append(os.Environ(), "GOBIN="+r.bin, "GOWORK=off")
-	switch {
-	case words[0] != "go":
-		words[0] = filepath.Join(r.bin, words[0])
-	case r.hasModule: // installing has fetched all that it needs
-		env = append(env, "GOPROXY=off", "GOSUMDB=off")
-	default:
-		dir = r.clone
-	}
-	cmd := exec.CommandContext(t.Context(), words[0], words[1:]...)
-	cmd.Dir, cmd.Env = dir, env
-	var stderr strings.Builder
-	cmd.Stderr = &stderr
-	output, err := cmd.Output()
-	require.NotNil(t, cmd.ProcessState, "%s: %v", line, err)
-	t.Logf("$ %s\n%s", line, &stderr)
+	output, err := cmd.CombinedOutput()
+	require.NotNil(t, cmd.ProcessState, "%s: %v", script, err)
+	chatter, _ := os.ReadFile(goLog) // missing unless the script ran go
+	t.Logf("$ %s\n%s%s", script, output, chatter)
 	return string(output), cmd.ProcessState.ExitCode()
 }
 
-// TestREADME saves the README's program and runs its commands, in order. Those
-// of an sh block must succeed, and that of a console block must print the rest.
-func TestREADME(t *testing.T) {
-	clone, err := os.Getwd()
-	require.NoError(t, err)
-	r := reader{clone: clone, bin: t.TempDir(), scratch: t.TempDir()}
-	require.NoError(t, os.CopyFS(filepath.Join(r.scratch, "examples"), os.DirFS("examples")))
-
-	readme := read(t, "README.md")
-	for _, block := range codeBlock.FindAllStringSubmatch(readme, -1) {
-		switch language, text := block[1], block[2]; language {
+// follow saves a page's program and runs its commands, in order. Those of an sh
+// block must succeed, and that of a console block must print the rest.
+func (r *reader) follow(t *testing.T, page string) {
+	t.Helper()
+	followed := codeBlock.ReplaceAllStringFunc(read(t, page), func(block string) string {
+		parts := codeBlock.FindStringSubmatch(block)
+		switch language, text := parts[1], parts[2]; language {
 		case "go":
 			require.NoError(t, os.WriteFile(filepath.Join(r.scratch, "main.go"), []byte(text), 0o600))
 			r.hasModule = true
 		case "sh":
-			for line := range strings.Lines(strings.TrimPrefix(text, "go test ./...\n")) { // which is running
-				_, code := r.run(t, line)
-				require.Zero(t, code, line)
-			}
+			_, code := r.run(t, strings.TrimPrefix(text, "go test ./...\n")) // which is running
+			require.Zero(t, code, text)
 		case "console":
-			line, want, _ := strings.Cut(strings.TrimPrefix(text, "$ "), "\n")
-			if got, _ := r.run(t, line); *update && got != "" {
-				readme = strings.Replace(readme, text, "$ "+line+"\n"+got, 1)
-				require.NoError(t, os.WriteFile("README.md", []byte(readme), 0o600))
-			} else {
-				assert.Equal(t, want, got, "%s; if that is as good, run go test . -update", line)
-			}
+			line, _, _ := strings.Cut(strings.TrimPrefix(text, "$ "), "\n")
+			output, _ := r.run(t, line)
+			return "```console\n$ " + line + "\n" + output + "```"
 		default:
 			t.Errorf("this block is not tested:\n%s", text)
 		}
+		return block
+	})
+	if *update {
+		require.NoError(t, os.WriteFile(page, []byte(followed), 0o600))
 	}
+	assert.Equal(t, read(t, page), followed, "if that is as good, run go test . -update")
+}
+
+func TestREADME(t *testing.T) {
+	r := newReader(t)
+	require.NoError(t, os.CopyFS(filepath.Join(r.scratch, "examples"), os.DirFS("examples")))
+	r.follow(t, "README.md")
 	assert.True(t, r.hasModule)
+}
+
+func TestWalkThroughNeedsOnlyTheCommand(t *testing.T) {
+	r := newReader(t)
+	_, code := r.run(t, "go install ./cmd/reseat")
+	require.Zero(t, code)
+	r.follow(t, "docs/operators/walk-through.md")
+	assert.Contains(t, read(t, filepath.Join(r.scratch, "drain.html")), "pve01 is being drained")
 }
 
 // pagesUnder returns the Markdown files in a folder, at any depth.
@@ -114,13 +124,13 @@ func pagesUnder(t *testing.T, folder string) []string {
 func TestREADMEListsEveryPage(t *testing.T) {
 	readme := read(t, "README.md")
 	for _, page := range pagesUnder(t, "docs") {
-		assert.Contains(t, readme, "]("+page+") |")
+		assert.Contains(t, readme, "]("+page+")")
 	}
 }
 
 func TestLinksResolve(t *testing.T) {
 	prose := func(path string) string { return codeBlock.ReplaceAllString(read(t, path), "") }
-	for _, page := range append(pagesUnder(t, "docs"), "README.md", "CHANGELOG.md") {
+	for _, page := range append(pagesUnder(t, "docs"), "README.md", "CHANGELOG.md", "CONTRIBUTING.md") {
 		for _, match := range link.FindAllStringSubmatch(prose(page), -1) {
 			target, anchor := page, match[2]
 			if match[1] != "" {
