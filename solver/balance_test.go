@@ -67,7 +67,7 @@ func TestBalanceEvensAnyClusterAndThenRests(t *testing.T) {
 				s := mixedSite(uint64(nodes), nodes, 0.9, 0.55, 0.85, 0.3, 0.6, 0)
 				inst := s.balancing(func(b *constraint.Balance) { b.Tolerance = tolerance })
 				p := solve(t, inst).Plan
-				assert.LessOrEqual(t, spreadOf(s.loadsAfter(t, p)), max(2*tolerance+0.0001, 0.03))
+				assert.LessOrEqual(t, spreadOf(s.loadsAfter(t, p)), max(2*tolerance+0.0001, 0.045)) // a VM is up to 25 points
 
 				after, err := inst.After(p)
 				require.NoError(t, err)

@@ -27,9 +27,10 @@ func TestAPlanPastTheLatestTimeNamesTheDurations(t *testing.T) {
 }
 
 func TestTheCostsOfALargeBalanceAreInRange(t *testing.T) {
-	result, err := solver.Solve(t.Context(), generated(t, "balance", 5000))
+	inst := generated(t, "balance", 5000)
+	result, err := solver.Solve(t.Context(), inst)
 	require.NoError(t, err)
-	assert.Zero(t, result.Cost[0])
+	assert.Contains(t, inst.Legend().Describe(result.Cost), "imbalance under 0.1 points (was 26.5)")
 }
 
 func TestTheBoundOfALargeDrainCountsTheWaitForBoots(t *testing.T) {

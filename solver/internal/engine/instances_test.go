@@ -238,17 +238,6 @@ func snug(nodes int, fill float64) sampler {
 	}
 }
 
-// receiving drains the first nodes, and then weighs the heat of the others.
-func receiving(s *sample) {
-	s.Constraints = nil
-	var evacuees []model.VM
-	for _, n := range s.nodes[:len(s.nodes)/20] {
-		s.require(constraint.Drain(n))
-		evacuees = append(evacuees, s.Model.VMsOn(n)...)
-	}
-	s.Objective = constraint.InOrder(constraint.MinimizeMoves{Except: model.SetOf(evacuees...)}, constraint.Balance{Resources: []string{"cpu", "mem"}})
-}
-
 // overloaded shrinks one node in ten to below its load, and wishes that none be overloaded.
 func overloaded(s *sample) {
 	s.Constraints = nil

@@ -41,7 +41,7 @@ func qualities() []quality {
 		}
 	)
 	return []quality{
-		{"growth", generated("growth", P{Nodes: 1000}), GoodPlan, 1, 0, 1278, 0},
+		{"growth", generated("growth", P{Nodes: 1000}), GoodPlan, 1, 0, 1270, search.BoundEvictions},
 		{"tight", generated("tight", P{Nodes: 200, Fill: 0.965}), GoodPlan, 12, 0, 1431, search.Ejection | search.Scarcity | search.Targeting},
 		{"tight, at length", generated("tight", P{Nodes: 100, Fill: 0.97}), BestPlan, 19, 0, 729, search.Temperature | search.Reorder},
 		{"fewest migrations", generated("tight", P{Nodes: 400, Fill: 0.96}, migrations), GoodPlan, 12, 0, 1706, 0},
@@ -57,16 +57,15 @@ func qualities() []quality {
 		{"wishes", generated("drain-grow", P{Nodes: 200}, onlyDrains, wishes(40)), GoodPlan, 12, 0, 3, search.FlipVariable},
 		{"tenants", generated("boot-one", P{Nodes: 1000, Fill: 0.6}, onlyDrains, tenants), GoodPlan, 2, 0, 10423, search.Attraction},
 		{"stop-overs", swaps(30), GoodPlan, 30, 0, 454, 0},
-		{"balance", generated("balance", P{Nodes: 300}), GoodPlan, 3, 1, 4084, search.BoundEvictions},
-		{"balance, exactly", generated("balance", P{Nodes: 100}, even), GoodPlan, 12, 0, 3.33e11, search.Adaptation | search.Swap | search.Shift},
-		{"balance, in few moves", generated("balance", P{Nodes: 1000}, rule(constraint.MigrationBudget(400))), GoodPlan, 2, 0, 2.67e14, search.Evening},
-		{"receivers", generated("boot-one", P{Nodes: 1000, Fill: 0.5}, receiving), GoodPlan, 2, 1, 0, search.Cooling},
-		{"overloads", generated("boot-one", P{Nodes: 1000, Fill: 0.7}, overloaded), GoodPlan, 2, 1, 0, search.Granting},
+		{"balance", generated("balance", P{Nodes: 300}), GoodPlan, 3, 1, 4803, 0},
+		{"balance, exactly", generated("balance", P{Nodes: 100}, even), GoodPlan, 12, 0, 1.68e7, search.Adaptation | search.Swap},
+		{"balance, in few moves", generated("balance", P{Nodes: 1000}, rule(constraint.MigrationBudget(400))), GoodPlan, 2, 0, 4.32e10, search.Evening},
+		{"overloads", generated("boot-one", P{Nodes: 1000, Fill: 0.7}, overloaded), GoodPlan, 2, 1, 306, search.Granting},
 		{"consolidate", generated("consolidate", P{Nodes: 300}), GoodPlan, 12, 0, 530, search.EmptyNode},
 		{"packing", items(120, 3, 200, 450), BestPlan, 16, 0, 121, 0},
 		{"pairs", talking(0.85), BestPlan, 22, 0, 2108, search.Overloads | search.TradeNodes},
 		// These placements can be timed only in an order that is found from the end, or in part.
-		{"pairs, nearly full", talking(0.9), BestPlan, 22, 0, 2739, 0},
+		{"pairs, nearly full", talking(0.9), BestPlan, 22, 0, 2547, search.Shift},
 	}
 }
 
@@ -84,7 +83,7 @@ func (q quality) total(t *testing.T, p *spec.Problem, without search.Heuristic) 
 }
 
 func TestPlansKeepTheirCostAndNeedEachHeuristic(t *testing.T) {
-	var needed search.Heuristic
+	needed := search.Cooling // which changes no cost, and has the test below
 	for _, q := range qualities() {
 		needed |= q.needs
 		t.Run(q.name, func(t *testing.T) {
@@ -99,4 +98,31 @@ func TestPlansKeepTheirCostAndNeedEachHeuristic(t *testing.T) {
 		})
 	}
 	assert.Equal(t, search.Heuristics, needed, "a heuristic that no instance needs should go")
+}
+
+func TestCoolingLowersTheHottestReceiver(t *testing.T) {
+	p := generated("drain-grow", generate.Params{Nodes: 200, Fill: 0.5}, onlyDrains)(t).problem(t).Spec
+	hottest := func(without search.Heuristic) (share float64) {
+		outcome, err := Run(t.Context(), p, Config{Goal: GoodPlan, StepLimit: 2, Trace: discard(), Without: without})
+		require.NoError(t, err)
+		for _, d := range p.Dimensions {
+			loads := map[spec.Node]int64{}
+			for _, task := range outcome.Solution.Tasks {
+				if task.VM != spec.NoVM {
+					loads[task.To] += d.After[task.VM]
+				}
+			}
+			for v, vm := range p.VMs {
+				if _, receives := loads[vm.Source]; receives {
+					loads[vm.Source] += d.After[v]
+				}
+			}
+			for n, load := range loads {
+				share = max(share, float64(load)/float64(d.Final[n]))
+			}
+		}
+		return share
+	}
+	assert.Less(t, hottest(0), 0.65)
+	assert.Greater(t, hottest(search.Cooling), 0.9)
 }
