@@ -109,9 +109,12 @@ func (p *page) failover(r *cluster.FailoverReport, job cluster.FailoverJob) *pag
 			pinned = append(pinned, d.Name+": "+p.names(d.Pinned))
 		}
 	}
-	if len(survived) == len(r.Domains) {
+	switch {
+	case len(survived) == len(r.Domains):
 		p.linef("Any one %s can be lost.", unit)
-	} else {
+	case len(undecided) > 0:
+		p.linef("Of %d losses of one %s, %d would be survived, %d would not, and the rest are undecided.", len(r.Domains), unit, len(survived), len(fatal))
+	default:
 		p.linef("Of %d losses of one %s, %d would be survived.", len(r.Domains), unit, len(survived))
 	}
 	p.list("Not survived", fatal)

@@ -176,7 +176,9 @@ func TestADraftKeepsGathersAndWishes(t *testing.T) {
 			c.Rules = append(c.Rules, cluster.Rule{Kind: cluster.Ban, VMs: cluster.Selection{pair[0].Name}, Nodes: cluster.Selection{pair[1].Node}})
 		}
 	}
-	c.Rules = append(c.Rules, cluster.Rule{Kind: cluster.Ban, VMs: cluster.Selection{c.VMs[2].Name, c.VMs[3].Name}, Nodes: cluster.Selection{"*1?", "*2?"}, Weight: 1})
+	for _, i := range []int{2, 6, 10, 14, 18, 22, 26, 30} { // which are on the first ten nodes
+		c.Rules = append(c.Rules, cluster.Rule{Kind: cluster.Ban, VMs: cluster.Selection{c.VMs[i].Name}, Nodes: cluster.Selection{"*1?"}, Weight: 1})
+	}
 	made, err := cluster.Consolidate(t.Context(), c, cluster.ConsolidateJob{NoFailover: true}, cluster.Options{})
 	require.NoError(t, err)
 	assert.Equal(t, made.Bound, made.On)

@@ -47,7 +47,7 @@ type Rollout struct {
 	*Result
 	// Waves may end with one that has no nodes, and evens the load.
 	Waves []Wave
-	// Bound is a number of waves with nodes that no roll goes below.
+	// Bound is a number of waves with nodes that no roll goes below, unless it boots a node.
 	Bound int
 }
 

@@ -335,7 +335,7 @@ func (r *rolling) rollout(bound int) (*Rollout, error) {
 		Before: p.statuses(p.start), After: p.statuses(end), Measures: p.measures(),
 	}
 	result.Actions = result.Plan.Named(p.cluster)
-	return &Rollout{result, result.Plan.namedWaves(), bound}, nil
+	return &Rollout{result, result.Plan.namedWaves(), min(bound, r.waves)}, nil
 }
 
 func (r *rolling) warnings() (texts []string) {

@@ -62,7 +62,7 @@ func TestRestartsThatNoGreedyOrderFinds(t *testing.T) {
 func TestRestartsOfManyVMs(t *testing.T) {
 	many := func(amounts ...int64) []int64 { return slices.Repeat(amounts, 40) }
 	assert.Equal(t, failover.Survived, lose(t, doomed(many(6, 5, 5), many(10, 6)...)).Verdict, "each 6 must take the tightest node")
-	assert.Equal(t, failover.Survived, lose(t, doomed(append(many(5, 5), 4), append(many(10), 5)...), constraint.Fence(80, 0, 1)).Verdict,
+	assert.Equal(t, failover.Survived, lose(t, doomed(append(many(5, 5), 4), append(many(10), 5)...), constraint.Fence(80, 0, 20)).Verdict,
 		"the smallest VM must choose first")
 	assert.Equal(t, failover.Fatal, lose(t, doomed(slices.Repeat([]int64{7, 4}, 7), slices.Repeat([]int64{10}, 9)...)).Verdict,
 		"VMs of one size need not trade places")
