@@ -166,6 +166,15 @@ func TestQualityOfARollOfBulkyVMs(t *testing.T) {
 	assert.LessOrEqual(t, migrations(roll.Result), 182)
 }
 
+func TestQualityOfATightRoll(t *testing.T) {
+	c := mixedCluster(100, 0.93)
+	roll, err := cluster.Roll(t.Context(), c, cluster.RollJob{Parallel: cluster.AsManyAsFit}, cluster.Options{})
+	require.NoError(t, err)
+	assert.LessOrEqual(t, len(waveSizes(roll)), 20)
+	_, err = roll.Plan.Check(c, nil, cluster.Options{})
+	require.NoError(t, err)
+}
+
 func TestADraftKeepsGathersAndWishes(t *testing.T) {
 	c := mixedCluster(30, 0.3)
 	c.Rules = nil

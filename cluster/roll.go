@@ -155,6 +155,9 @@ func (r *rolling) divide(ctx context.Context, nodes []model.Node) (waves [][]pla
 		}
 		waves, bound = append(waves, some...), bound+fewest
 	}
+	if len(waves) > bound && len(groups) == 1 {
+		r.mergeUpTo = most
+	}
 	return waves, bound, nil
 }
 

@@ -32,6 +32,8 @@ type rolling struct {
 	// lapses has those of the waves during which one of them is not.
 	lapses []waveLapse
 	waves  int
+	// mergeUpTo, unless it is 0, is how many nodes the waves that are left may be joined to.
+	mergeUpTo int
 	// uneven tells of the nodes that the last wave leaves outside its tolerance.
 	uneven []string
 	// postponed has the nodes that were deadlocked, and come again once other waves have stirred the cluster.
@@ -94,9 +96,11 @@ func (p *problem) holdPower() {
 // A draftedWave has the moves that would empty its nodes, and then what the solver made of them.
 type draftedWave struct {
 	problem *problem
-	nodes   []model.Node
-	moves   []placement.Move
-	after   *placement.Placement
+	// left has this wave, and those after it.
+	left  [][]placement.Node
+	nodes []model.Node
+	moves []placement.Move
+	after *placement.Placement
 
 	solved *solver.Result
 	lapse  lapse
@@ -118,9 +122,12 @@ func (r *rolling) emptyInTurn(ctx context.Context, waves [][]placement.Node) (er
 		held := 0
 		for ; held < len(batch) && batch[held].err == nil && err == nil; held++ {
 			w := batch[held]
-			err = r.append(w.problem, w.solved, w.nodes, w.lapse)
+			waves, err = w.left[1:], r.append(w.problem, w.solved, w.nodes, w.lapse)
 		}
-		if waves = waves[held:]; err == nil && (held == 0 || held < len(batch)) {
+		if held < len(batch) {
+			r.mergeUpTo = 0 // the drafts overlook a rule
+		}
+		if err == nil && (held == 0 || held < len(batch)) {
 			waves, err = r.solveWave(ctx, waves)
 		}
 	}
@@ -130,12 +137,15 @@ func (r *rolling) emptyInTurn(ctx context.Context, waves [][]placement.Node) (er
 // draftAhead moves the placement on, by up to a wave for each core. The plan does not depend on how many.
 func (r *rolling) draftAhead(waves [][]placement.Node) (batch []*draftedWave) {
 	m := r.Model
-	for i := range min(len(waves), runtime.GOMAXPROCS(0)) {
-		moves, emptied := draft.Empty(r.at, waves[i:])
+	for ; len(waves) > 0 && len(batch) < runtime.GOMAXPROCS(0); waves = waves[1:] {
+		if r.mergeUpTo > 0 {
+			waves = draft.Merge(r.at, waves, r.mergeUpTo)
+		}
+		moves, emptied := draft.Empty(r.at, waves)
 		if !emptied {
 			break
 		}
-		w := &draftedWave{nodes: r.idsOf(waves[i]), moves: moves, after: r.at.Clone()}
+		w := &draftedWave{left: waves, nodes: r.idsOf(waves[0]), moves: moves, after: r.at.Clone()}
 		w.problem = r.emptying(w.nodes)
 		w.problem.Model, m = m, m.Clone()
 		for _, move := range moves {

@@ -85,6 +85,28 @@ func Waves(ctx context.Context, p *placement.Placement, nodes []node, most int) 
 	return waves
 }
 
+// Merge joins as many of the first waves as can be emptied at once, up to so many nodes. In a
+// tight cluster that is more with each wave, as the room gathers on the nodes that are done.
+func Merge(p *placement.Placement, waves [][]node, most int) [][]placement.Node {
+	joined := func(count int) [][]node { return append([][]node{slices.Concat(waves[:count]...)}, waves[count:]...) }
+	works, fails := 1, len(waves)+1
+	for works+1 < fails {
+		count := min(2*works, (works+fails)/2)
+		candidate := joined(count)
+		var moves []placement.Move
+		emptied := false
+		if len(candidate[0]) <= most {
+			moves, emptied = Empty(p, candidate)
+		}
+		if p.Undo(moves); emptied {
+			works = count
+		} else {
+			fails = count
+		}
+	}
+	return joined(works)
+}
+
 // rehearse reports whether each wave can be emptied in its turn.
 func rehearse(ctx context.Context, p *placement.Placement, waves [][]node) bool {
 	for i := range waves {
