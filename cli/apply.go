@@ -232,7 +232,7 @@ func (r *application) run() error {
 		r.job.SaveReached = r.saveReached
 	}
 	if r.live() {
-		return r.job.Run(ctx, r.liveDriver())
+		return r.job.RunLive(ctx, r.liveDriver())
 	}
 	return r.job.Run(ctx, r.command)
 }

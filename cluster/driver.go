@@ -86,11 +86,24 @@ func (d *Driver) Do(ctx context.Context, step plan.Step) error {
 	switch seen, _ := d.awaitRest(ctx, step, o); {
 	case seen.stage == finished:
 		d.report(step, Progress{Note: "it has finished, in spite of an error: " + err.Error()})
+		d.Finish(ctx, step)
 		return nil
 	case seen.stage == moving && !errors.Is(err, plan.ErrOutcomeUnknown):
 		return fmt.Errorf("%w, but %s, so %w", err, seen.account, plan.ErrOutcomeUnknown)
 	}
 	return err
+}
+
+// Finish has a platform that is a [Finisher] do what is left of a migration that ended
+// unseen. A failure is only reported as progress, since the VM has moved all the same.
+func (d *Driver) Finish(ctx context.Context, step plan.Step) {
+	finisher, ok := d.platform.(Finisher)
+	if !ok || step.Action.Kind != plan.MigrateVM {
+		return
+	}
+	if err := finisher.Finish(context.WithoutCancel(ctx), d.operation(step.Action)); err != nil {
+		d.report(step, Progress{Note: err.Error()})
+	}
 }
 
 func (d *Driver) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {

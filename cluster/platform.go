@@ -24,6 +24,13 @@ type Platform interface {
 	Do(ctx context.Context, operation Operation, report func(Progress)) error
 }
 
+// Finisher is a [Platform] whose Do has work left once a VM has arrived.
+type Finisher interface {
+	// Finish does that work for a migration whose end Do has not seen, as after a
+	// kill. It may be called when nothing is left to do.
+	Finish(ctx context.Context, operation Operation) error
+}
+
 // Operation is an action of a plan, as a platform gets it.
 type Operation struct {
 	Kind plan.Kind

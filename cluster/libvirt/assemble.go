@@ -20,6 +20,9 @@ func assemble(surveys []survey) *cluster.Cluster {
 		}
 		for _, g := range s.guests {
 			copies[g.ID] = append(copies[g.ID], g)
+			if g.lostAutostart {
+				c.Notes = append(c.Notes, fmt.Sprintf("%s lost its autostart flag when it moved to %s: resume that apply, or run `virsh autostart` there", g.Name, g.Node))
+			}
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(copies)) {

@@ -171,6 +171,7 @@ func TestAKillInTheMiddleOfAMigration(t *testing.T) {
 	t.Parallel()
 	a, b := kvmtest.NewHost(t, "a"), kvmtest.NewHost(t, "b")
 	db, hurry := a.RunSlow("db")
+	require.NoError(t, a.API.DomainSetAutostart(db, 1))
 	o := newOperator(t, a, b)
 	o.start("drain cluster.yaml a --output plan.json").exits(0)
 	killHalfWay := func() *run {
@@ -194,6 +195,30 @@ func TestAKillInTheMiddleOfAMigration(t *testing.T) {
 	assert.NotContains(t, output, "started")
 	assert.Empty(t, a.Guests())
 	assert.Equal(t, running("db"), b.Guests())
+	requireAutostart(t, b, db)
+}
+
+func TestAKilledRunThatIsNeverResumedLosesNoAutostart(t *testing.T) {
+	t.Parallel()
+	a, b := kvmtest.NewHost(t, "a"), kvmtest.NewHost(t, "b")
+	db, hurry := a.RunSlow("db")
+	require.NoError(t, a.API.DomainSetAutostart(db, 1))
+	o := newOperator(t, a, b)
+	o.start("drain cluster.yaml a --output plan.json").exits(0)
+	apply := o.start("apply cluster.yaml plan.json --yes")
+	apply.awaitOutput("% of 32")
+	require.NoError(t, apply.Process.Kill())
+	apply.exits(-1)
+	hurry()
+	require.Eventually(t, func() bool { return len(a.Guests()) == 0 }, kvmtest.Patience, kvmtest.Poll)
+
+	o.start("apply cluster.yaml plan.json --dry-run").exits(0)
+	o.start("apply cluster.yaml plan.json").exits(1)
+	assert.Contains(t, o.start("status cluster.yaml").exits(0), "db lost its autostart flag", "nobody has said yes")
+
+	o.start("drain cluster.yaml b --output back.json").exits(0)
+	o.start("apply cluster.yaml back.json --yes").exits(0)
+	requireAutostart(t, a, db)
 }
 
 func TestCtrlCLetsAMigrationOverSSHFinish(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/netip"
 	"net/url"
+	"path"
 	"slices"
 
 	virt "github.com/digitalocean/go-libvirt"
@@ -31,6 +32,9 @@ type Host struct {
 	MigrateURI string `yaml:"migrateUri"`
 	// Tunnel has the memory come in over the connection to PeerURI instead.
 	Tunnel bool `yaml:"tunnel"`
+	// SharedDevices are the block devices that are the same disk on every host, as
+	// patterns of [path.Match]. A guest with a disk on any other is pinned.
+	SharedDevices []string `yaml:"sharedDevices"`
 }
 
 // Platform is a set of hosts. It implements [cluster.Platform].
@@ -47,6 +51,8 @@ type host struct {
 	peerURI string
 	tunnel  bool
 	inbound parameters // of a migration to it
+
+	sharedDevices []string
 }
 
 // New returns the platform of some hosts, by the names that their nodes are to
@@ -90,7 +96,12 @@ func newHost(name string, settings Host, dir string) (host, error) {
 	if _, err := parseAddress(cmp.Or(settings.PeerURI, settings.URI), ""); err != nil {
 		return host{}, fmt.Errorf("peerUri: %w", err)
 	}
-	h := host{address: a, name: name, peerURI: cmp.Or(settings.PeerURI, a.forPeers()), tunnel: settings.Tunnel}
+	for _, pattern := range settings.SharedDevices {
+		if _, err := path.Match(pattern, ""); err != nil || !path.IsAbs(pattern) {
+			return host{}, fmt.Errorf("sharedDevices: %q is not a pattern such as /dev/san/*", pattern)
+		}
+	}
+	h := host{address: a, name: name, peerURI: cmp.Or(settings.PeerURI, a.forPeers()), tunnel: settings.Tunnel, sharedDevices: settings.SharedDevices}
 	if settings.MigrateURI == "" {
 		return h, nil
 	}

@@ -27,6 +27,8 @@ func TestBadSettings(t *testing.T) {
 		"its parameters must be written":                 {URI: good + "?keyfile=a;no_verify=1"},
 		"migrateUri: it is not a URI such as tcp://":     {URI: good, MigrateURI: "10.1.0.2"},
 		"give migrateUri or tunnel, not both":            {URI: good, MigrateURI: "tcp://10.1.0.2", Tunnel: true},
+		`sharedDevices: "vg0" is not a pattern`:          {URI: good, SharedDevices: []string{"vg0"}},
+		`sharedDevices: "/dev/[" is not a pattern`:       {URI: good, SharedDevices: []string{"/dev/["}},
 		"a and b have the same uri":                      {URI: "qemu+ssh://kvm02/system"},
 		"a: the other hosts cannot reach it":             {URI: "qemu:///system"},
 	} {
@@ -57,12 +59,22 @@ func TestASocketsNameStaysTextForTheRemoteShell(t *testing.T) {
 	assert.Equal(t, []string{"--", "kvm01", `nc -U '/run/it'\''s $HOME'`}, arguments[len(arguments)-3:])
 }
 
-func TestAUSBDevicePins(t *testing.T) {
-	var g guest
-	g.pinIfOnHostDevice(`<domain><devices><controller type="usb"/></devices></domain>`)
-	assert.False(t, g.Pinned)
-	g.pinIfOnHostDevice(`<domain><devices><hostdev mode="subsystem" type="usb"><source><vendor id="0x1234"/></source></hostdev></devices></domain>`)
-	assert.Equal(t, "it uses a USB device of its host", g.PinReason)
+func TestADeviceOfTheHostPins(t *testing.T) {
+	disk := func(device string) string { return `<disk type="block"><source dev="` + device + `"/></disk>` }
+	for devices, want := range map[string]string{
+		`<controller type="usb"/>`: "",
+		`<hostdev mode="subsystem" type="usb"><source><vendor id="0x1234"/></source></hostdev>`: "it uses a USB device of its host",
+
+		`<disk type="file"><source file="/nfs/web.img"/></disk>`:                       "",
+		`<disk type="block" device="cdrom"/>`:                                          "",
+		disk("/dev/disk/by-path/ip-10.0.0.1:3260-iscsi-iqn.2020-01.example:san-lun-1"): "",
+		disk("/dev/san/web"):                         "",
+		disk("/dev/san/web") + disk("/dev/vg0/swap"): "its disk /dev/vg0/swap may be its host's own, since sharedDevices does not list it",
+	} {
+		var g guest
+		require.NoError(t, new(connection).pinIfOnHostDevice(&g, "<domain><devices>"+devices+"</devices></domain>", []string{"/dev/san/*"}))
+		assert.Equal(t, want, g.PinReason, devices)
+	}
 }
 
 // Hosts are read at different instants, so each may have seen another phase.

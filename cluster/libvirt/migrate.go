@@ -40,34 +40,49 @@ func (p *Platform) Do(ctx context.Context, operation cluster.Operation, report f
 	}
 	source, sourceErr := p.host(operation.From)
 	target, targetErr := p.host(operation.To)
-	id, idErr := parseUUID(operation.VM.ID)
-	if err := errors.Join(sourceErr, targetErr, idErr); err != nil {
+	if err := errors.Join(sourceErr, targetErr); err != nil {
 		return err
 	}
 	// The connection outlasts ctx, to abort the migration and to hear that it has ended.
 	lasting, hangUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer hangUp()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(abortTimeout, hangUp) })()
-	conn, err := source.connect(lasting)
+	conn, domain, err := source.connectToGuest(lasting, operation.VM.ID)
 	if err != nil {
 		return fmt.Errorf("%s: %w", source.name, err)
 	}
 	defer conn.close()
-	domain, err := conn.DomainLookupByUUID(id)
+	autostarts, err := conn.packAutostart(domain, source.name, target.name)
 	if err != nil {
 		return fmt.Errorf("%s: %w", source.name, err)
 	}
-	autostart, err := conn.DomainGetAutostart(domain)
-	if err != nil {
-		return fmt.Errorf("%s: %w", source.name, err)
-	}
-	if err := conn.migrate(ctx, domain, target, report); err != nil || autostart == 0 {
+	err = conn.migrate(ctx, domain, target, report)
+	switch {
+	case !autostarts:
+		return err
+	case err != nil:
+		_ = conn.setReminder(domain, nil) // one that is left behind does nothing on this host
 		return err
 	}
-	if err := target.setAutostart(lasting, domain); err != nil {
-		return fmt.Errorf("it has moved, but will not start when %s boots: %w", target.name, err)
+	return p.Finish(lasting, operation)
+}
+
+// connectToGuest returns a connection, and the guest of that UUID.
+func (h host) connectToGuest(ctx context.Context, id string) (*connection, virt.Domain, error) {
+	uuid, err := parseUUID(id)
+	if err != nil {
+		return nil, virt.Domain{}, err
 	}
-	return nil
+	conn, err := h.connect(ctx)
+	if err != nil {
+		return nil, virt.Domain{}, err
+	}
+	domain, err := conn.DomainLookupByUUID(uuid)
+	if err != nil {
+		conn.close()
+		return nil, virt.Domain{}, err
+	}
+	return conn, domain, nil
 }
 
 func (c *connection) migrate(ctx context.Context, domain virt.Domain, target host, report func(cluster.Progress)) error {
@@ -110,16 +125,6 @@ func (c *connection) progress(domain virt.Domain) (cluster.Progress, bool) {
 		progress.Note = fmt.Sprintf("the guest is slowed by %d%%", throttle)
 	}
 	return progress, err == nil && total > 0
-}
-
-// setAutostart restores what a migration loses: the flag is no part of a definition.
-func (h host) setAutostart(ctx context.Context, domain virt.Domain) error {
-	conn, err := h.connect(ctx)
-	if err != nil {
-		return err
-	}
-	defer conn.close()
-	return conn.DomainSetAutostart(domain, 1)
 }
 
 func parseUUID(text string) (virt.UUID, error) {

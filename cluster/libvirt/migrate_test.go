@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"testing"
+	"time"
 
+	virt "github.com/digitalocean/go-libvirt"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -36,10 +38,47 @@ func TestMigrate(t *testing.T) {
 
 		assert.Empty(t, from.Guests())
 		assert.Equal(t, map[string]string{"web": "running"}, to.Guests())
-		autostart, err := to.API.DomainGetAutostart(web)
-		require.NoError(t, err)
-		assert.EqualValues(t, 1, autostart)
+		requireAutostart(t, to, web)
 	}
+}
+
+// requireAutostart demands the flag, and no trace of how it came along.
+func requireAutostart(t *testing.T, h *kvmtest.Host, domain virt.Domain) {
+	t.Helper()
+	autostart, err := h.API.DomainGetAutostart(domain)
+	require.NoError(t, err)
+	require.EqualValues(t, 1, autostart)
+	for _, flags := range []virt.DomainXMLFlags{0, virt.DomainXMLInactive} {
+		definition, err := h.API.DomainGetXMLDesc(domain, flags)
+		require.NoError(t, err)
+		require.NotContains(t, definition, "reseat")
+	}
+}
+
+func TestAGuestKeepsWritingToItsSharedDisk(t *testing.T) {
+	t.Parallel()
+	a, b := kvmtest.NewHost(t, "a"), kvmtest.NewHost(t, "b")
+	disk := a.ServeDisk()
+	a.Run(kvmtest.Guest{Name: "db", Devices: disk.Device})
+	var count uint32
+	awaitWrites := func() {
+		for goal, deadline := disk.Count()+10, time.Now().Add(kvmtest.Patience); count < goal; time.Sleep(kvmtest.Poll) {
+			require.True(t, time.Now().Before(deadline), "the guest does not write")
+			now := disk.Count()
+			require.GreaterOrEqual(t, now, count, "the guest has restarted")
+			count = now
+		}
+	}
+	awaitWrites()
+	p := platformOf(t, a, b)
+	_, vms := read(t, p)
+	require.False(t, vms["db"].Pinned, vms["db"].PinReason)
+
+	require.NoError(t, p.Do(t.Context(), migration(t, p, "db", "a", "b"), unheard))
+
+	assert.Empty(t, a.Guests())
+	assert.Equal(t, map[string]string{"db": "running"}, b.Guests())
+	awaitWrites()
 }
 
 func TestAMigrationUnderWay(t *testing.T) {

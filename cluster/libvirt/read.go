@@ -37,6 +37,8 @@ type guest struct {
 	leaving  bool // its host is sending it away
 	arriving bool // it waits for the rest of its memory
 	cpuTime  time.Duration
+	// lostAutostart is set if it came here in a run that was killed, and not resumed.
+	lostAutostart bool
 }
 
 // Read implements [cluster.Platform]. With nodes named, it does not measure usage
@@ -118,13 +120,22 @@ func (h host) survey(ctx context.Context, thorough bool) (s survey, err error) {
 		return s, err
 	}
 	for i := range s.guests {
-		if g := &s.guests[i]; g.State == cluster.Running && !g.Pinned && !g.leaving && !g.arriving {
-			if err := conn.pinIfBound(g); err != nil {
-				return s, err
-			}
+		if err := h.examine(conn, &s.guests[i]); err != nil {
+			return s, err
 		}
 	}
 	return s, conn.measureCPU(s.guests, sampled)
+}
+
+// examine asks what only a reading of the whole cluster needs to know of a guest.
+func (h host) examine(conn *connection, g *guest) (err error) {
+	if g.State != cluster.Running || g.Pinned || g.leaving || g.arriving {
+		return nil
+	}
+	if g.lostAutostart, err = conn.hasLostAutostart(g.domain, h.name); err != nil {
+		return err
+	}
+	return conn.pinIfBound(g, h.sharedDevices)
 }
 
 // stats never waits for a guest that is busy: what it asks for needs no word with QEMU.

@@ -89,6 +89,14 @@ func TestRead(t *testing.T) {
 		assert.True(t, vms["local"].Pinned)
 		assert.Contains(t, vms["local"].PinReason, "without shared storage")
 	})
+	t.Run("so does a block device, which libvirt would let go, unless it is said to be shared", func(t *testing.T) {
+		raw := a.Run(kvmtest.Guest{Name: "raw", Devices: `<disk type="block"><driver type="raw"/><source dev="/dev/zero"/><target dev="vda"/></disk>`})
+		_, vms := read(t, p)
+		assert.Contains(t, vms["raw"].PinReason, "its disk /dev/zero may be its host's own")
+		_, vms = read(t, open(t, map[string]libvirt.Host{"a": {URI: a.URI(), SharedDevices: []string{"/dev/z*"}}}))
+		assert.False(t, vms["raw"].Pinned, vms["raw"].PinReason)
+		require.NoError(t, a.API.DomainDestroy(raw))
+	})
 	t.Run("so does any other refusal", func(t *testing.T) {
 		_, err := a.API.DomainCreateWithFlags(a.Define(kvmtest.Guest{Name: "fleeting"}), uint32(virt.DomainStartAutodestroy))
 		require.NoError(t, err)

@@ -49,6 +49,14 @@ func (j *Job) SettleByLooking(ctx context.Context, driver *cluster.Driver, doubt
 	return nil
 }
 
+// RunLive is Run on a platform, which first finishes the actions that ended after the last run.
+func (j *Job) RunLive(ctx context.Context, driver *cluster.Driver) error {
+	for _, i := range j.Done {
+		driver.Finish(ctx, plan.Step{Index: i, Action: j.Plan.Actions[i]})
+	}
+	return j.Run(ctx, driver)
+}
+
 // RequireIdle keeps the actions of a run that is under way from passing for those of a killed one.
 func (j *Job) RequireIdle() error {
 	record, err := journal.Open(j.Journal, j.Plan)
