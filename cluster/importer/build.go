@@ -51,6 +51,7 @@ func importSheets(sheets []sheet) (*Result, error) {
 }
 
 func (b *builder) findTables(sheets []sheet) (ofNodes, ofVMs []*table, err error) {
+	var all []*table
 	for i := range sheets {
 		s := &sheets[i]
 		tables, err := tablesIn(s)
@@ -61,12 +62,18 @@ func (b *builder) findTables(sheets []sheet) (ofNodes, ofVMs []*table, err error
 			nearest := slices.MaxFunc(s.rows[:min(len(s.rows), maxTitleLines)], func(a, b row) int { return rolesIn(a) - rolesIn(b) })
 			b.note("%s is left out: %v.", s.name, errNoHeader(nearest))
 		}
-		for _, t := range tables {
-			if t.listsVMs() {
-				ofVMs = append(ofVMs, t)
-			} else {
-				ofNodes = append(ofNodes, t)
-			}
+		all = append(all, tables...)
+	}
+	if len(all) == 2 && all[0].listsVMs() && all[1].listsVMs() {
+		if err := findNodesAmong(all[0], all[1]); err != nil {
+			return nil, nil, err
+		}
+	}
+	for _, t := range all {
+		if t.listsVMs() {
+			ofVMs = append(ofVMs, t)
+		} else {
+			ofNodes = append(ofNodes, t)
 		}
 	}
 	if ofNodes != nil && ofVMs != nil {
@@ -77,6 +84,20 @@ func (b *builder) findTables(sheets []sheet) (ofNodes, ofVMs []*table, err error
 		lines = append(lines, fmt.Sprintf("%s lists %s.", t.sheet.name, t.subject()))
 	}
 	return nil, nil, errors.New(strings.Join(append(lines, b.Notes...), "\n"))
+}
+
+// findNodesAmong tells by their rows which of two tables lists nodes, when both have the header of VMs.
+func findNodesAmong(t, other *table) error {
+	if other.isHostOf(t) {
+		t, other = other, t
+	}
+	if !t.isHostOf(other) || other.isHostOf(t) {
+		return nil
+	}
+	if err := t.assignColumns(noColumn); err != nil {
+		return fmt.Errorf("%s: %w", t.place(t.header), err)
+	}
+	return nil
 }
 
 func (b *builder) readTables(ofNodes, ofVMs []*table) error {

@@ -48,6 +48,7 @@ var (
 	pinned   = newRole("pinned", "pinned")
 	template = newRole("template", "template istemplate vinfotemplate")
 	sockets  = newRole("sockets", "sockets socket cpusockets")
+	noColumn = newRole("nothing")
 )
 
 func (r *role) rankOf(h heading) int {
@@ -62,7 +63,7 @@ type heading struct {
 }
 
 func newHeading(text string) heading {
-	h := heading{text: text, key: fold(text)}
+	h := heading{text: text, key: fold(spellPercent(text))}
 	if memory.rankOf(h) >= 0 {
 		return h
 	}
@@ -78,6 +79,11 @@ func newHeading(text string) heading {
 		}
 	}
 	return h
+}
+
+// spellPercent keeps "CPU %" from passing for "CPU" once its punctuation is gone.
+func spellPercent(text string) string {
+	return strings.ReplaceAll(norm.NFKC.String(text), "%", " percent ")
 }
 
 // fold keeps only letters and digits, in lower case.
@@ -137,7 +143,7 @@ func errNoHeader(nearest row) error {
 
 // labelKey returns the label that a column becomes: "Rack #" is rack, and "Cost Centre" is cost-centre.
 func labelKey(h heading) string {
-	words := strings.FieldsFunc(strings.ToLower(norm.NFKC.String(h.text)), func(r rune) bool {
+	words := strings.FieldsFunc(strings.ToLower(spellPercent(h.text)), func(r rune) bool {
 		return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && !strings.ContainsRune("_./", r)
 	})
 	return strings.Join(words, "-")

@@ -152,6 +152,10 @@ func TestWhatCouldBeMisreadIsRefused(t *testing.T) {
 		{nodes, `[{"type":"node"}]`, "give it alone"},
 		{nodes, "PK\x03\x04 cut short", "cannot be read as a workbook"},
 		{replace(nodes, "Rack", "Sockets", ",a", ",2", ",b", ",2"), vms, "may be for each socket or for all"},
+		{"Host,Cores,Threads,RAM GB\npve01,16,2,512\n", vms, `"2", in the column "Threads", is less than "Cores"`},
+		{"Host,CPUs,Cores per CPU,RAM GB\npve01,2,16,512\n", vms, `"2", in the column "CPUs", is less than "Cores per CPU"`},
+		{"Host,CPU,,Memory (GB),\n,Used,Total,Used,Total\npve01,3,64,100,512\n", vms, "1, line 2: the header goes on in this row"},
+		{nodes, replace(vms, "vCPUs", "CPU (%)"), "has no column for CPUs"},
 		{replace(nodes, "Rack", "State", ",a", ",off", ",b", ","), vms, "is off, so no VM can run on it"},
 	} {
 		_, err := load(test.nodes, test.vms)
@@ -181,7 +185,33 @@ func TestTotalsAreLeftOut(t *testing.T) {
 	}
 	c := mustLoad(t, nodes+"All,96,1280,", vms+"sum,pve01,1,1,")
 	assert.Len(t, c.VMs, 3)
-	assert.Equal(t, []string{"1, line 4 is taken for a node, though it is as large as all above it. If it is a total, name it Total."}, c.Notes)
+	assert.Equal(t, []string{
+		"1, line 4 is taken for a node, though it is as large as all above it. If it is a total, name it Total.",
+		"2, line 4 is taken for a VM, since it is not the sum of its host's. If it is a total, empty its host.",
+	}, c.Notes)
+
+	c = mustLoad(t, nodes, replace(vms, "007", "Subtotal,pve01,4,8,\n007")+"Total pve02,pve02,1,1.5,")
+	assert.Equal(t, lab.VMs, c.VMs, "each host has a total of its own")
+	c = mustLoad(t, nodes, vms+"Total Backup,pve01,4,8,\nweb-02,pve01,4,8,")
+	assert.Len(t, c.VMs, 4, "and it comes last")
+}
+
+func TestAShareIsALabelAndASecretIsLeftOut(t *testing.T) {
+	c := mustLoad(t, nodes, "Name,Host,CPU %,Cores,Memory (GB),Memory %,Root password,ipmi_pw,Bypass\nweb,pve01,35,4,8,50,hunter2,hunter2,no\n")
+	assert.Equal(t, []cluster.VM{{
+		Name: "web", Node: "pve01", Size: lab.VMs[0].Size, Labels: map[string]string{"cpu-percent": "35", "memory-percent": "50", "bypass": "no"},
+	}}, c.VMs)
+	assert.Contains(t, c.Notes, `2: the column "Root password" is left out, since it may hold secrets.`)
+}
+
+func TestATableOfNodesMaySeemToHaveAHost(t *testing.T) {
+	for column, label := range map[string]string{"Hypervisor": "hypervisor", "Hostname": "hostname"} {
+		for _, files := range [][]string{{replace(nodes, "Rack", column), vms}, {vms, replace(nodes, "Rack", column)}} {
+			c := mustLoad(t, files...)
+			assert.Equal(t, cluster.Node{Name: "pve01", Capacity: lab.Nodes[0].Capacity, Labels: map[string]string{label: "a"}}, c.Nodes[0])
+			assert.Equal(t, lab.VMs, c.VMs)
+		}
+	}
 }
 
 func TestStatesPinsAndTemplates(t *testing.T) {

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -40,13 +41,13 @@ func tablesIn(s *sheet) ([]*table, error) {
 	var last *table
 	for _, r := range s.rows {
 		switch {
-		case last != nil && strings.ContainsAny(r.at(last.cpu).text, "0123456789") || !isHeader(r):
+		case last != nil && hasDigit(r.at(last.cpu).text) || !isHeader(r):
 			if last != nil {
 				last.body = append(last.body, r)
 			}
 		case last == nil || !slices.Equal(r.cells, last.header.cells):
 			last = &table{sheet: s, header: r, headings: headingsOf(r)}
-			if err := last.assignColumns(); err != nil {
+			if err := last.assignColumns(vmHost); err != nil {
 				return nil, fmt.Errorf("%s: %w", s.place(r), err)
 			}
 			tables = append(tables, last)
@@ -63,8 +64,10 @@ func tablesIn(s *sheet) ([]*table, error) {
 	return tables, nil
 }
 
+func hasDigit(text string) bool { return strings.ContainsAny(text, "0123456789") }
+
 // assignColumns takes a table for one of VMs if it has a name and, apart from that, a host.
-func (t *table) assignColumns() error {
+func (t *table) assignColumns(host *role) error {
 	var clash error
 	taken := map[int]bool{}
 	take := func(r *role) int {
@@ -78,12 +81,14 @@ func (t *table) assignColumns() error {
 		taken[columns[0]] = true
 		return columns[0]
 	}
-	t.name, t.host, t.pinned, t.template = take(vmName), take(vmHost), absent, absent
+	t.name, t.host, t.pinned, t.template = take(vmName), take(host), absent, absent
 	switch {
 	case t.name != absent && t.host != absent:
 		t.cpu, t.pinned, t.template = take(vmCPU), take(pinned), take(template)
 	case t.name != absent && vmName.rankOf(t.headings[t.name]) == 0:
 		return fmt.Errorf("the column %q names VMs, but none names their host: add one, such as Host", t.headings[t.name].text)
+	case host == noColumn:
+		t.cpu = take(nodeCPU)
 	default:
 		clear(taken)
 		t.name, t.host, t.cpu = take(nodeName), absent, take(nodeCPU)
@@ -92,13 +97,26 @@ func (t *table) assignColumns() error {
 	if t.cpu == absent {
 		return fmt.Errorf("there is no column for %s", needed[1].hint)
 	}
-	t.unit, t.labels = t.headings[t.memory].unit, map[int]string{}
+	t.unit, t.labels = cmp.Or(t.unit, t.headings[t.memory].unit), map[int]string{}
 	for i, h := range t.headings {
 		if !taken[i] {
 			t.labels[i] = labelKey(h)
 		}
 	}
 	return clash
+}
+
+// isHostOf reports whether a table lists the first host that another names. It is then
+// one of nodes, and what passed for its host is a domain name, or a product such as KVM.
+func (t *table) isHostOf(vms *table) bool {
+	short := func(c cell) string {
+		name, _, _ := strings.Cut(strings.ToLower(c.text), ".")
+		return name
+	}
+	first := slices.IndexFunc(vms.body, func(r row) bool { return r.at(vms.host).text != "" })
+	return first >= 0 && slices.ContainsFunc(t.body, func(r row) bool {
+		return short(r.at(t.name)) == short(vms.body[first].at(vms.host))
+	})
 }
 
 // columnsFor returns the free columns that fit a role best.
@@ -128,7 +146,7 @@ func (t *table) takeUnits() {
 		return
 	}
 	first := t.body[0]
-	if unit, ok := units[fold(first.at(t.memory).text)]; ok && !strings.ContainsAny(first.at(t.cpu).text, "0123456789") {
+	if unit, ok := units[fold(first.at(t.memory).text)]; ok && !hasDigit(first.at(t.cpu).text) {
 		t.unit, t.body = unit, t.body[1:]
 	}
 }

@@ -1,39 +1,37 @@
 package importer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/reseat-go/reseat/cluster"
 )
 
 // tidy drops what is no node and no VM from a table, and refuses one whose numbers would be misread.
 func (b *builder) tidy(t *table) error {
-	if err := t.checkWidths(); err != nil {
+	if err := cmp.Or(t.checkWidths(), t.checkSecondHeader()); err != nil {
 		return err
 	}
-	var kept []row
-	var sum cluster.Size
-	for _, r := range t.body {
-		size, err := t.sizeIn(r)
-		sumsUp := err == nil && len(kept) > 1 && size.CPU == sum.CPU && max(size.Mem-sum.Mem, sum.Mem-size.Mem) <= sum.Mem/1000
-		if t.isTotal(r, sumsUp) {
-			b.note("%s is left out: it is a total.", t.place(r))
-			continue
-		}
-		if sumsUp && !t.listsVMs() && r.number == t.body[len(t.body)-1].number {
-			b.note("%s is taken for a node, though it is as large as all above it. If it is a total, name it Total.", t.place(r))
-		}
-		kept, sum = append(kept, r), cluster.Size{CPU: sum.CPU + size.CPU, Mem: sum.Mem + size.Mem}
-	}
-	t.body = kept
-	if err := t.checkSockets(); err != nil {
+	b.dropTotals(t)
+	if err := cmp.Or(t.checkSockets(), t.checkCores()); err != nil {
 		return err
 	}
 	return b.tidyLabels(t)
+}
+
+// checkSecondHeader finds a header such as "Memory" above "Used" and "Total", which names only the first of its columns.
+func (t *table) checkSecondHeader() error {
+	if len(t.body) == 0 {
+		return nil
+	}
+	first := t.body[0]
+	if sizes := first.at(t.cpu).text + first.at(t.memory).text; first.at(t.name).text == "" && sizes != "" && !hasDigit(sizes) {
+		return fmt.Errorf(`%s: the header goes on in this row: give each column its whole name in one, as in "Total memory (GB)"`, t.place(first))
+	}
+	return nil
 }
 
 // checkWidths finds a separator that was meant as text, such as a decimal comma: it shifts every later cell.
@@ -51,26 +49,6 @@ func (t *table) checkWidths() error {
 	return nil
 }
 
-var totalWords = strings.Fields("total totals subtotal grandtotal sum average summe gesamt gesamtergebnis ergebnis totaal totale totalgénéral somme suma summa razem итого всего 合计 总计 合計 합계")
-
-// saysTotal is true of "Total", "Total VMs:" and "pve01 Total".
-func saysTotal(c cell) bool {
-	words := strings.Fields(c.text)
-	return len(words) > 0 && slices.ContainsFunc([]string{c.text, words[0], words[len(words)-1]}, func(word string) bool {
-		return slices.Contains(totalWords, fold(word))
-	})
-}
-
-// isTotal takes whether a row's sizes are the sums of those above.
-func (t *table) isTotal(r row, sumsUp bool) bool {
-	name, hasHost := r.at(t.name), r.at(t.host).text != ""
-	if name.text == "" {
-		return sumsUp || slices.ContainsFunc(r.cells, saysTotal)
-	}
-	// A VM may be named sum, and a total may have a count in the column of names.
-	return saysTotal(name) && !hasHost || sumsUp && slices.ContainsFunc(r.cells, saysTotal)
-}
-
 // checkSockets refuses a count of cores that some would read for each socket, as Proxmox does.
 func (t *table) checkSockets() error {
 	columns := t.columnsFor(sockets, nil)
@@ -85,7 +63,25 @@ func (t *table) checkSockets() error {
 	return nil
 }
 
-// tidyLabels keeps the columns that have a name of their own, and a value.
+// checkCores refuses a count that is less than the cores beside it: it is of sockets, or of the threads of one core.
+func (t *table) checkCores() error {
+	for column, h := range t.headings {
+		if !slices.Contains(strings.Fields(coreWords), h.key) && !strings.HasPrefix(h.key, "coresper") {
+			continue
+		}
+		for _, r := range t.body {
+			count, err := cores(r.at(t.cpu), t.notation)
+			if least, _ := cores(r.at(column), t.notation); err == nil && count < least {
+				return t.fault(r, t.cpu, fmt.Errorf("is less than %q, so it is not the whole count: put that in its place", h.text))
+			}
+		}
+	}
+	return nil
+}
+
+var secretLabel = regexp.MustCompile(`passw|passphrase|secret\b|token|credential|kennwort|\b(pass|pwd?|(api|private)-?key)\b`)
+
+// tidyLabels keeps the columns that have a name of their own and a value, and hold no secret.
 func (b *builder) tidyLabels(t *table) error {
 	holders := map[string]int{}
 	for _, column := range slices.Sorted(maps.Keys(t.labels)) {
@@ -96,6 +92,9 @@ func (b *builder) tidyLabels(t *table) error {
 			delete(t.labels, column)
 		case key == "":
 			b.note("%s: column %d is left out, since it has no name.", t.sheet.name, column+1)
+			delete(t.labels, column)
+		case secretLabel.MatchString(strings.ReplaceAll(key, "_", "-")):
+			b.note("%s: the column %q is left out, since it may hold secrets.", t.sheet.name, t.headings[column].text)
 			delete(t.labels, column)
 		case repeated:
 			return fmt.Errorf("%s: both %q and %q would be the label %s: rename one", t.place(t.header), t.headings[other].text, t.headings[column].text, key)

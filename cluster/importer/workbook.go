@@ -11,7 +11,9 @@ import (
 )
 
 func readWorkbook(f File) (sheets []sheet, err error) {
-	book, err := excelize.OpenReader(bytes.NewReader(f.Content), excelize.Options{UnzipSizeLimit: maxUnzippedBytes})
+	// By default a large part goes to a temporary file, which is then read once for each cell.
+	inMemory := excelize.Options{UnzipSizeLimit: maxUnzippedBytes, UnzipXMLSizeLimit: maxUnzippedBytes}
+	book, err := excelize.OpenReader(bytes.NewReader(f.Content), inMemory)
 	if err != nil {
 		return nil, fmt.Errorf("it cannot be read as a workbook (%w): save it as .xlsx, with no password", err)
 	}
