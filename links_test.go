@@ -23,7 +23,7 @@ func TestOnlyTheCommandLinksThePlatforms(t *testing.T) {
 
 	platforms := []string{"github.com/digitalocean/go-libvirt", "github.com/luthermonson/go-proxmox"}
 	assert.Subset(t, linkedModules(t, "./cmd/reseat"), platforms)
-	for _, pkg := range []string{"./cluster", "./plugin"} { // cli has Proxmox for "reseat import"
+	for _, pkg := range []string{"./cluster", "./plugin", "./cli"} {
 		for _, module := range linkedModules(t, pkg) {
 			assert.NotContains(t, platforms, module, pkg)
 		}

@@ -50,6 +50,7 @@ func (c *Cluster) Copied(vm *VM) int64 {
 // FormatSize returns the size of a VM for people, such as "4 cpu, 8 GiB".
 func (c *Cluster) FormatSize(vm *VM) string {
 	var parts []string
+	var stored int64
 	for _, resource := range c.resourceNames() {
 		switch amount := vm.Size.Of(resource); {
 		case amount == 0:
@@ -58,11 +59,11 @@ func (c *Cluster) FormatSize(vm *VM) string {
 		case resource == Mem:
 			parts = append(parts, RoundBytes(amount))
 		default:
-			parts = append(parts, RoundBytes(amount)+" "+resource)
+			parts, stored = append(parts, RoundBytes(amount)+" "+resource), stored+amount
 		}
 	}
-	// A platform may count the same disk as a resource too.
-	if vm.LocalDisk > 0 && !slices.Contains(slices.Collect(maps.Values(vm.Size.Other)), vm.LocalDisk) {
+	// A platform may count the same disks as resources too, one for each storage.
+	if vm.LocalDisk > 0 && vm.LocalDisk != stored && !slices.Contains(slices.Collect(maps.Values(vm.Size.Other)), vm.LocalDisk) {
 		parts = append(parts, RoundBytes(vm.LocalDisk)+" local disk")
 	}
 	return strings.Join(parts, ", ")

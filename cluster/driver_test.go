@@ -72,7 +72,9 @@ func nodeBecomes(node int, state cluster.NodeState) change {
 	return func(c *cluster.Cluster) { c.Nodes[node].State = state }
 }
 
-func (p *stagedPlatform) driver(t *testing.T) *cluster.Driver {
+func (p *stagedPlatform) driver(t *testing.T) *cluster.Driver { return driverOf(t, p) }
+
+func driverOf(t *testing.T, p cluster.Platform) *cluster.Driver {
 	names, origin := view.NewNodeNames(), model.New()
 	for i, name := range []string{"a", "b", "c"} {
 		require.NoError(t, names.Set(model.Node(i), name))
@@ -101,6 +103,25 @@ func requireOutcome(t *testing.T, want string, err error) {
 	}
 	require.EqualError(t, err, want)
 	require.Equal(t, strings.HasSuffix(want, "unknown"), errors.Is(err, plan.ErrOutcomeUnknown))
+}
+
+// finishingPlatform fails at the work that is left once a VM has arrived.
+type finishingPlatform struct{ *stagedPlatform }
+
+func (finishingPlatform) Finish(_ context.Context, o cluster.Operation) error {
+	return errors.New("no finish on " + o.To)
+}
+
+func TestDriverFinishesAMigrationThatThePlatformLostSightOf(t *testing.T) {
+	p := newStagedPlatform()
+	p.do = func(context.Context) error {
+		p.undergo(webArrives)
+		return plan.ErrOutcomeUnknown
+	}
+	driver, last := driverOf(t, finishingPlatform{p}), ""
+	driver.OnProgress = func(_ plan.Step, p cluster.Progress) { last = p.Note }
+	require.NoError(t, driver.Do(t.Context(), migrateWeb))
+	assert.Equal(t, "no finish on b", last)
 }
 
 func TestDriverBelievesOnlyWhatItSees(t *testing.T) {

@@ -91,7 +91,7 @@ func separateNamesakes(c *cluster.Cluster, surveys []survey) {
 		if len(taken) == 0 {
 			continue
 		}
-		rule := cluster.Rule{Kind: cluster.Ban, Nodes: taken, Name: "a host can have only one guest called " + vm.Name}
+		rule := cluster.Rule{Kind: cluster.Ban, Nodes: taken, Name: "that a host has only one guest called " + vm.Name}
 		vm.Name += "@" + shortID(vm.ID, definitions[vm.Name])
 		rule.VMs = cluster.Selection{vm.Name}
 		c.Rules = append(c.Rules, rule)

@@ -153,7 +153,7 @@ func TestReadGuestsThatShareANameOrAUUID(t *testing.T) {
 
 	assert.Len(t, vms, 4)
 	assert.Equal(t, "a", vms["web@aaaaaaaa"].Node)
-	const why = "a host can have only one guest called web"
+	const why = "that a host has only one guest called web"
 	assert.Equal(t, []cluster.Rule{
 		{Kind: cluster.Ban, VMs: cluster.Selection{"web@aaaaaaaa"}, Nodes: cluster.Selection{"b"}, Name: why},
 		{Kind: cluster.Ban, VMs: cluster.Selection{"web@bbbbbbbb"}, Nodes: cluster.Selection{"a"}, Name: why},

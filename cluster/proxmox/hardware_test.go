@@ -137,6 +137,15 @@ func TestLocalDisksTakeTimeAndRoom(t *testing.T) {
 	}
 }
 
+func TestASizeNamesEachLocalDiskOnce(t *testing.T) {
+	c := read(t, world(
+		&sim.Guest{Config: sim.Object{"scsi0": "lvm:vm-100-disk-0,size=32G"}},
+		&sim.Guest{Config: sim.Object{"scsi0": "lvm:vm-101-disk-0,size=32G", "scsi1": "zfs:vm-101-disk-1,size=8G"}},
+	), Settings{})
+	assert.Regexp(t, `, 32 GiB disk/lvm$`, c.FormatSize(&c.VMs[0]))
+	assert.Regexp(t, `, 32 GiB disk/lvm, 8 GiB disk/zfs$`, c.FormatSize(&c.VMs[1]))
+}
+
 func TestLocalStoragesLeaveRoomForOtherResources(t *testing.T) {
 	w := world()
 	for i := range maxDiskResources + 1 {

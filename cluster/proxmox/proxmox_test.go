@@ -76,7 +76,7 @@ func rulesOf(c *cluster.Cluster) []string {
 		if r.Weight != 0 {
 			line = "wish " + line
 		}
-		lines = append(lines, line+": "+r.Name)
+		lines = append(lines, line+strings.Replace(r.Name, "from ", ": ", 1))
 	}
 	return lines
 }
