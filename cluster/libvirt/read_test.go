@@ -97,7 +97,17 @@ func TestRead(t *testing.T) {
 		assert.False(t, vms["raw"].Pinned, vms["raw"].PinReason)
 		require.NoError(t, a.API.DomainDestroy(raw))
 	})
-	t.Run("so does any other refusal", func(t *testing.T) {
+	t.Run("a file of a storage pool is no block device", func(t *testing.T) {
+		_, err := a.API.StoragePoolCreateXML(fmt.Sprintf(`<pool type="dir"><name>images</name><target><path>%s</path></target></pool>`,
+			filepath.Dir(a.WriteFile("images/base", make([]byte, 1<<20)))), 0)
+		require.NoError(t, err)
+		pooled := a.Run(kvmtest.Guest{Name: "pooled",
+			Devices: `<disk type="volume"><driver type="raw"/><source pool="images" volume="base"/><target dev="vda"/><readonly/></disk>`})
+		_, vms := read(t, p)
+		assert.False(t, vms["pooled"].Pinned, vms["pooled"].PinReason)
+		require.NoError(t, a.API.DomainDestroy(pooled))
+	})
+	t.Run("any other refusal pins", func(t *testing.T) {
 		_, err := a.API.DomainCreateWithFlags(a.Define(kvmtest.Guest{Name: "fleeting"}), uint32(virt.DomainStartAutodestroy))
 		require.NoError(t, err)
 		_, vms := read(t, p)
