@@ -53,13 +53,10 @@ var networkDevices = []string{"/dev/disk/by-path/ip-*", "/dev/disk/by-path/*-fc-
 // its target has at that path. No message quotes the definition, which has passwords.
 func (c *connection) pinIfOnHostDevice(g *guest, definition string, sharedDevices []string) error {
 	var has devices
-	if xml.Unmarshal([]byte(definition), &has) != nil {
+	if err := xml.Unmarshal([]byte(definition), &has); err != nil {
 		g.pin("its definition cannot be read")
-		return nil
-	}
-	if len(has.PassedThrough) > 0 {
+	} else if len(has.PassedThrough) > 0 {
 		g.pin(fmt.Sprintf("it uses a %s device of its host", strings.ToUpper(has.PassedThrough[0].Type)))
-		return nil
 	}
 	for _, disk := range has.Disks {
 		device, err := c.blockDevice(disk)
