@@ -3,7 +3,6 @@ package constraint
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
@@ -134,43 +133,4 @@ func (c AllowOverloadRule) demand(d *demands) {
 	for _, n := range c.Nodes.Elements() {
 		d.overloadable.Set(n, true)
 	}
-}
-
-// Fail returns the instance once the nodes have died. They are offline and stay so.
-// Their VMs are ready, and those that ran must start elsewhere, unless a constraint
-// asks for another state. Whatever was under way to or from the nodes is called off.
-func (inst Instance) Fail(nodes ...model.Node) Instance {
-	failed := model.SetOf(nodes...)
-	var asked model.Table[model.VM, bool]
-	for _, c := range inst.Constraints {
-		if rule, ok := c.(StateRule); ok {
-			asked.Set(rule.VM, true)
-		}
-	}
-	m := inst.Model.Clone()
-	inst.Model, inst.Constraints = m, slices.Clip(inst.Constraints)
-	inst.UnderWay = slices.DeleteFunc(slices.Clone(inst.UnderWay), func(a plan.Action) bool {
-		switch a.Kind {
-		case plan.ForgeVM:
-			return false
-		case plan.MigrateVM, plan.SuspendVM, plan.ResumeVM:
-			return failed.Contains(a.From) || failed.Contains(a.To)
-		default:
-			return failed.Contains(a.Node)
-		}
-	})
-	for _, n := range failed.Elements() {
-		inst.Constraints = append(inst.Constraints, Offline(n))
-		if !m.HasNode(n) {
-			continue // for Validate to report
-		}
-		for _, vm := range slices.Clone(m.VMsOn(n)) {
-			if m.State(vm) == model.Running && !asked.At(vm) {
-				inst.Constraints = append(inst.Constraints, Running(vm))
-			}
-			m.SetReady(vm)
-		}
-		m.SetOnline(n, false)
-	}
-	return inst
 }
