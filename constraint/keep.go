@@ -15,7 +15,8 @@ import (
 // nothing. As a wish itself, it costs only what the plan adds to the degree.
 type KeepRule struct{ Constraint Constraint }
 
-// Keep lets c get no worse. It cannot be a state, a preserve, an overbook or a wish.
+// Keep lets c get no worse. It cannot be a VM's state, a preserve, an overbook, an
+// allowed overload or a wish.
 func Keep(c Constraint) KeepRule { return KeepRule{c} }
 
 // Check implements Constraint.

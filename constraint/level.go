@@ -10,7 +10,7 @@ import (
 
 // Level tells a person what one level of a cost measures.
 type Level struct {
-	// Name is a noun, such as "imbalance". Either may be empty.
+	// Name is a noun, such as "imbalance", and Unit follows the number. Either may be empty.
 	Name, Unit string
 	// InUnits, unless nil, turns a cost into a number of Unit.
 	InUnits func(cost int64) float64

@@ -63,6 +63,9 @@ func (o Ordered) Validate(v *Validation) {
 			part.Validate(v)
 		}
 	}
+	if Balances(o) && slices.ContainsFunc(o.Objectives, consolidates) {
+		v.Failf("under balance no node is switched unless a constraint asks, so minimizeOnlineNodes could do nothing: solve for it first, and balance the result")
+	}
 	// A plugin that names no levels has at least one.
 	levels := concatenate(o, func(part Objective) []Level { return namedLevels(part, 1) })
 	if len(levels) > MaxLevels {
@@ -74,6 +77,11 @@ func (o Ordered) Validate(v *Validation) {
 			v.Failf("it counts the %s twice", once.Name)
 		}
 	}
+}
+
+func consolidates(o Objective) bool {
+	_, ok := o.(MinimizeOnlineNodes)
+	return ok
 }
 
 // Wishes is the cost of the instance's wishes. Within InOrder, it says where they rank.

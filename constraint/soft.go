@@ -18,7 +18,8 @@ type SoftRule struct {
 	Constraint Constraint
 }
 
-// Soft makes c a wish. It cannot be a state, a preserve, an overbook or a wish itself.
+// Soft makes c a wish. It cannot be a VM's state, a preserve, an overbook, an allowed
+// overload or a wish itself.
 func Soft(weight int64, c Constraint) SoftRule { return SoftRule{weight, c} }
 
 // Check tells whether the wish costs nothing. Verify accepts a plan either way.
