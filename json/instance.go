@@ -31,6 +31,8 @@ func (reg *Registry) ReadInstanceWith(text io.Reader, more func(*Fields)) (const
 	}
 	object, constraints := r.root.Get(instanceKey), r.root.Get("constraints")
 	r.declareVMs(constraints, model.Ready.String(), model.Killed.String())
+	// To ignore a misspelling of this key would overcommit nodes.
+	r.readFields(r.root, func(f *Fields) { f.Optional(underWayKey, false) })
 	underWay, begun := r.root.Find(underWayKey)
 	if begun {
 		r.declareVMs(underWay, plan.ForgeVM.String())

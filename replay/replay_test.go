@@ -219,3 +219,29 @@ func BenchmarkWriteAndRead(b *testing.B) {
 		})
 	}
 }
+
+func TestARecordKeepsActionsUnderWayAndUsage(t *testing.T) {
+	m := model.New()
+	busy, target, calm := m.AddNode(), m.AddNode(), m.AddNode()
+	moving, hot := m.AddRunningVM(busy), m.AddRunningVM(busy)
+	m.AddRunningVM(calm)
+	usage := view.NewUsage("cpu", 100, 10)
+	usage.SetConsumption(moving, 150)
+	usage.SetConsumption(hot, 120)
+	m.Attach(usage)
+	record := &replay.Record{Instance: constraint.Instance{
+		Model:       m,
+		Constraints: []constraint.Constraint{constraint.Drain(busy)},
+		Objective:   constraint.Balance{Resources: []string{"cpu"}, Except: model.SetOf(busy)},
+		UnderWay:    []plan.Action{{Kind: plan.MigrateVM, VM: moving, From: busy, To: target, End: 7}},
+	}}
+	first, err := record.Capture(t.Context())
+	require.NoError(t, err)
+	// As a limit, the usage would leave no plan. Without the action under way, the target would look the cooler.
+	assert.Equal(t, calm, solver.HostsAfter(first.Plan)[hot])
+
+	again, err := reread(t, record).Solve(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, outcome(first, nil), outcome(again, nil))
+	assert.Equal(t, first.Plan.Actions, again.Plan.Actions)
+}

@@ -182,7 +182,11 @@ func (n Node) SetNext(online bool) {
 	case p.guard() != spec.True:
 		p.Require(n.Online().Not())
 	case online && !power.MayBeOn, !online && !power.MayBeOff:
-		p.Refute("contradicts another demand on the state of " + p.Model().NodeName(n.ID()))
+		rival := "another demand on the state of "
+		if n.UnderWay() {
+			rival = "an action under way, which switches "
+		}
+		p.Refute("contradicts " + rival + p.Model().NodeName(n.ID()))
 	default:
 		p.note("power")
 		if power.Free() && online != power.Online && p.watch.Owner != spec.NoOwner {
