@@ -19,17 +19,24 @@ type Licence struct {
 
 // Check judges a plan, with no help from the solver.
 func (l Licence) Check(t *plan.Timeline) error {
+	if used := l.nodesUsed(t); used > l.Max {
+		return fmt.Errorf("its VMs run on %d nodes", used)
+	}
+	return nil
+}
+
+func (l Licence) nodesUsed(t *plan.Timeline) int64 {
 	hosts := map[model.Node]bool{}
 	for _, vm := range l.VMs.Elements() {
 		if n, runs := t.Host(vm); runs {
 			hosts[n] = true
 		}
 	}
-	if int64(len(hosts)) > l.Max {
-		return fmt.Errorf("its VMs run on %d nodes", len(hosts))
-	}
-	return nil
+	return int64(len(hosts))
 }
+
+// Degree is the nodes beyond Max. A wish pays for each, and Keep lets them get no more.
+func (l Licence) Degree(t *plan.Timeline) int64 { return l.nodesUsed(t) - l.Max }
 
 // Describe names the licence in messages.
 func (l Licence) Describe(m *model.Model) string {
@@ -51,5 +58,12 @@ func inject(p *problem.Problem, l Licence) error {
 	return nil
 }
 
-// Plugin bundles the type, its JSON form and its injector.
-func Plugin() plugin.Plugin { return plugin.Constraint("licence", fields, inject) }
+// measure is Degree for the solver.
+func measure(p *problem.Problem, l Licence) (problem.Degree, error) {
+	return p.ZonesUsed(l.VMs, problem.EachNode(), false).Degree().Less(l.Max), nil
+}
+
+// Plugin bundles the type, its JSON form, its injector and its measure.
+func Plugin() plugin.Plugin {
+	return plugin.Join(plugin.Constraint("licence", fields, inject), plugin.Degree(measure))
+}

@@ -33,6 +33,29 @@ func TestAgainstBruteForce(t *testing.T) {
 	}.Run(t)
 }
 
+// No node has room for all four VMs, so the wish can only be granted in part.
+func Example_wish() {
+	cli.Run(context.Background(), []string{"solve", "wish.json", "--optimize"}, nil, os.Stdout, os.Stderr, Plugin())
+	// Output:
+	// 1 action in 4 s, weight of broken wishes 10 (was 20), sum of end times 4 s, optimal
+	// 0-4 migrate db4 from n3 to n2: serves soft(10, licence({db1, db2, db3, db4}, 1))
+	// broken wishes:
+	//   /constraints/0: soft(10, licence({db1, db2, db3, db4}, 1))
+}
+
+func TestTheDegreeAgainstBruteForce(t *testing.T) {
+	solvertest.Kit{
+		Plugin: Plugin(),
+		Generate: func(t *rapid.T, inst *constraint.Instance) {
+			l := Licence{model.SetOf(solvertest.VMs(t, inst.Model)...), rapid.Int64Range(0, 2).Draw(t, "max")}
+			wish, kept := constraint.Soft(3, l), constraint.Keep(l)
+			forms := [][]constraint.Constraint{{wish}, {kept}, {wish, kept}}
+			inst.Constraints = append(inst.Constraints, rapid.SampledFrom(forms).Draw(t, "form")...)
+		},
+		Untimed: func(c constraint.Constraint) bool { _, ok := c.(Licence); return ok },
+	}.Run(t)
+}
+
 // BenchmarkLicence puts a tenth of the VMs under 250 licences of 12 VMs each. A
 // licence covers just as many nodes as are in use, and one in ten a node fewer.
 func BenchmarkLicence(b *testing.B) {
