@@ -32,6 +32,12 @@ func (MinimizePrice) Cost(t *plan.Timeline) constraint.Cost {
 	return append(constraint.Cost{bill}, constraint.MinimizeMTTR{}.Cost(t)...)
 }
 
+// Levels implements constraint.Leveled.
+func (MinimizePrice) Levels() []constraint.Level {
+	bill := constraint.Level{Name: "price", Standing: true}
+	return append([]constraint.Level{bill}, constraint.MinimizeMTTR{}.Levels()...)
+}
+
 // Describe implements constraint.Objective.
 func (MinimizePrice) Describe(*model.Model) string { return "minimizePrice" }
 

@@ -18,11 +18,11 @@ import (
 func Example() {
 	cli.Run(context.Background(), []string{"solve", "cluster.json", "--optimize"}, nil, os.Stdout, os.Stderr, Plugin())
 	// Output:
-	// 4 actions in 32 s, cost (50, 94), optimal
+	// 4 actions in 32 s, price 50 (was 120), sum of end times 94 s, optimal
 	// 0-1 migrate web from large to small: lets large shut down
 	// 0-30 boot spot: gives db a host
 	// 30-31 migrate db from large to spot: lets large shut down
-	// 31-32 shut down large: lowers the cost
+	// 31-32 shut down large: lowers the price
 }
 
 func TestAgainstBruteForce(t *testing.T) {
