@@ -204,6 +204,7 @@ func TestFrontEndMayHaveTheProbesPort(t *testing.T) {
 	})
 }
 
+// The stored files are as version 0.1.0 wrote them.
 func TestFileWithNoProbeOpensWholeAndIsBroughtUpToDate(t *testing.T) {
 	servertest.Each(t, func(t *testing.T, format provider.Format) {
 		l := newLive(t, format, balancer.HTTP)
