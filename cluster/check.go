@@ -175,6 +175,10 @@ func (r *recheck) verify() ([][]int, error) {
 // judge returns the dependencies of a plan, or what is wrong with it in the cluster's terms.
 func (p *problem) judge(made *plan.Plan) ([][]int, error) {
 	verdict, err := constraint.Judge(p.Instance, made)
+	if over, ok := errors.AsType[*constraint.OverloadError](err); ok {
+		return nil, fmt.Errorf("%s would be overloaded %s: its VMs would have %s, and it holds %s",
+			over.Node, constraint.When(over.Time), p.amount(over.Resource, over.Load), p.amount(over.Resource, over.Limit))
+	}
 	if violation, ok := errors.AsType[*constraint.Violation](err); ok && violation.Constraint >= 0 {
 		return nil, fmt.Errorf("%v, but %w", p.demand(violation.Constraint), violation.Err)
 	} else if err != nil {

@@ -96,8 +96,19 @@ func (c OverbookRule) Check(t *plan.Timeline) error {
 	return nil
 }
 
+// OverloadError tells that a plan leaves a node with more of a resource than it may hold.
+type OverloadError struct {
+	Node, Resource string // their names
+	Load, Limit    int64
+	Time           int // plan.Forever for the end
+}
+
+func (e *OverloadError) Error() string {
+	return fmt.Sprintf("%s holds %d of %s %s, and has room for %d", e.Node, e.Load, e.Resource, When(e.Time), e.Limit)
+}
+
 func errOverload(t *plan.Timeline, n model.Node, resource string, load, limit int64, time int) error {
-	return fmt.Errorf("%s holds %d of %s %s, and has room for %d", t.Origin().NodeName(n), load, resource, When(time), limit)
+	return &OverloadError{t.Origin().NodeName(n), resource, load, limit, time}
 }
 
 // Describe implements Constraint.
