@@ -58,7 +58,7 @@ func addQuestionFlags(cmd *cobra.Command) *questionFlags {
 	set.StringSliceVar(&f.drain, "drain", nil, "empty `NODE`, given by name or id, and shut it down (repeatable)")
 	set.StringVar(&f.objective, "objective", "", "replace the objective by `ID`, such as balance or minimizeOnlineNodes")
 	set.StringSliceVar(&f.resources, "resources", nil, "the `NAMES` of the resources to balance (default all)")
-	set.Float64Var(&f.tolerance, "tolerance", defaultTolerance, "the `SHARE` of its capacity by which a balanced node may pass the mean")
+	set.Float64Var(&f.tolerance, "tolerance", defaultTolerance, "the `SHARE` of its capacity by which a balanced node may differ from the mean")
 
 	objectives := []string{"minimizeMTTR", "minimizeMigrations", "minimizeMTTRMigrationScheduling", "minimizeOnlineNodes", balanceID}
 	// This fails only for a flag that does not exist.
