@@ -57,7 +57,7 @@ func TestFaultsOfAClusterInOperation(t *testing.T) {
 
 		{`{"id":"wishes"}`, `"wishes"`, 18, "/objective/objectives/1", "expected an object"},
 		{`{"id":"wishes"}`, `{"id":"wishes"},{"id":"wishes"}`, 18, "/objective", "counts the weight of broken wishes twice"},
-		{`"except":[0,1]`, `"exept":[0,1]`, 18, "/objective/objectives/0/exept", `(did you mean "except"?)`},
+		{`"except":[0,1]`, `"excepts":[0,1]`, 18, "/objective/objectives/0/excepts", `(did you mean "except"?)`},
 		{`"except":[0]`, `"except":[9]`, 18, balance + "/except/0", "node 9 is not declared"},
 		{`"leastGain"`, `"least_gain"`, 18, balance + "/least_gain", `(did you mean "leastGain"?)`},
 		{`"leastGain":0.01`, `"leastGain":2`, 18, "/objective", "the least gain must be between 0 and 1"},

@@ -26,6 +26,7 @@ type reasoner struct {
 	t        *plan.Timeline
 
 	resources []*view.Resource
+	hasWishes bool
 	// These are made when they are first needed.
 	placement *eval.Assignment
 	tasks     map[actor]*spec.Task
@@ -48,6 +49,7 @@ func (s *solve) reasons(p *spec.Problem, solution *spec.Solution, made *plan.Pla
 	r := &reasoner{
 		inst: s.inst, p: p, solution: solution, plan: made, verdict: verdict, t: verdict.Timeline, judgeable: judgingWork,
 		resources: slices.DeleteFunc(model.ViewsOf[*view.Resource](s.inst.Model), (*view.Resource).Measured),
+		hasWishes: slices.ContainsFunc(s.inst.Constraints, isWish),
 	}
 	reasons := make([]plan.Reason, len(made.Actions))
 	for i := range reasons {
@@ -93,10 +95,15 @@ func (r *reasoner) owned(owner spec.Owner) (plan.Reason, bool) {
 		return plan.Reason{}, false
 	}
 	reason := plan.Reason{Cause: plan.ForConstraint, Index: int(owner), Subject: r.inst.Constraints[owner]}
-	if _, soft := reason.Subject.(constraint.SoftRule); soft {
+	if isWish(r.inst.Constraints[owner]) {
 		reason.Cause = plan.ForWish
 	}
 	return reason, true
+}
+
+func isWish(c constraint.Constraint) bool {
+	_, soft := c.(constraint.SoftRule)
+	return soft
 }
 
 func (r *reasoner) ofSwitch(a *plan.Action) (plan.Reason, bool) {
@@ -133,10 +140,23 @@ func (r *reasoner) ofMove(move plan.Move) (plan.Reason, bool) {
 		return forAction(span.First)
 	}
 	for _, resource := range r.resources {
-		if reason, found := r.lackOfRoom(move, resource.Name()); found {
-			return reason, true
+		reason, found := r.lackOfRoom(move, resource.Name())
+		if !found {
+			continue
 		}
+		// A VM that moves for a wish of its own frees room only by the way.
+		if reason.Cause == plan.ForAction && r.hasWishes {
+			if own, known := r.ofPlacement(move); known && own.Cause == plan.ForWish {
+				return own, true
+			}
+		}
+		return reason, true
 	}
+	return r.ofPlacement(move)
+}
+
+// ofPlacement finds what would break or cost more if a VM ended where a move takes it from.
+func (r *reasoner) ofPlacement(move plan.Move) (plan.Reason, bool) {
 	task := r.task(actor{move.VM, model.NoNode})
 	if task == nil {
 		return plan.Reason{}, false
