@@ -142,6 +142,10 @@ func TestQualityOfFit(t *testing.T) {
 	small, err := cluster.Fit(t.Context(), c, cluster.FitJob{VM: cluster.Size{Mem: cluster.GiB}}, cluster.Options{})
 	require.NoError(t, err)
 	assert.Equal(t, 512, small.Count-small.WithFailover.Count, "the room of the largest node, and no more")
+
+	small, err = cluster.Fit(t.Context(), c, cluster.FitJob{VM: cluster.Size{CPU: 1, Mem: cluster.GiB}}, cluster.Options{})
+	require.NoError(t, err)
+	assert.LessOrEqual(t, small.Count-small.WithFailover.Count, 364, "where cores run out too")
 }
 
 func TestQualityOfRoll(t *testing.T) {

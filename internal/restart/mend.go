@@ -125,7 +125,7 @@ func (m *mender) mend(d int, next []int) bool {
 			m.moved[c.VM]++
 		}
 		shortfall := m.shortfall(d)
-		if shortfall >= least {
+		if shortfall >= least && m.Spare == nil { // to leave spares out always helps in the end
 			break
 		}
 		least = shortfall
