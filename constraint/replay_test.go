@@ -19,6 +19,7 @@ func (s *scenario) replay(dependencies [][]int) error {
 	require.NoError(s, err)
 	inst := s.inst
 	inst.Model, inst.Constraints = inst.Model.Clone(), withoutClockRules(inst.Constraints)
+	inst.UnderWay = nil
 	s.drawDurations(inst.Model)
 
 	actions := slices.Clone(s.plan.Actions)
@@ -40,7 +41,13 @@ func (s *scenario) replay(dependencies [][]int) error {
 		if vm, ok := timeline.Subject(i); ok {
 			subject = int32(vm)
 		}
-		actions[i], done[i] = schedule(inst.Model, actions[i], subject, start+pick(s, []int{0, 0, 1, 3, 50})), true
+		if !actions[i].UnderWay {
+			start += pick(s, []int{0, 0, 1, 3, 50})
+		}
+		actions[i], done[i] = schedule(inst.Model, actions[i], subject, start), true
+		if actions[i].UnderWay {
+			inst.UnderWay = append(inst.UnderWay, actions[i])
+		}
 	}
 	for i := range actions {
 		run(i)

@@ -205,6 +205,23 @@ func (s *scenario) drawPower() {
 	}
 }
 
+// startSomeEarly puts some plain migrations under way.
+func (s *scenario) startSomeEarly() {
+	for i := range s.plan.Actions {
+		a := &s.plan.Actions[i]
+		ofSameVM := func(other plan.Action) bool { return other.VM == a.VM && other.Start != a.Start }
+		plain := a.Kind == plan.MigrateVM && len(a.Pre)+len(a.Post) == 0 && !slices.ContainsFunc(s.plan.Actions, ofSameVM)
+		// It holds its room already, so it cannot count on what a VM gives up at the first instant.
+		shrinksThere := func(other plan.Action) bool {
+			return other.Start == 0 && (other.Kind == plan.Allocate && other.Node == a.To || len(other.Pre) > 0 && other.From == a.To)
+		}
+		if plain && s.inst.Model.Online(a.To) && !slices.ContainsFunc(s.plan.Actions, shrinksThere) && s.oneIn(4) {
+			a.Start, a.End, a.UnderWay = 0, a.End-a.Start, true
+			s.inst.UnderWay = append(s.inst.UnderWay, *a)
+		}
+	}
+}
+
 // tighten leaves each node just the room that the plan needs, which may be less than it starts with.
 func (s *scenario) tighten() {
 	timeline, err := s.inst.Timeline(s.plan)
@@ -254,13 +271,16 @@ func (s *scenario) drawConstraint() constraint.Constraint {
 		constraint.Seq(vms...), constraint.Precedence(vm, pick(s, s.vms)), constraint.Serialize(vms...),
 		constraint.Root(vm), constraint.Quarantine(n), constraint.RunningCapacity(amount, nodes...),
 		constraint.Online(n), constraint.Offline(n), constraint.MigrationBudget(amount),
-		constraint.Preserve(vm, "cpu", amount),
+		constraint.Preserve(vm, "cpu", amount), constraint.Cordon(n), constraint.Drain(n), constraint.AllowOverload(nodes...),
 		constraint.NoDelay(vm), constraint.Sync(vms...), constraint.Deadline(vm, fmt.Sprintf("+00:00:%02d", 3*amount)),
 	})
 }
 
 func withoutClockRules(constraints []constraint.Constraint) []constraint.Constraint {
 	return slices.DeleteFunc(slices.Clone(constraints), func(c constraint.Constraint) bool {
+		if kept, ok := c.(constraint.KeepRule); ok {
+			c = kept.Constraint
+		}
 		switch c.(type) {
 		case constraint.NoDelayRule, constraint.SyncRule, constraint.DeadlineRule:
 			return true
@@ -273,14 +293,19 @@ func withoutClockRules(constraints []constraint.Constraint) []constraint.Constra
 // validScenario returns a plan that only just fits, with many constraints that it keeps.
 func validScenario(t *rapid.T) *scenario {
 	s := newScenario(t)
+	s.startSomeEarly()
 	s.tighten()
 	if constraint.Verify(s.inst, s.plan) != nil {
 		t.Skip("the migrations overload a link")
 	}
 	for range s.between(0, 25) {
 		before := s.inst.Constraints
-		s.add(s.drawConstraint())
-		if constraint.Verify(s.inst, s.plan) != nil {
+		if c := s.drawConstraint(); s.oneIn(2) {
+			s.add(constraint.Keep(c))
+		} else {
+			s.add(c)
+		}
+		if s.inst.Validate() != nil || constraint.Verify(s.inst, s.plan) != nil {
 			s.inst.Constraints = before
 		}
 	}

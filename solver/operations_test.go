@@ -1,9 +1,11 @@
 package solver_test
 
 import (
+	"regexp"
 	"slices"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"pgregory.net/rapid"
 
 	"github.com/reseat-go/reseat/constraint"
@@ -148,4 +150,20 @@ func TestOperatorsMixes(t *testing.T) {
 		"anything": all(sometimes(crowded), sometimes(withOverload), sometimes(withNetwork), sometimes(withClones), sometimes(withMemory),
 			sometimes(withUnderWay), sometimes(keptAndWished(anyOf(wishable()))), withOrderedObjectives),
 	}, func(f feature) feature { return f })
+}
+
+func TestAConflictNamesWhatTheActionsUnderWayBreak(t *testing.T) {
+	s := newSite(10, 10, 10)
+	a, b, large := s.vm("a", 1, 4), s.vm("b", 2, 4), s.vm("large", 3, 8)
+	for want, test := range map[string]struct {
+		to   model.Node
+		rule constraint.Constraint
+	}{
+		"spread(a, b) is broken": {s.n[2], constraint.Continuous(constraint.Spread(a, b))},
+		"n3":                     {s.n[3], constraint.Root(large)},
+	} {
+		inst := s.with(test.rule)
+		inst.UnderWay = []plan.Action{{Kind: plan.MigrateVM, VM: a, From: s.n[1], To: test.to, End: 5}}
+		assert.Regexp(t, "the actions under way bring that about by themselves: .*"+regexp.QuoteMeta(want), conflictOf(t, inst).String())
+	}
 }

@@ -399,7 +399,10 @@ func TestAnInjectorThatDisagreesWithItsCheckIsNamed(t *testing.T) {
 	lax := scripted{check: func(*plan.Timeline) error { return errors.New("the VM moves") }}
 	require.EqualError(t, pluginFault(t, eviction(lax), withProbes()),
 		"solver_test.scripted: its injector admits a plan that its check refuses: scripted() is broken: the VM moves")
-	require.ErrorContains(t, pluginFault(t, eviction(constraint.Soft(2, lax)), withProbes()), "its injector and its check disagree")
+	wished := eviction(constraint.Soft(2, lax))
+	require.ErrorContains(t, pluginFault(t, wished, withProbes()), "soft solver_test.scripted: its injector and its check disagree")
+	wished.Objective = constraint.InOrder(constraint.MinimizeMoves{}, constraint.Wishes{})
+	require.ErrorContains(t, pluginFault(t, wished, withProbes()), "soft solver_test.scripted: its injector gives the plan the cost")
 
 	objective := posting(func(p *problem.Problem) { p.NewLevel().AddEnds() })
 	objective.cost = func() constraint.Cost { return constraint.Cost{7} }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/solver/internal/engine"
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
@@ -37,12 +38,28 @@ func (x *explainer) describe(c *Conflict, given []int, original *spec.Refutation
 		}
 		c.Reason += x.capacities(indexes, goal)
 	}
-	switch {
+	switch fault := x.faultUnderWay(c.Constraints); {
+	case fault != nil:
+		c.advice = "the actions under way bring that about by themselves: " + fault.Error()
 	case c.Deadlock:
 		c.advice = x.obstacle(indexes)
 	case placement.Refutation != nil && refutation.Claim == "":
 		c.advice = "no final placement exists"
 	}
+}
+
+// faultUnderWay returns what the actions under way break, of constraints that hold without them.
+func (x *explainer) faultUnderWay(constraints []constraint.Constraint) (fault error) {
+	busy := x.inst
+	busy.Constraints, busy.Objective = constraints, nil
+	idle := busy
+	idle.UnderWay = nil
+	panics(func() {
+		if len(busy.UnderWay) > 0 && constraint.Verify(idle, idle.Baseline()) == nil {
+			fault = constraint.Verify(busy, busy.Baseline())
+		}
+	})
+	return fault
 }
 
 // refute returns the refutation of the constraints with these indexes, and the index of

@@ -1,10 +1,12 @@
 package solver
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/model"
@@ -39,18 +41,44 @@ func (s *solve) reconcile(result *Result, verdict *constraint.Verdict, p *spec.P
 	want := slices.Clone(result.Cost)
 	if p.Objective.HasWishes && len(verdict.Cost) == len(want) {
 		if verdict.Cost[0] > want[0] || verdict.Cost[0] < result.Bound[0] {
-			return &spec.Fault{Name: "a soft constraint", Err: fmt.Errorf(
+			return &spec.Fault{Name: cmp.Or(strings.Join(pluginNames(wishesOf(s.inst)), " or "), "a soft constraint"), Err: fmt.Errorf(
 				"its injector and its check disagree: the broken wishes weigh %d by the first and %d by the second", want[0], verdict.Cost[0])}
 		}
 		want[0] = verdict.Cost[0]
 	}
 	loose := p.PricesChoices() && len(want) == len(verdict.Cost) && verdict.Cost.Compare(want) < 0 && verdict.Cost.Compare(result.Bound) >= 0
 	if !slices.Equal(want, verdict.Cost) && !loose {
-		return &spec.Fault{Name: spec.NameOf(s.inst.Objective), Err: fmt.Errorf(
+		return &spec.Fault{Name: s.objectiveAtFault(), Err: fmt.Errorf(
 			"its injector gives the plan the cost %v, and its Cost method %v", want, verdict.Cost)}
 	}
 	result.Cost = verdict.Cost
 	return nil
+}
+
+// objectiveAtFault names the objective or, of several in order, the plugins that have a part in them.
+func (s *solve) objectiveAtFault() string {
+	var suspects []string
+	if ordered, ok := s.inst.Objective.(constraint.Ordered); ok {
+		suspects = slices.Concat(pluginNames(ordered.Objectives), pluginNames(wishesOf(s.inst)))
+	}
+	return cmp.Or(strings.Join(suspects, " or "), spec.NameOf(s.inst.Objective))
+}
+
+func wishesOf(inst constraint.Instance) []constraint.Constraint {
+	return slices.DeleteFunc(slices.Clone(inst.Constraints), func(c constraint.Constraint) bool {
+		_, soft := c.(constraint.SoftRule)
+		return !soft
+	})
+}
+
+// pluginNames names once each type that is not of package constraint.
+func pluginNames[Part any](parts []Part) (names []string) {
+	for _, part := range parts {
+		if name := spec.NameOf(part); !strings.Contains(" "+name, " constraint.") && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // preferNoAction gives the result the plan that starts nothing if that is valid, and costs no more than any that it has.

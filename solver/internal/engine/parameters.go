@@ -17,6 +17,8 @@ const (
 	fewViolations = 4
 	// singleMoveSteps, a few tens of milliseconds, go to a plan of single moves before stop-overs are tried.
 	singleMoveSteps = 9
+	// optionalMoveSteps go to a first plan that also grants wishes and evens loads.
+	optionalMoveSteps = 6
 	// hintSteps go to repairing a hint before a valid start is taken instead.
 	hintSteps = 12
 )

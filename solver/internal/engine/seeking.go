@@ -22,6 +22,8 @@ type seeking struct {
 	// settled tells that no single move helps a cluster that violates nothing: more
 	// would be churn, unless the caller asks for the best.
 	settled bool
+	// optionalMoves tells that the search began with moves that only lower the cost.
+	optionalMoves bool
 	// start is the plan in which no VM moves, if that is valid. No dearer plan is ever taken.
 	start *spec.Solution
 	// relieved is the violation that the search took off in this step.
@@ -111,6 +113,13 @@ func (l localSearch) Step(work int) finding {
 			return finding{solution: l.start}
 		}
 		l.effort = ejectionEffort * l.search.Construct(l.Hint)
+		l.optionalMoves = l.Hint == nil && l.search.AddOptionalMoves()
+	}
+	// Moves that nothing requires must not stand in the way of a first plan.
+	if l.optionalMoves && l.Steps >= optionalMoveSteps {
+		l.finder.close()
+		l.search, l.optionalMoves = l.newSearch(0), false
+		l.search.Construct(nil)
 	}
 	before := l.search.Violation()
 	defer func() { l.relieved = before - l.search.Violation() }()

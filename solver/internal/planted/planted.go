@@ -30,6 +30,7 @@ func Instance(seed uint64, nodes, arbitrary int) (constraint.Instance, *plan.Pla
 	g.inst.Objective = pick(g, []constraint.Objective{
 		constraint.MinimizeMTTR{}, constraint.MinimizeMTTR{}, constraint.MinimizeMigrations{}, constraint.MinimizeOnlineNodes{},
 		constraint.Balance{Resources: []string{"cpu", "mem"}, Tolerance: 0.1},
+		constraint.InOrder(constraint.MinimizeMoves{}, constraint.Wishes{}, constraint.Balance{Resources: []string{"mem"}}),
 	})
 	for _, vm := range some(g, g.vms, len(g.vms)*2/3) {
 		g.act(vm)
@@ -45,8 +46,8 @@ func Instance(seed uint64, nodes, arbitrary int) (constraint.Instance, *plan.Pla
 			if g.inst.Validate() != nil {
 				g.inst.Constraints = g.inst.Constraints[:len(g.inst.Constraints)-1]
 			}
-		} else {
-			g.keepIfValid(c)
+		} else if !g.keepIfValid(c) {
+			g.keepIfValid(constraint.Keep(c))
 		}
 	}
 	for range arbitrary {
@@ -147,7 +148,7 @@ func (g *generator) rule() constraint.Constraint {
 	return pick(g, []constraint.Constraint{
 		constraint.BanRule{VM: vm, Nodes: nodeSet, Mode: mode},
 		constraint.Root(vm),
-		constraint.Quarantine(nodes[0]),
+		pick(g, []constraint.Constraint{constraint.Quarantine(nodes[0]), constraint.Cordon(nodes[0]), constraint.Drain(nodes[0])}),
 		constraint.SpreadRule{VMs: vmSet, Mode: mode},
 		constraint.SpreadRule{VMs: vmSet, Mode: mode},
 		constraint.SpreadAcrossRule{VMs: vmSet, Parts: racks, Max: int64(1 + len(vms)/2), Mode: mode},

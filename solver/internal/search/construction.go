@@ -9,8 +9,8 @@ import (
 
 // Construct places every VM that must go somewhere, the largest first. It also
 // moves those that the hint gives a host or, if it is nil, those that the bound expects
-// to move. It then grants the wishes that are easy, leaving the others for Improve to
-// win, and evens the loads if that pays. It returns how many VMs had to give up their room.
+// to move. It gives up the wishes that are broken then, and returns how many VMs had to
+// give up their room.
 func (s *Search) Construct(hint []spec.Node) (ejected int) {
 	s.follow(hint)
 	s.pending = s.pending[:0]
@@ -38,14 +38,19 @@ func (s *Search) Construct(hint []spec.Node) (ejected int) {
 			hosts.update(s.a.Host(v))
 		}
 	}
-	waived := s.waiveBroken()
-	if hint == nil && s.uses(Granting) {
-		s.grant(waived)
-	}
-	if hint == nil {
-		s.even()
-	}
+	s.waived = s.waiveBroken()
 	return ejected
+}
+
+// AddOptionalMoves follows Construct. It grants the wishes that are easy, leaving the others
+// for Improve to win, and evens the loads. It reports whether that lowered the cost.
+func (s *Search) AddOptionalMoves() (added bool) {
+	before := s.a.Cost()
+	if s.uses(Granting) {
+		s.grant(s.waived)
+	}
+	s.even()
+	return s.a.Cost() != before
 }
 
 // hostsToFillEvenly returns nil unless the pending VMs should go to the coolest hosts.

@@ -36,6 +36,8 @@ type Search struct {
 	stop    func() bool
 	without Heuristic
 
+	// waived has the wishes that Construct gave up.
+	waived []eval.Term
 	// foreseen tells, by VM, whether the bound has it move.
 	foreseen []bool
 	bulks    bulks
