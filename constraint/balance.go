@@ -92,9 +92,13 @@ func (b Balance) countedLoad(t *plan.Timeline, resource string) (load int64) {
 }
 
 // Levels implements Leveled. The imbalance reads as the root of its mean square.
-func (Balance) Levels() []Level {
+func (b Balance) Levels() []Level {
+	name := "imbalance"
+	if b.LeastGain > 0 {
+		name = "imbalance plus the price of moves"
+	}
 	points := func(cost int64) float64 { return 100 * math.Sqrt(float64(cost)/BalanceScale) }
-	return []Level{{Name: "imbalance", Unit: "points", InUnits: points, Standing: true}, timeLevel()}
+	return []Level{{Name: name, Unit: "points", InUnits: points, Standing: true}, timeLevel()}
 }
 
 func (Balance) endsWithTime() {}

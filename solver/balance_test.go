@@ -83,6 +83,7 @@ func TestALeastGainSparesTheSmallMoves(t *testing.T) {
 		return len(optimum(t, s.balancing(func(b *constraint.Balance) { b.Tolerance, b.LeastGain = 0, gain })).Plan.Actions)
 	}
 	assert.Equal(t, []int{2, 1, 0}, []int{moves(0), moves(0.1), moves(0.9)})
+	assert.Equal(t, "imbalance plus the price of moves", constraint.Balance{LeastGain: 0.1}.Levels()[0].Name)
 }
 
 func TestWeightsChooseWhichMeasureIsEvened(t *testing.T) {

@@ -101,7 +101,7 @@ func TestAPlanWaitsForWhatIsUnderWay(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{"await 0", "do 1"}, []string{<-driver.calls, <-driver.calls})
 
-	assert.ErrorContains(t, constraint.Verify(inst, p.Only([]int{1})), "1 actions are under way")
+	require.ErrorContains(t, constraint.Verify(inst, p.Only([]int{1})), "1 actions are under way")
 	inst.Constraints = []constraint.Constraint{constraint.Drain(s.n[2])}
 	assert.Contains(t, conflictOf(t, inst).String(), "under way")
 	inst.Constraints = []constraint.Constraint{constraint.Cordon(s.n[2])}
