@@ -16,8 +16,8 @@ type Table[E Element, V any] struct {
 	near []slot[V]
 	far  map[E]V
 	size int
-	// farthest is the highest id that far has had.
-	farthest E
+	// nearest and farthest are the lowest and the highest id that far has had.
+	nearest, farthest E
 	// shared is set once a clone uses the same storage: the next write copies it.
 	shared *atomic.Bool
 }
@@ -58,9 +58,12 @@ func (t *Table[E, V]) Get(e E) (V, bool) {
 }
 
 // At returns the value of e, or the zero value.
-func (t *Table[E, V]) At(e E) V {
+func (t *Table[E, V]) At(e E) (value V) {
 	if uint(e) < uint(len(t.near)) {
 		return t.near[e].value
+	}
+	if e < t.nearest { // as most are, where only the newest VMs have a value
+		return value
 	}
 	return t.far[e]
 }
@@ -81,10 +84,10 @@ func (t *Table[E, V]) Set(e E, v V) {
 		return
 	}
 	if t.far == nil {
-		t.far = map[E]V{}
+		t.far, t.nearest = map[E]V{}, e
 	}
 	before := len(t.far)
-	t.far[e], t.farthest = v, max(t.farthest, e)
+	t.far[e], t.nearest, t.farthest = v, min(t.nearest, e), max(t.farthest, e)
 	t.size += len(t.far) - before
 }
 
