@@ -91,7 +91,8 @@ func (r *jobRun) load(args []string) (err error) {
 		return err
 	}
 	r.cluster, err = r.clusterOf(r.cmd, r.in)
-	if r.reading = time.Since(began); r.after == "" {
+	r.reading = time.Since(began)
+	if r.after == "" {
 		r.in.file = nil // whose syntax tree is many times as large as the cluster
 	}
 	return err
@@ -225,7 +226,8 @@ func (r *jobRun) statsOf(result *cluster.Result, refusal *cluster.Refusal) stats
 		}
 	case result.Solved != nil:
 		solved := result.Solved
-		if s.Costs, s.LowerBounds, s.Interrupted = solved.Cost, solved.Bound, solved.Interrupted; solved.Optimal() {
+		s.Costs, s.LowerBounds, s.Interrupted = solved.Cost, solved.Bound, solved.Interrupted
+		if solved.Optimal() {
 			s.Status = "optimal"
 		}
 	}

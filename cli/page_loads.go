@@ -31,7 +31,8 @@ func (p *page) status(r *cluster.Report) *page {
 		p.linef("The %s of the nodes that are up is %s.", r.Measures[0], span(r.Nodes, r.Measures[0]))
 	}
 	p.linef("Failover: %s.", r.Failover.Summary)
-	if p.list("Broken", r.Broken); len(r.Broken) == 0 {
+	p.list("Broken", r.Broken)
+	if len(r.Broken) == 0 {
 		p.linef("Nothing is broken.")
 	}
 	p.list("Notes", r.Notes)

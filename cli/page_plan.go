@@ -39,7 +39,8 @@ func (p *page) actions(c *cluster.Cluster, actions []cluster.Action) {
 	for _, a := range actions[:shown] {
 		size, why := "", a.Why
 		if vm := vms[a.VM]; vm != nil {
-			if size = c.FormatSize(vm); vm.Restarts && a.Action == cluster.Migrate {
+			size = c.FormatSize(vm)
+			if vm.Restarts && a.Action == cluster.Migrate {
 				why += "; the move restarts it"
 			}
 		}
@@ -66,7 +67,8 @@ func planSummary(c *cluster.Cluster, actions []cluster.Action, vms map[string]*c
 	var copied int64
 	counts, length := map[cluster.Verb]int{}, 0
 	for _, a := range actions {
-		if counts[a.Action]++; counts[a.Action] == 1 {
+		counts[a.Action]++
+		if counts[a.Action] == 1 {
 			verbs = append(verbs, a.Action)
 		}
 		if vm := vms[a.VM]; vm != nil && a.Action == cluster.Migrate {

@@ -76,7 +76,8 @@ func (p *Plan) named(index int) Action {
 		named.Node = m.NodeName(a.Node)
 		return named
 	}
-	switch named.VM = m.VMName(a.VM); a.Kind {
+	named.VM = m.VMName(a.VM)
+	switch a.Kind {
 	case plan.MigrateVM, plan.SuspendVM, plan.ResumeVM:
 		named.From, named.To = m.NodeName(a.From), m.NodeName(a.To)
 	case plan.BootVM:
@@ -109,7 +110,8 @@ func (c *Cluster) fixOvercommit(ratio float64) {
 	if cpu.Overcommit != 0 || c.instance != nil {
 		return
 	}
-	if cpu.Overcommit = ratio; c.Resources == nil {
+	cpu.Overcommit = ratio
+	if c.Resources == nil {
 		c.Resources = map[string]Resource{}
 	}
 	c.Resources[CPU] = cpu

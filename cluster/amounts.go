@@ -21,7 +21,8 @@ func (c *Cluster) overcommit(resource string) float64 {
 	allocated := make(map[string]int64, len(c.Nodes))
 	for i := range c.VMs {
 		if vm := &c.VMs[i]; vm.State == Running {
-			if allocated[vm.Node] += vm.Size.CPU; vm.MovingTo != "" {
+			allocated[vm.Node] += vm.Size.CPU
+			if vm.MovingTo != "" {
 				allocated[vm.MovingTo] += vm.Size.CPU
 			}
 		}

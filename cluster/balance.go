@@ -41,7 +41,8 @@ func Balance(ctx context.Context, c *Cluster, job BalanceJob, o Options) (*Resul
 	if err != nil {
 		return nil, err
 	}
-	if even.Tolerance = DefaultTolerance; job.Tolerance != nil {
+	even.Tolerance = DefaultTolerance
+	if job.Tolerance != nil {
 		even.Tolerance = *job.Tolerance
 	}
 	if len(even.Resources) == 0 {
@@ -101,7 +102,8 @@ func (p *problem) outliers(even constraint.Balance, after []NodeStatus) (texts [
 }
 
 func (job BalanceJob) promise(p *problem) error {
-	if p.keepPower(); job.NoFailover {
+	p.keepPower()
+	if job.NoFailover {
 		return nil
 	}
 	return p.keepSurvivedLosses()

@@ -30,7 +30,8 @@ func (r *recheck) changes() []string {
 		}
 	}
 	was, err := r.old.Only(finished).Result()
-	if c.was = was; err != nil {
+	c.was = was
+	if err != nil {
 		c.was = r.old.Origin
 	}
 	c.compareNodes()
@@ -52,7 +53,8 @@ func (c *comparison) compareNodes() {
 	for old, online := range c.was.Nodes() {
 		name := c.was.NodeName(old)
 		n, ok := c.nodes.find(name)
-		if known[name] = true; !ok {
+		known[name] = true
+		if !ok {
 			c.note(name+" is gone", name)
 			continue
 		}

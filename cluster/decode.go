@@ -53,7 +53,8 @@ func (d *decoder) file(root Section) error {
 	}
 	for key, value := range root.Members() {
 		// A key that starts with x- holds anchors for the rest to use.
-		if sections[key] = value; !slices.Contains(fileKeys, key) && !strings.HasPrefix(key, "x-") {
+		sections[key] = value
+		if !slices.Contains(fileKeys, key) && !strings.HasPrefix(key, "x-") {
 			value.unknownKey(fileKeys...)
 		}
 	}
@@ -99,7 +100,8 @@ func (d *decoder) resources(s Section) {
 		entry.check(checkResourceName(name))
 		r := d.Resources[name]
 		if unit, ok := entry.find("unit"); ok {
-			if r.Bytes = true; unit.scalar("bytes") != "bytes" || name == CPU {
+			r.Bytes = true
+			if unit.scalar("bytes") != "bytes" || name == CPU {
 				unit.check(errors.New("the only unit is bytes, and cpu cannot have it"))
 			}
 		}
@@ -107,7 +109,8 @@ func (d *decoder) resources(s Section) {
 		for key, value := range entry.Members() {
 			switch key {
 			case "overcommit":
-				if r.Overcommit = value.number(); r.Overcommit == 0 || r.Overcommit > maxOvercommit {
+				r.Overcommit = value.number()
+				if r.Overcommit == 0 || r.Overcommit > maxOvercommit {
 					value.expected(fmt.Sprint("a ratio above 0, and at most ", maxOvercommit))
 				}
 			case "reserve":
@@ -212,7 +215,8 @@ const unset = -1
 func requireSize(entry Section, size *Size, counts bool) {
 	for _, resource := range [...]string{CPU, Mem} {
 		if size.Of(resource) == unset {
-			if size.Set(resource, 0); counts {
+			size.Set(resource, 0)
+			if counts {
 				entry.check(fmt.Errorf("the key %q is missing", resource))
 			}
 		}
@@ -326,7 +330,8 @@ func decodePin(s Section) (pinned bool, reason string) {
 		return s.bool(), ""
 	}
 	for key, value := range s.Members() {
-		if reason = value.scalar("a reason"); key != "why" {
+		reason = value.scalar("a reason")
+		if key != "why" {
 			value.unknownKey("why")
 		}
 	}

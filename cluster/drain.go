@@ -36,7 +36,8 @@ func Drain(ctx context.Context, c *Cluster, job DrainJob, o Options) (*Result, e
 	}
 	job.Nodes = nil // the plan is for these nodes, whatever the selection comes to match
 	for _, n := range nodes {
-		if job.Nodes = append(job.Nodes, p.node(n).Name); p.node(n).State == Unreachable {
+		job.Nodes = append(job.Nodes, p.node(n).Name)
+		if p.node(n).State == Unreachable {
 			return nil, &Refusal{Reason: p.stateOf(n) + ", so it cannot be emptied", Err: &solver.InfeasibleError{}}
 		}
 	}
@@ -179,7 +180,8 @@ func (job DrainJob) promise(p *problem) error {
 			return errors.New(p.stateOf(n))
 		}
 	}
-	if p.keepOn(); job.Partial {
+	p.keepOn()
+	if job.Partial {
 		p.cordon(nodes)
 	} else {
 		p.empty(nodes)

@@ -179,7 +179,8 @@ func cutValue(text []byte, n *yaml.Node) (rest []byte, ok bool) {
 func (e *editor) replace(n *yaml.Node, value string) {
 	e.edits = append(e.edits, edit{n.Line, n.Column, func(done, rest []byte) (_, _ []byte, ok bool) {
 		kept := properties.Find(rest)
-		if done = append(done, kept...); n.Kind == yaml.ScalarNode && n.Value == "" && bytes.HasSuffix(done, []byte(":")) {
+		done = append(done, kept...)
+		if n.Kind == yaml.ScalarNode && n.Value == "" && bytes.HasSuffix(done, []byte(":")) {
 			done = append(done, ' ')
 		}
 		rest, ok = cutValue(rest[len(kept):], n)
@@ -253,7 +254,8 @@ func (e *editor) apply() ([]byte, error) {
 	done, copied := make([]byte, 0, len(e.text)+len(e.text)/16), 0
 	at := cursor{text: e.text, line: 1, column: 1}
 	for _, change := range e.edits {
-		if at.seek(change.line, change.column); at.offset < copied {
+		at.seek(change.line, change.column)
+		if at.offset < copied {
 			continue // the edit before took that text, and the next round sees to this one
 		}
 		var rest []byte

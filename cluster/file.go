@@ -119,7 +119,8 @@ func lineAt(text []byte, offset int) int { return 1 + bytes.Count(text[:offset],
 
 // measure walks a value as a reader would, through its aliases, and so also finds one that holds itself.
 func measure(n *yaml.Node, depth int, budget *int) error {
-	if *budget--; *budget < 0 {
+	*budget--
+	if *budget < 0 {
 		return &Error{n.Line, errTooManyValues}
 	}
 	if depth > maxDepth {

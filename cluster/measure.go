@@ -43,7 +43,8 @@ func (p *problem) measures() (names []string) {
 func (p *problem) evenness(by []Measure, except ...model.Node) (constraint.Balance, error) {
 	b := constraint.Balance{Except: model.SetOf(append(p.nodesIn(Cordoned, Maintenance, Unreachable), except...)...)}
 	if len(by) == 0 {
-		if b.Resources = p.measures(); slices.Contains(b.Resources, Mem) { // an instance may lack it
+		b.Resources = p.measures()
+		if slices.Contains(b.Resources, Mem) { // an instance may lack it
 			b.Resources = []string{Mem}
 		}
 	}

@@ -60,9 +60,7 @@ func newProblem(c *Cluster, o Options) (*problem, error) {
 	if name := cmp.Or(p.nodes.repeated, p.vms.repeated); name != "" {
 		return nil, &Error{Err: fmt.Errorf("the name %q is given twice", name)}
 	}
-	if p.Now, p.MaxEnd, p.StopOvers = o.Now, o.MaxEnd, o.StopOvers; o.Now.IsZero() {
-		p.Now = time.Now()
-	}
+	p.Now, p.MaxEnd, p.StopOvers = cmp.Or(o.Now, time.Now()), o.MaxEnd, o.StopOvers
 	p.buildModel()
 	p.addUnderWay()
 	if err := p.translate(); err != nil {
@@ -322,7 +320,8 @@ func (p *problem) bindCores() {
 
 func (p *problem) limitMigrations() {
 	perNode := cmp.Or(p.options.PerNode, p.cluster.Migration.PerNode, DefaultPerNode)
-	total, fact := cmp.Or(p.cluster.Migration.Total, constraint.NoLimit), fmt.Sprintf("at most %d migrations at once may touch a node", perNode)
+	total := cmp.Or(p.cluster.Migration.Total, constraint.NoLimit)
+	fact := fmt.Sprintf("at most %s at once may touch a node", count(int(perNode), "migration"))
 	if total != constraint.NoLimit {
 		fact += fmt.Sprintf(", and %d the cluster", total)
 	}

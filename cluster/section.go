@@ -153,7 +153,8 @@ func (s Section) checkKeys(pairs []*yaml.Node) (merge int) {
 		} else if line, repeated := lines[key.Value]; repeated {
 			at.failf("%q is here twice: the first is on line %d", key.Value, line)
 		}
-		if lines[key.Value] = pairs[i].Line; key.Tag == "!!merge" {
+		lines[key.Value] = pairs[i].Line
+		if key.Tag == "!!merge" {
 			merge = i
 		}
 	}
@@ -261,7 +262,8 @@ func (s Section) selection() Selection {
 // no field of a struct has is an [*Error], with the nearest one.
 func (s Section) Decode(pointer any) error {
 	s.fault = new(error)
-	if s.refuseUnknownKeys(reflect.TypeOf(pointer)); *s.fault != nil {
+	s.refuseUnknownKeys(reflect.TypeOf(pointer))
+	if *s.fault != nil {
 		return *s.fault
 	}
 	if err := s.node.Decode(pointer); err != nil {

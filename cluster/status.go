@@ -173,7 +173,8 @@ func (p *problem) brokenRules(t *plan.Timeline) (faults []string) {
 				continue
 			}
 			if err := c.atEnd().Check(t); err != nil {
-				if more++; cause == nil {
+				more++
+				if cause == nil {
 					cause = cmp.Or(p.crowdedZone(c, t), err)
 				}
 			}

@@ -123,7 +123,8 @@ func (q *inquiry) explain(id model.VM, open func(model.VM, model.Node) bool) (wh
 			continue
 		}
 		first, alone := q.obstacleAt(id, n, rules, best.effort)
-		if nodes[first.what] = append(nodes[first.what], n); len(nodes[first.what]) == 1 {
+		nodes[first.what] = append(nodes[first.what], n)
+		if len(nodes[first.what]) == 1 {
 			kinds = append(kinds, first.what)
 		}
 		if alone && first.effort < best.effort {

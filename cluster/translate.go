@@ -145,7 +145,8 @@ func pick[E model.Element](t *translator, names *catalog[E], s Selection) (ids [
 		if err := t.tolerate(err); err != nil {
 			return nil, err
 		}
-		if t.selected += len(indexes); t.selected <= maxSelected {
+		t.selected += len(indexes)
+		if t.selected <= maxSelected {
 			ids = append(ids, names.toIDs(indexes)...)
 		}
 	}
