@@ -115,7 +115,7 @@ func (c *catalog[E]) named(glob string) (picked []E, err error) {
 	if literal < 0 {
 		hint := suggest.Hint(glob, c.names)
 		if hint == "" && strings.ContainsAny(glob, ", ") {
-			hint = " (several are written as a list, as in [a, b])"
+			hint = " (several are a list in a file, as in [a, b], and separate arguments of a command)"
 		}
 		return nil, fmt.Errorf("there is no %s %q%s", c.noun, glob, hint)
 	}

@@ -19,6 +19,9 @@ var (
 	vmKeys   = []string{"node", "state", "usage", "labels", "pinned", "movingTo", "id", "localDisk", "restarts"}
 )
 
+// synonyms has the keys that platforms' own words stand for.
+var synonyms = map[string]string{"memory": Mem, "ram": Mem, "cores": CPU, "cpus": CPU, "vcpu": CPU, "vcpus": CPU, "host": "node"}
+
 // decoder writes what a file says into a cluster, over what that has already.
 type decoder struct {
 	*Cluster
@@ -283,6 +286,9 @@ func (d *decoder) isResource(key string, value Section, otherKeys []string) bool
 		return true
 	}
 	known := slices.Concat(d.resourceNames(), otherKeys)
+	if ours := synonyms[strings.ToLower(key)]; slices.Contains(known, ours) {
+		value.failf("unknown key %q (did you mean %q?)", key, ours)
+	}
 	nearest, _ := suggest.Nearest(key, slices.Values(known))
 	_, notAmount := ParseBytes(strings.TrimRight(resolved(value.node).Value, "KMGTPiB ") + "B")
 	// A resource such as gpu is one letter from cpu, and far likelier than a slip.
@@ -318,6 +324,8 @@ func decodeLabels(s Section, labels map[string]string) map[string]string {
 			value.expected("the value of a label")
 		} else if strings.Contains(key, "=") || key == "" {
 			value.failf("the label %q needs a name with no = in it, as in {rack: a}", key)
+		} else if value.blank() && strings.Contains(key, ":") { // YAML takes {rack:a} for a key alone
+			value.failf("the label %q has no value: write a space after the colon, as in {rack: a}", key)
 		}
 		labels[key] = resolved(value.node).Value
 	}

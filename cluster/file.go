@@ -76,7 +76,8 @@ func parse(text []byte) (*File, error) {
 		return nil, err
 	}
 	f := &File{text: text}
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+	unread := bytes.NewReader(text)
+	for decoder := yaml.NewDecoder(unread); ; {
 		var document yaml.Node
 		err := decoder.Decode(&document)
 		if errors.Is(err, io.EOF) {
@@ -84,7 +85,7 @@ func parse(text []byte) (*File, error) {
 		}
 		switch {
 		case err != nil:
-			return nil, yamlError(err, text)
+			return nil, yamlError(err, text[:len(text)-unread.Len()])
 		case document.Content[0].Tag == "!!null":
 		case f.root != nil:
 			return nil, &Error{document.Line, errors.New("a second document starts here, and a file holds one cluster")}

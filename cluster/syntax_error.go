@@ -4,8 +4,12 @@ import (
 	"bytes"
 	"errors"
 	"regexp"
+	"slices"
+	"sort"
 	"strconv"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 )
 
 var (
@@ -24,6 +28,7 @@ var slips = []struct {
 }
 
 // yamlError words the library's error for someone who edits the file by hand.
+// The text is what the library had read.
 func yamlError(err error, text []byte) error {
 	parts := yamlLine.FindStringSubmatch(err.Error())
 	if parts == nil {
@@ -43,7 +48,24 @@ func yamlError(err error, text []byte) error {
 	case strings.Contains(cause, "expected alphabetic or numeric"):
 		cause += quoteGlobs
 	case strings.Contains(cause, "expected ',' or"):
+		if parts[1] != "" {
+			line++ // for this fault, the library counts from 0
+		}
 		cause += " here or soon after; a value with ? [ ] { } or a comma in it needs quotes"
+	case strings.Contains(cause, "expected key") || strings.Contains(cause, "expected '-'"):
+		line, cause = firstBadLine(text, err), cause+"; is this line indented like those beside it, and is each bracket and quote paired?"
 	}
 	return &Error{line, errors.New(cause)}
+}
+
+// firstBadLine returns the line of a fault for which the library names the start of
+// the block, however far above that is. It is the first up to which the text has that fault.
+func firstBadLine(text []byte, fault error) int {
+	const lookAhead = 4096 // more than the library reads past a fault
+	lines := bytes.SplitAfter(text, []byte("\n"))
+	first := lineAt(text, max(0, len(text)-lookAhead))
+	return first + sort.Search(len(lines)-first, func(i int) bool {
+		err := yaml.Unmarshal(slices.Concat(lines[:first+i]...), new(yaml.Node))
+		return err != nil && err.Error() == fault.Error()
+	})
 }
