@@ -3,6 +3,7 @@ package cluster
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -34,6 +35,25 @@ func (c *Cluster) overcommit(resource string) float64 {
 		}
 	}
 	return min(ratio, maxOvercommit)
+}
+
+// amount words an amount of the model, such as "8 GiB of mem" or "4 cpu".
+func (p *problem) amount(resource string, amount int64) string {
+	if p.cluster.inBytes(resource) {
+		return RoundBytes(min(amount, maxBytes/MiB)*MiB) + " of " + resource
+	}
+	return fmt.Sprint(amount, " ", resource)
+}
+
+// bareAmount matches an amount as constraints and the solver word it, who know no units.
+var bareAmount = regexp.MustCompile(`\d of ([^\s,;]+)`)
+
+// withUnit adds the unit to a sentence of theirs that has sizes.
+func (p *problem) withUnit(sentence string) string {
+	if found := bareAmount.FindStringSubmatch(sentence); found != nil && p.cluster.inBytes(found[1]) {
+		return sentence + " (in MiB)"
+	}
+	return sentence
 }
 
 // Copied returns the bytes that a migration of a VM copies. It is 0 for the VM of

@@ -65,7 +65,7 @@ func Balance(ctx context.Context, c *Cluster, job BalanceJob, o Options) (*Resul
 	if acts {
 		p.Objective = constraint.InOrder(even, constraint.MinimizeMoves{}, constraint.MinimizeMTTR{})
 	} else {
-		p.notes = append(p.notes, fmt.Sprintf("no node is past %s%%", formatNumber(math.Round(job.Above*1e4)/100)))
+		p.notes = append(p.notes, fmt.Sprintf("no node is past %s%%", formatPercent(job.Above)))
 	}
 	result, err := p.solve(ctx, job)
 	if err != nil {
@@ -94,8 +94,12 @@ func (p *problem) outliers(even constraint.Balance, after []NodeStatus) (texts [
 			return holds(n) == 0 || math.Abs(load(n)-used/total) <= even.Tolerance+rounding
 		})
 		if len(far) > 0 {
-			texts = append(texts, fmt.Sprintf("the %s of %s stays more than %s points from the mean of %.0f%%",
-				measure, constraint.ListNodes(p.Model, far), formatNumber(math.Round(even.Tolerance*1e4)/100), 100*used/total))
+			points := formatPercent(even.Tolerance) + " points"
+			if points == "1 points" {
+				points = "1 point"
+			}
+			texts = append(texts, fmt.Sprintf("the %s of %s stays more than %s from the mean of %.0f%%",
+				measure, constraint.ListNodes(p.Model, far), points, 100*used/total))
 		}
 	}
 	return texts

@@ -180,7 +180,7 @@ func (p *problem) judge(made *plan.Plan) ([][]int, error) {
 			over.Node, constraint.When(over.Time), p.amount(over.Resource, over.Load), p.amount(over.Resource, over.Limit))
 	}
 	if violation, ok := errors.AsType[*constraint.Violation](err); ok && violation.Constraint >= 0 {
-		return nil, fmt.Errorf("%v, but %w", p.demand(violation.Constraint), violation.Err)
+		return nil, fmt.Errorf("%s, but %s", p.demand(violation.Constraint), p.withUnit(violation.Err.Error()))
 	} else if err != nil {
 		return nil, err
 	}
@@ -281,6 +281,8 @@ func (r *recheck) admit(a plan.Action) error {
 		return fmt.Errorf("%s no longer runs", vm.Name)
 	case a.Kind == plan.MigrateVM && r.Model.Host(a.VM) != a.From:
 		return fmt.Errorf("%s is on %s, and the plan takes it from %s", vm.Name, vm.Node, r.node(a.From).Name)
+	case a.Kind == plan.MigrateVM && vm.Restarts && r.old.Job != nil && !r.old.seen.Moves[vm.Name].Restarts:
+		return fmt.Errorf("a move would now restart %s, which the plan took for a live migration", vm.Name)
 	case a.Kind == plan.BootVM && runs:
 		return fmt.Errorf("%s runs already, on %s", vm.Name, vm.Node)
 	case a.Kind == plan.BootVM && vm.State == Stopped && !r.solves():

@@ -71,6 +71,8 @@ func TestAStalePlanSaysWhatChanged(t *testing.T) {
 		{`"100"`, `"200"`, "a is another VM now: its id is 200, and was 100", ""},
 		{"mem: 16G", "mem: 30G", "n3 would be overloaded at 0 s: its VMs would have 34 GiB of mem, and it holds 32 GiB of mem",
 			"c has 30 GiB of mem, and had 16 GiB of mem"},
+		{"b: {", "b: {restarts: true, ", "a move would now restart b", ""},
+		{"rules:", "rules: [{resourceCapacity: n3, rc: mem, amount: 16G}]", "20480 of mem is in use at the end (in MiB)", ""},
 		{"n3: {", "n3: {state: cordoned, ", "n3 is cordoned", "n3 is cordoned, and was up"},
 		{"n3: {", "n3: {state: failed, ", "n3", "n3 has failed, and was up"},
 		{"n1: {", "n1: {state: unreachable, ", "n1 is unreachable", "n1 is unreachable, and was up"},

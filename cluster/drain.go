@@ -8,6 +8,7 @@ import (
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/solver"
 )
 
@@ -53,7 +54,24 @@ func Drain(ctx context.Context, c *Cluster, job DrainJob, o Options) (*Result, e
 	if err != nil {
 		return nil, err
 	}
+	result.Notes = slices.Concat(result.Notes, p.stoppedOn(job.Nodes))
 	return result, p.warnOfLapse(result, nodes)
+}
+
+// stoppedOn has a sentence for each of some nodes that has stopped VMs, since it is not quite empty.
+func (p *problem) stoppedOn(nodes []string) (texts []string) {
+	stopped := map[string][]model.VM{}
+	for i := range p.cluster.VMs {
+		if vm := &p.cluster.VMs[i]; vm.State == Stopped {
+			stopped[vm.Node] = append(stopped[vm.Node], p.vms.id(i))
+		}
+	}
+	for _, node := range nodes {
+		if vms := stopped[node]; vms != nil {
+			texts = append(texts, fmt.Sprintf("%s keeps %s: %s", node, count(len(vms), "stopped VM"), constraint.ListVMs(p.Model, vms)))
+		}
+	}
+	return texts
 }
 
 func (p *problem) drainingAll(nodes []model.Node) *problem {
@@ -127,14 +145,20 @@ func (p *problem) mostThatLeave(ctx context.Context, nodes []model.Node) (most *
 	if most, err = p.probe(ctx); err != nil {
 		return nil, nil, err
 	}
-	end, err := p.Timeline(most.Plan)
+	staying, err = p.leftOn(most.Plan, nodes)
+	return most, staying, err
+}
+
+// leftOn returns the VMs that a plan leaves running on some nodes.
+func (p *problem) leftOn(made *plan.Plan, nodes []model.Node) (vms []model.VM, err error) {
+	end, err := p.Timeline(made)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	for _, n := range nodes {
-		staying = append(staying, guests(end, n)...)
+		vms = append(vms, guests(end, n)...)
 	}
-	return most, staying, nil
+	return vms, nil
 }
 
 func (p *problem) drainAllBut(ctx context.Context, job DrainJob, nodes []model.Node, found *solver.Result, staying []model.VM) (*Result, error) {
@@ -165,6 +189,9 @@ func (p *problem) refuseDrain(refusal *Refusal, most *solver.Result, staying []m
 		return err
 	}
 	refusal.Conflict = nil
+	if len(staying) > 1 { // each remedy is for one VM alone
+		refusal.Conflict = p.shortfalls(nodes)
+	}
 	refusal.Reason = fmt.Sprintf("cannot drain %s: %s cannot leave", constraint.ListNodes(p.Model, nodes), count(len(staying), "VM"))
 	if !refusal.Proved() {
 		refusal.Reason = fmt.Sprintf("undecided: the search found no place for %s of %s, and no proof that there is none",

@@ -121,6 +121,35 @@ func TestDrainSaysWhatStopsEachVM(t *testing.T) {
 	}
 }
 
+func TestARemedyIsOneThatWouldHelp(t *testing.T) {
+	withD := edited(t, three, "rules:", "  d: {node: n1, cpu: 1, mem: 7G}\nrules:")
+	for name, c := range map[string]struct {
+		text        string
+		maxEnd      int
+		why, remedy string
+	}{
+		"a move that is too long": {edited(t, three, "mem: 16G", "mem: 25G"), 10, "it takes about 17 s, and the plan must end within 10 s", "allow the plan more time"},
+		"moves that are too many": {withD + "- {ban: [a, d], nodes: n3}\nmigration: {perNode: 1}", 20, "no way was found to n2", "allow the plan more time"},
+		"an empty node has nothing to free": {
+			"nodes: {n1: {cpu: 8, mem: 32G}, n2: {cpu: 8, mem: 12G}}\nvms: {a: &a {node: n1, cpu: 1, mem: 8G}, b: *a}", 0,
+			"there is too little mem on n2", "add 4 GiB of mem to n2",
+		},
+	} {
+		_, err := cluster.Drain(t.Context(), clusterOf(t, c.text), cluster.DrainJob{Nodes: cluster.Selection{"n1"}}, cluster.Options{Limits: cluster.Limits{MaxEnd: c.maxEnd}})
+		var refusal *cluster.Refusal
+		require.ErrorAs(t, err, &refusal, name)
+		require.Len(t, refusal.Stuck, 1, name)
+		assert.Contains(t, refusal.Stuck[0].Why, c.why, name)
+		assert.Equal(t, c.remedy, refusal.Stuck[0].Remedy, name)
+	}
+}
+
+func TestDrainTellsOfStoppedVMs(t *testing.T) {
+	r, err := drain(t, edited(t, three, "rules:", "  d: {node: n1, state: stopped}\n  e: {node: n2, state: stopped}\nrules:"), cluster.DrainJob{})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"n1 keeps 1 stopped VM: d"}, r.Notes)
+}
+
 func TestAtMostTwoMigrationsTouchANode(t *testing.T) {
 	text := edited(t, three, "rules:", "  d: {node: n1, cpu: 1, mem: 8G}\n  e: {node: n1, cpu: 1, mem: 8G}\nrules:")
 	for limits, want := range map[string]int{"": 2, "migration: {perNode: 3}": 3, "migration: {perNode: 3, total: 1}": 1} {
@@ -182,6 +211,10 @@ func TestRepair(t *testing.T) {
 		"a pinned VM dies with its node": {
 			edited(t, three, n1, n1+", state: failed", "mem: 8G", "mem: 8G, pinned: true"), nil,
 			[]string{"a is down, since n1 has failed, and cannot start: it is pinned"},
+		},
+		"maintenance that cannot end": {
+			edited(t, three, n1, n1+", state: maintenance", "mem: 8G", "mem: 8G, pinned: true"), nil,
+			[]string{"n1 is in maintenance, and runs a", "a cannot leave n1: it is pinned"},
 		},
 		"those that fit start, and the failed first": {
 			`nodes: {n1: {state: failed}, n2: {cpu: 8, mem: 8G}}
@@ -277,6 +310,27 @@ func TestRestore(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{"migrate d n2 n1"}, steps(r))
 	assert.Equal(t, []string{"a cannot go back from n2: there is too little mem on n1; it would help to free 2 GiB of mem on n1"}, r.Unresolved)
+}
+
+func TestWishesChooseWhichVMsReturn(t *testing.T) {
+	text := edited(t, three, "rules:", "  d: {node: n1, cpu: 1, mem: 8G}\nrules:")
+	drained, err := drain(t, text+"- {ban: a, nodes: n2}\n- {ban: d, nodes: n3}", cluster.DrainJob{})
+	require.NoError(t, err)
+	for rules, want := range map[string][]string{
+		"- {spread: [a, d]}\n- {ban: a, nodes: n1, weight: 1}": {"d"},
+		"- {spread: [a, d]}\n- {ban: d, nodes: n1, weight: 1}": {"a"},
+		"- {ban: [a, d], nodes: n1, weight: 1000}":             {"a", "d"},
+		"- {fence: [a, d], nodes: n1, weight: 1000}":           {"a", "d"},
+	} {
+		r, err := cluster.Restore(t.Context(), clusterOf(t, text+rules).After(drained.Actions), drained.Plan, cluster.Options{})
+		require.NoError(t, err)
+		var returned []string
+		for _, a := range r.Actions {
+			returned = append(returned, a.VM)
+			assert.Equal(t, "returns to where it was", a.Why)
+		}
+		assert.ElementsMatch(t, want, returned, rules)
+	}
 }
 
 func TestSolveDoesAllOrNothing(t *testing.T) {

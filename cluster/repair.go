@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -49,7 +50,26 @@ func Repair(ctx context.Context, c *Cluster, o Options) (*Result, error) {
 	for i, s := range stuck { // with which Unresolved starts
 		result.Unresolved[i] += ", and cannot start: " + s.String()
 	}
-	return result, err
+	if err != nil {
+		return nil, err
+	}
+	return result, p.explainMaintenance(result)
+}
+
+// explainMaintenance adds what stops each VM that a plan leaves on a node in maintenance.
+func (p *problem) explainMaintenance(result *Result) error {
+	nodes := p.nodesIn(Maintenance)
+	if nodes == nil {
+		return nil
+	}
+	staying, err := p.leftOn(result.Plan.Plan, nodes)
+	if err != nil {
+		return err
+	}
+	closed := model.SetOf(nodes...)
+	stuck, err := p.stuck(result.Plan.Plan, staying, func(_ model.VM, n model.Node) bool { return !closed.Contains(n) })
+	result.Unresolved = append(result.Unresolved, sentences(stuck, "cannot leave ")...)
+	return err
 }
 
 // diedWithItsNode reports whether a VM that is down can start nowhere else.
@@ -181,6 +201,12 @@ func (p *problem) mendShedding(ctx context.Context, starting []model.VM) (*Resul
 			starting = starting[(len(starting)+1)/2:]
 		}
 	}
+}
+
+// largestFirst orders VMs by their sizes.
+func (p *problem) largestFirst(a, b model.VM) int {
+	x, y := p.vm(a).Size, p.vm(b).Size
+	return cmp.Or(cmp.Compare(y.Mem, x.Mem), cmp.Compare(y.CPU, x.CPU), cmp.Compare(a, b))
 }
 
 // promise drops the failover rules, since to restart VMs is what their room is for.

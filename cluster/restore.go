@@ -7,6 +7,7 @@ import (
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/solver"
 )
 
@@ -17,7 +18,8 @@ type RestoreJob struct{}
 func (RestoreJob) Name() string { return "restore" }
 
 // Restore takes the VMs that an earlier plan moved back to the nodes that they left,
-// as far as rules and room allow. No other VM moves.
+// as far as rules and room allow. No other VM moves. Where not all can go back, the
+// wishes choose which do.
 func Restore(ctx context.Context, c *Cluster, earlier *Plan, o Options) (*Result, error) {
 	p, err := newProblem(c, o)
 	if err != nil {
@@ -25,9 +27,12 @@ func Restore(ctx context.Context, c *Cluster, earlier *Plan, o Options) (*Result
 	}
 	homes, gone := p.homes(earlier)
 	p.keepOn()
+	p.keepWishes()
 	p.Objective = p.wishesThenFewest()
+	weight := p.aboveWishes()
 	fences := !p.StopOvers && !slices.ContainsFunc(p.Constraints, isFailover) // which would bind a stop-over or a restart too
 	var returning []model.VM
+	var wishes model.Table[model.VM, int] // the index of each VM's wish to return
 	for vm, at := range p.Model.VMs() {
 		home, moved := homes.Get(vm)
 		if host, _ := p.start.Host(vm); moved && host != home {
@@ -41,10 +46,20 @@ func Restore(ctx context.Context, c *Cluster, earlier *Plan, o Options) (*Result
 			if fences {
 				p.add(constraint.Fence(vm, at.Host, home), name+" goes back or stays")
 			}
-			p.add(constraint.Soft(1, constraint.Fence(vm, home)), "returns to where it was")
+			wishes.Set(vm, len(p.Constraints))
+			p.add(constraint.Soft(weight, constraint.Fence(vm, home)), "returns to where it was")
 		}
 	}
-	result, err := p.solve(ctx, RestoreJob{})
+	solved, err := p.search(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for i, a := range solved.Plan.Actions { // whatever else a return is good for
+		if wish, ok := wishes.Get(a.VM); ok && a.Kind == plan.MigrateVM && a.To == homes.At(a.VM) {
+			solved.Plan.Reasons[i] = plan.Reason{Cause: plan.ForWish, Index: wish}
+		}
+	}
+	result, err := p.result(RestoreJob{}, solved)
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,8 @@ type Refusal struct {
 	Reason string
 	// Stuck has the VMs that cannot go where the job needs them to, if it can tell.
 	Stuck []Stuck
-	// Conflict has the rules and facts that cannot hold together, if Stuck is empty.
+	// Conflict has the rules and facts that cannot hold together. Beside Stuck, it has
+	// only what the cluster as a whole lacks, if anything.
 	Conflict []string
 	Err      error
 }
@@ -51,7 +52,7 @@ func (p *problem) search(ctx context.Context) (*solver.Result, error) {
 		*o.Record = record
 	}
 	if infeasible, ok := errors.AsType[*solver.InfeasibleError](err); ok {
-		refusal := &Refusal{Reason: fmt.Sprint("no plan exists: ", infeasible.Conflict), Err: err}
+		refusal := &Refusal{Reason: p.withUnit(fmt.Sprint("no plan exists: ", infeasible.Conflict)), Err: err}
 		for _, i := range infeasible.Conflict.Indexes {
 			refusal.Conflict = append(refusal.Conflict, p.sources[i].String())
 		}

@@ -154,14 +154,6 @@ func guests(t *plan.Timeline, n model.Node) (vms []model.VM) {
 	return vms
 }
 
-// amount words an amount of the model, such as "8 GiB of mem" or "4 cpu".
-func (p *problem) amount(resource string, amount int64) string {
-	if p.cluster.inBytes(resource) {
-		return RoundBytes(min(amount, maxBytes/MiB)*MiB) + " of " + resource
-	}
-	return fmt.Sprint(amount, " ", resource)
-}
-
 // brokenRules has one sentence for a rule, however many of its clauses are broken.
 func (p *problem) brokenRules(t *plan.Timeline) (faults []string) {
 	for next := 0; next < len(p.clauses); {
@@ -183,7 +175,7 @@ func (p *problem) brokenRules(t *plan.Timeline) (faults []string) {
 			continue
 		}
 		// The sentence is about one instant, so it need not say which.
-		text := fmt.Sprintf("%v is broken: %s", source{rule: rule}, strings.Replace(cause.Error(), " "+constraint.When(plan.Forever), "", 1))
+		text := fmt.Sprintf("%v is broken: %s", source{rule: rule}, p.withUnit(strings.ReplaceAll(cause.Error(), " "+constraint.When(plan.Forever), "")))
 		if more > 0 {
 			text += fmt.Sprintf(", and %d more like that", more)
 		}

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,11 +41,12 @@ func sentences(stuck []Stuck, what string) (texts []string) {
 type obstacle struct {
 	// what is a format, with a %s for the nodes that have the obstacle.
 	what, remedy string
-	// effort ranks remedies: a cordon, then the share of a node that must be freed, then a rule.
+	// effort ranks remedies: more time, then a cordon, then the share of a node that must be freed, then a rule.
 	effort float64
 }
 
 const (
+	timeEffort   = -1
 	cordonEffort = 0
 	ruleEffort   = 2
 	otherEffort  = 3
@@ -54,6 +54,8 @@ const (
 
 // unexplained stands for a deadlock, a limit on time, or a search that ended too soon.
 var unexplained = obstacle{what: "no way was found to %s within the time and the limits"}
+
+const moreTime = "allow the plan more time"
 
 // inquiry finds what stops VMs in the cluster that a plan leaves.
 type inquiry struct {
@@ -72,6 +74,9 @@ const failoverTrials = 50
 
 // stuck explains why each VM goes to none of the nodes that are open to it.
 func (p *problem) stuck(made *plan.Plan, vms []model.VM, open func(model.VM, model.Node) bool) (stuck []Stuck, err error) {
+	if len(vms) == 0 {
+		return nil, nil
+	}
 	q := inquiry{problem: p, trials: trialWork / (100 + len(p.cluster.VMs))}
 	if q.after, err = p.After(made); err != nil {
 		return nil, err
@@ -113,6 +118,8 @@ func (q *inquiry) explain(id model.VM, open func(model.VM, model.Node) bool) (wh
 		return "it is pinned", "unpin it"
 	case runs && q.options.MaxMoves != nil && q.moves >= *q.options.MaxMoves:
 		return "the plan may have at most " + count(int(q.moves), "move"), "allow more moves"
+	case q.MaxEnd > 0 && q.secondsOf(id, runs) > q.MaxEnd:
+		return fmt.Sprintf("it takes about %d s, and the plan must end within %d s", q.secondsOf(id, runs), q.MaxEnd), moreTime
 	}
 	var kinds []string
 	nodes := map[string][]model.Node{}
@@ -147,6 +154,17 @@ func (q *inquiry) explain(id model.VM, open func(model.VM, model.Node) bool) (wh
 		kinds[i] = fmt.Sprintf(kind, where)
 	}
 	return strings.Join(kinds, "; "), best.remedy
+}
+
+// secondsOf returns how long a VM takes to move or to start. It is 0 for an instance, which has durations of its own.
+func (q *inquiry) secondsOf(vm model.VM, runs bool) int {
+	switch {
+	case q.cluster.instance != nil:
+		return 0
+	case runs:
+		return q.cluster.migrationSeconds(q.vm(vm))
+	}
+	return vmStartSeconds
 }
 
 // rulesOf returns the indexes of the hard constraints that a VM's move might break.
@@ -191,10 +209,13 @@ func (q *inquiry) obstacleAt(vm model.VM, n model.Node, rules []int, enough floa
 		text := s.String()
 		found = append(found, obstacle{strings.ReplaceAll(text, "%", "%%") + " bars %s", "relax " + text, ruleEffort})
 	}
-	if found == nil {
-		return unexplained, false
+	switch {
+	case found != nil:
+		return found[0], len(found) == 1
+	case q.MaxEnd > 0: // the move could follow the plan
+		return obstacle{unexplained.what, moreTime, timeEffort}, true
 	}
-	return found[0], len(found) == 1
+	return unexplained, false
 }
 
 // plainObstacles are those of the node's state and size.
@@ -219,7 +240,9 @@ func (q *inquiry) plainObstacles(vm model.VM, n model.Node) (found []obstacle) {
 			continue
 		}
 		o := obstacle{what: "there is too little " + strings.ReplaceAll(name, "%", "%%") + " on %s"}
-		if o.remedy, o.effort = "free "+q.amount(name, short)+" on "+node.Name, float64(short)/float64(max(holds, 1)); needs > holds {
+		if needs <= holds && short <= q.start.Load(name, n).Final() { // what the plan brings there is not there to free
+			o.remedy, o.effort = "free "+q.amount(name, short)+" on "+node.Name, float64(short)/float64(max(holds, 1))
+		} else {
 			o.remedy, o.effort = "add "+q.amount(name, short)+" to "+node.Name, otherEffort-1/float64(1+short)
 		}
 		found = append(found, o)
@@ -257,8 +280,23 @@ func (q *inquiry) brokenBy(vm model.VM, n model.Node, rules []int) (broken []sou
 	return broken
 }
 
-// largestFirst orders VMs by their sizes.
-func (p *problem) largestFirst(a, b model.VM) int {
-	x, y := p.vm(a).Size, p.vm(b).Size
-	return cmp.Or(cmp.Compare(y.Mem, x.Mem), cmp.Compare(y.CPU, x.CPU), cmp.Compare(a, b))
+// shortfalls has a sentence for each resource of which the VMs of some nodes have
+// more than is free on all the others together.
+func (p *problem) shortfalls(nodes []model.Node) (texts []string) {
+	takers := slices.DeleteFunc(p.nodesIn(Up, Standby), model.SetOf(nodes...).Contains)
+	for _, r := range p.resources {
+		name := r.Name()
+		var needed, free int64
+		for _, n := range nodes {
+			needed += p.start.Load(name, n).Final()
+		}
+		for _, n := range takers {
+			free += max(0, p.start.Capacity(name, n)-p.start.Load(name, n).Final())
+		}
+		if needed > free && len(takers) > 0 {
+			texts = append(texts, fmt.Sprintf("the cluster is short of at least %s: the VMs to move have %s, and the nodes that could take them have %s free",
+				p.amount(name, needed-free), p.amount(name, needed), p.amount(name, free)))
+		}
+	}
+	return texts
 }

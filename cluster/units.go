@@ -116,3 +116,6 @@ func splitUnit(text string) (number float64, unit string, ok bool) {
 }
 
 func formatNumber(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }
+
+// formatPercent returns 0.055 as "5.5".
+func formatPercent(share float64) string { return formatNumber(math.Round(share*1e4) / 100) }
