@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
+
+	"github.com/rivo/uniseg"
 
 	"github.com/reseat-go/reseat/internal/printable"
 )
@@ -15,6 +16,8 @@ const (
 	listedActions   = 40
 	listedNodes     = 24
 	listedSentences = 20
+	listedStuck     = 8 // groups of VMs that are stuck alike
+	listedNames     = 5 // in one sentence
 )
 
 // page is text for people, in paragraphs. The names in it stay text.
@@ -74,17 +77,21 @@ func (p *page) items(sentences []string) {
 // table adds a paragraph of aligned rows, the first of which has the headings.
 func (p *page) table(rows [][]string) {
 	p.paragraph()
-	var aligned bytes.Buffer
-	w := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
+	// Package tabwriter counts characters, and some take two columns of a terminal.
+	widths := map[int]int{}
 	for _, row := range rows {
-		for _, cell := range row {
-			fmt.Fprint(w, printable.Line(cell), "\t")
+		for i, cell := range row {
+			row[i] = printable.Line(cell)
+			widths[i] = max(widths[i], uniseg.StringWidth(row[i]))
 		}
-		fmt.Fprintln(w)
 	}
-	_ = w.Flush() // a buffer takes everything
-	for line := range strings.Lines(aligned.String()) {
-		p.text.WriteString(strings.TrimRight(line, " \n") + "\n")
+	const gap = 2
+	for _, row := range rows {
+		var line strings.Builder
+		for i, cell := range row {
+			line.WriteString(cell + strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell)+gap))
+		}
+		p.text.WriteString(strings.TrimRight(line.String(), " ") + "\n")
 	}
 }
 

@@ -95,15 +95,12 @@ func planSummary(c *cluster.Cluster, actions []cluster.Action, vms map[string]*c
 func (p *page) refusal(r *cluster.Refusal, hasPartial bool) *page {
 	p.linef("%s", r.Reason)
 	p.items(r.Conflict)
-	shown := p.shown(len(r.Stuck), listedSentences)
-	for _, s := range r.Stuck[:shown] {
-		p.paragraph()
-		p.linef("%s, on %s: %s.", s.VM, s.Node, s.Why)
-		if s.Remedy != "" {
-			p.linef("  It would help to %s.", s.Remedy)
-		}
+	groups := stuckAlike(r.Stuck)
+	shown := p.shown(len(groups), listedStuck)
+	for _, group := range groups[:shown] {
+		p.stuck(group)
 	}
-	p.more(len(r.Stuck) - shown)
+	p.more(len(slices.Concat(groups[shown:]...)))
 	if len(r.Stuck) > 0 && hasPartial {
 		p.paragraph()
 		p.linef("--partial moves the VMs that can leave.")
@@ -112,6 +109,44 @@ func (p *page) refusal(r *cluster.Refusal, hasPartial bool) *page {
 		p.linef("A longer --timeout may decide it.")
 	}
 	return p
+}
+
+// stuckAlike groups the VMs that have the same obstacles and remedy, the largest group first.
+func stuckAlike(stuck []cluster.Stuck) (groups [][]cluster.Stuck) {
+	indexes := map[[2]string]int{}
+	for _, s := range stuck {
+		key := [2]string{s.Why, s.Remedy}
+		if _, known := indexes[key]; !known {
+			indexes[key], groups = len(groups), append(groups, nil)
+		}
+		groups[indexes[key]] = append(groups[indexes[key]], s)
+	}
+	slices.SortStableFunc(groups, func(a, b []cluster.Stuck) int { return len(b) - len(a) })
+	return groups
+}
+
+// stuck adds what stops some VMs that are stuck alike.
+func (p *page) stuck(group []cluster.Stuck) {
+	first := group[0]
+	subject, advice := first.VM, "It would help to"
+	if len(group) > 1 {
+		var names []string
+		for _, s := range group[:p.shown(len(group), listedNames)] {
+			names = append(names, s.VM)
+		}
+		subject, advice = "Each of "+strings.Join(names, ", "), "For any one of them, it would help to"
+		if left := len(group) - len(names); left > 0 {
+			subject += fmt.Sprintf(" and %d more", left)
+		}
+	}
+	if !slices.ContainsFunc(group, func(s cluster.Stuck) bool { return s.Node != first.Node }) {
+		subject += ", on " + first.Node
+	}
+	p.paragraph()
+	p.linef("%s: %s.", subject, first.Why)
+	if first.Remedy != "" {
+		p.linef("  %s %s.", advice, first.Remedy)
+	}
 }
 
 func refusalSentences(r *cluster.Refusal) []string {
