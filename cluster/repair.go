@@ -36,9 +36,6 @@ func Repair(ctx context.Context, c *Cluster, o Options) (*Result, error) {
 	if len(starting) == 0 { // and so doing nothing is a plan
 		result, err = p.mending(nil).solve(ctx, RepairJob{})
 	} else if result, err = p.mending(starting).glance(ctx, RepairJob{}); refused(err) {
-		if starting, p.hint, err = p.startable(ctx, starting); err != nil {
-			return nil, err
-		}
 		result, starting, err = p.mendShedding(ctx, starting)
 	}
 	if err != nil {
@@ -130,10 +127,11 @@ func (p *problem) aboveWishes() int64 {
 	return weight
 }
 
-// startable returns the most VMs that can start together, and where. A state cannot
+// startable returns the most VMs that can start together, and hints where. A state cannot
 // be a wish, so this asks about a cluster in which each waits on a closed node of its own.
-func (p *problem) startable(ctx context.Context, vms []model.VM) ([]model.VM, solver.Hosts, error) {
+func (p *problem) startable(ctx context.Context, vms []model.VM) ([]model.VM, error) {
 	q := p.fork()
+	q.hint = nil
 	q.Model, q.Constraints, q.sources, q.options.Record = p.Model.Clone(), nil, nil, nil
 	for i, c := range p.Constraints {
 		switch c.(type) {
@@ -165,15 +163,15 @@ func (p *problem) startable(ctx context.Context, vms []model.VM) ([]model.VM, so
 	}
 	found, err := q.probe(ctx)
 	if refused(err) {
-		return nil, nil, nil
+		return nil, nil
 	} else if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	hosts := solver.HostsAfter(found.Plan)
+	p.hint = solver.HostsAfter(found.Plan)
 	return slices.DeleteFunc(slices.Clone(vms), func(vm model.VM) bool {
-		_, starts := hosts[vm]
+		_, starts := p.hint[vm]
 		return !starts
-	}), hosts, nil
+	}), nil
 }
 
 func (p *problem) waitingRoom(i int) model.Node {
@@ -182,10 +180,12 @@ func (p *problem) waitingRoom(i int) model.Node {
 
 // mendShedding starts as many of the VMs as it finds a plan for, giving up one
 // that a conflict names, or else the larger half. It returns those that start.
-func (p *problem) mendShedding(ctx context.Context, starting []model.VM) (*Result, []model.VM, error) {
-	slices.SortFunc(starting, p.largestFirst)
-	for {
-		result, err := p.mending(starting).attempt(ctx, RepairJob{})
+func (p *problem) mendShedding(ctx context.Context, down []model.VM) (*Result, []model.VM, error) {
+	slices.SortFunc(down, p.largestFirst)
+	starting, err := p.startable(ctx, down)
+	for err == nil {
+		var result *Result
+		result, err = p.mending(starting).attempt(ctx, RepairJob{})
 		if !refused(err) || len(starting) == 0 {
 			return result, starting, err
 		}
@@ -195,12 +195,17 @@ func (p *problem) mendShedding(ctx context.Context, starting []model.VM) (*Resul
 				return slices.Contains(infeasible.Conflict.Constraints, constraint.Constraint(constraint.Running(vm)))
 			})
 		}
-		if blamed >= 0 {
-			starting = slices.Delete(starting, blamed, blamed+1)
-		} else {
-			starting = starting[(len(starting)+1)/2:]
+		if blamed < 0 {
+			starting, err = starting[(len(starting)+1)/2:], nil
+			continue
+		}
+		down = slices.DeleteFunc(down, func(vm model.VM) bool { return vm == starting[blamed] })
+		starting, err = slices.Delete(starting, blamed, blamed+1), nil
+		if len(starting) < len(down) { // the room that it was to have may serve one that was passed over
+			starting, err = p.startable(ctx, down)
 		}
 	}
+	return nil, nil, err
 }
 
 // largestFirst orders VMs by their sizes.
