@@ -3,8 +3,6 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/reseat-go/reseat/constraint"
@@ -159,10 +157,6 @@ func (p *problem) consolidateFreely(ctx context.Context, question draft.Consolid
 	return found, bound, nil
 }
 
-func (p *problem) quorum() string {
-	return fmt.Sprintf("the quorum is %s", count(p.cluster.Quorum, "node"))
-}
-
 // promise lets only nodes that are up be shut down, and none be booted.
 func (job ConsolidateJob) promise(p *problem) error {
 	for _, n := range p.nodesIn(Cordoned, Maintenance) {
@@ -178,14 +172,5 @@ func (job ConsolidateJob) promise(p *problem) error {
 }
 
 func (ConsolidateJob) verify(p *problem, rest *plan.Plan) ([][]int, error) {
-	shutdowns := 0
-	for _, a := range rest.Actions {
-		if a.Kind == plan.ShutdownNode {
-			shutdowns++
-		}
-	}
-	if shutdowns > 0 && shutdowns > p.spareVotes() {
-		return nil, errors.New(p.quorum() + ", and fewer would stay on")
-	}
-	return p.judge(rest)
+	return p.judgeWithQuorum(rest)
 }

@@ -231,6 +231,12 @@ vms: {x: {state: pending, cpu: 1, mem: 6G}, y: {state: pending, cpu: 1, mem: 5G}
 rules: [{gather: [x, y]}, {fence: y, nodes: n2}]`,
 			[]string{"start y n2"}, []string{"x is pending, and cannot start"},
 		},
+		"the room of a VM that a rule stops goes to another": {
+			`nodes: {n1: {state: failed}, n2: {cpu: 8, mem: 8G}, n3: {cpu: 8, mem: 8G, state: cordoned}}
+vms: {x: {node: n1, cpu: 1, mem: 8G}, y: {state: pending, cpu: 1, mem: 8G}, z: {node: n3, cpu: 1, mem: 8G}}
+rules: [{gather: [x, z]}]`,
+			[]string{"start y n2"}, []string{"x is down"},
+		},
 		"standby at need": {
 			"nodes: {n1: {state: failed}, n2: {cpu: 8, mem: 8G, state: standby}, n3: {cpu: 8, mem: 1G, state: standby}}\nvms: {a: {node: n1, cpu: 1, mem: 2G}}",
 			[]string{"boot n2", "start a n1 n2"}, nil,
@@ -343,6 +349,22 @@ func TestSolveDoesAllOrNothing(t *testing.T) {
 	var refusal *cluster.Refusal
 	require.ErrorAs(t, err, &refusal)
 	assert.ElementsMatch(t, []string{"the rule {spread: [a, b]} (line 10)", "the rule {fence: a, nodes: n1} (line 11)", "b is pinned"}, refusal.Conflict)
+}
+
+func TestSolveKeepsTheQuorum(t *testing.T) {
+	job := cluster.SolveJob{Offline: cluster.Selection{"n3"}, Objective: constraint.MinimizeOnlineNodes{}}
+	r, err := cluster.Solve(t.Context(), clusterOf(t, three+"quorum: 2"), job, cluster.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"shutdown n3"}, slices.DeleteFunc(steps(r), func(step string) bool { return strings.HasPrefix(step, "migrate") }))
+
+	allNeeded := clusterOf(t, three+"quorum: 3")
+	_, err = r.Plan.Check(allNeeded, nil, cluster.Options{})
+	assert.ErrorContains(t, err, "stale: the quorum is 3 nodes")
+
+	_, err = cluster.Solve(t.Context(), allNeeded, job, cluster.Options{})
+	var refusal *cluster.Refusal
+	require.ErrorAs(t, err, &refusal)
+	assert.Contains(t, refusal.Conflict, "the quorum is 3 nodes")
 }
 
 func TestSolveMayTradeWithAnOverloadedNode(t *testing.T) {

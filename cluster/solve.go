@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/plan"
 )
 
 // SolveJob asks for everything to hold.
@@ -43,8 +44,15 @@ func Solve(ctx context.Context, c *Cluster, job SolveJob, o Options) (*Result, e
 		asked.Resources, asked.Except = even.Resources, even.Except
 		p.Objective = asked
 	}
+	result, err := p.solve(ctx, job)
+	if err != nil || !p.breaksQuorum(result.Plan.Plan) {
+		return result, err
+	}
+	p.keepQuorum(result.Plan.Plan)
 	return p.solve(ctx, job)
 }
+
+func (SolveJob) verify(p *problem, rest *plan.Plan) ([][]int, error) { return p.judgeWithQuorum(rest) }
 
 func (job SolveJob) promise(p *problem) error {
 	if job.Offline != nil {

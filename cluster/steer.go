@@ -130,14 +130,3 @@ func (p *problem) dropConstraints(drop func(constraint.Constraint) bool) {
 const smallPairs = 4000
 
 func (p *problem) small() bool { return p.Model.VMCount()*p.Model.NodeCount() <= smallPairs }
-
-// spareVotes returns how many nodes may be off at once under the quorum. An unreachable node has no vote.
-func (p *problem) spareVotes() int {
-	votes := 0
-	for n, online := range p.Model.Nodes() {
-		if online && p.node(n).State != Unreachable {
-			votes++
-		}
-	}
-	return votes - p.cluster.Quorum
-}
