@@ -237,6 +237,11 @@ vms: {x: {node: n1, cpu: 1, mem: 8G}, y: {state: pending, cpu: 1, mem: 8G}, z: {
 rules: [{gather: [x, z]}]`,
 			[]string{"start y n2"}, []string{"x is down"},
 		},
+		"a node that was overloaded takes nothing yet": {
+			`nodes: {n1: {cpu: 8, mem: 8G}, n2: {cpu: 1, mem: 9G}}
+vms: {x: {node: n1, cpu: 1, mem: 9G}, y: {state: pending, cpu: 2, mem: 1G}}`,
+			[]string{"migrate x n1 n2"}, []string{"nothing arrives on n1 (overloaded at the start); there are fewer than 2 cores on n2; it would help to plan again"},
+		},
 		"standby at need": {
 			"nodes: {n1: {state: failed}, n2: {cpu: 8, mem: 8G, state: standby}, n3: {cpu: 8, mem: 1G, state: standby}}\nvms: {a: {node: n1, cpu: 1, mem: 2G}}",
 			[]string{"boot n2", "start a n1 n2"}, nil,

@@ -246,16 +246,20 @@ func (p *problem) bindNodes() {
 	}
 	var overloaded []model.Node
 	for n := range p.Model.Nodes() {
-		if slices.ContainsFunc(p.resources, func(r *view.Resource) bool {
-			peak, _ := p.start.Load(r.Name(), n).Peak()
-			return peak > p.start.Capacity(r.Name(), n)
-		}) {
+		if p.startsOverloaded(n) {
 			overloaded = append(overloaded, n)
 		}
 	}
 	if overloaded != nil {
 		p.add(constraint.AllowOverload(overloaded...), "an overloaded node takes nothing")
 	}
+}
+
+func (p *problem) startsOverloaded(n model.Node) bool {
+	return slices.ContainsFunc(p.resources, func(r *view.Resource) bool {
+		peak, _ := p.start.Load(r.Name(), n).Peak()
+		return peak > p.start.Capacity(r.Name(), n)
+	})
 }
 
 // keepOn lets no node be shut down.

@@ -247,6 +247,9 @@ func (q *inquiry) plainObstacles(vm model.VM, n model.Node) (found []obstacle) {
 		}
 		found = append(found, o)
 	}
+	if found == nil && q.startsOverloaded(n) {
+		return []obstacle{{"nothing arrives on %s (overloaded at the start)", "plan again once the overload of " + node.Name + " has ended", timeEffort}}
+	}
 	return found
 }
 
