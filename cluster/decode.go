@@ -320,11 +320,12 @@ func decodeLabels(s Section, labels map[string]string) map[string]string {
 		if labels == nil {
 			labels = map[string]string{}
 		}
-		if !value.is(yaml.ScalarNode) {
+		switch {
+		case !value.is(yaml.ScalarNode):
 			value.expected("the value of a label")
-		} else if strings.Contains(key, "=") || key == "" {
+		case strings.Contains(key, "=") || key == "":
 			value.failf("the label %q needs a name with no = in it, as in {rack: a}", key)
-		} else if value.blank() && strings.Contains(key, ":") { // YAML takes {rack:a} for a key alone
+		case value.blank() && strings.Contains(key, ":"): // YAML takes {rack:a} for a key alone
 			value.failf("the label %q has no value: write a space after the colon, as in {rack: a}", key)
 		}
 		labels[key] = resolved(value.node).Value

@@ -364,7 +364,7 @@ func TestSolveKeepsTheQuorum(t *testing.T) {
 
 	allNeeded := clusterOf(t, three+"quorum: 3")
 	_, err = r.Plan.Check(allNeeded, nil, cluster.Options{})
-	assert.ErrorContains(t, err, "stale: the quorum is 3 nodes")
+	require.ErrorContains(t, err, "stale: the quorum is 3 nodes")
 
 	_, err = cluster.Solve(t.Context(), allNeeded, job, cluster.Options{})
 	var refusal *cluster.Refusal

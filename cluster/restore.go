@@ -7,7 +7,6 @@ import (
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/model"
-	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/solver"
 )
 
@@ -32,7 +31,6 @@ func Restore(ctx context.Context, c *Cluster, earlier *Plan, o Options) (*Result
 	weight := p.aboveWishes()
 	fences := !p.StopOvers && !slices.ContainsFunc(p.Constraints, isFailover) // which would bind a stop-over or a restart too
 	var returning []model.VM
-	var wishes model.Table[model.VM, int] // the index of each VM's wish to return
 	for vm, at := range p.Model.VMs() {
 		home, moved := homes.Get(vm)
 		if host, _ := p.start.Host(vm); moved && host != home {
@@ -46,20 +44,10 @@ func Restore(ctx context.Context, c *Cluster, earlier *Plan, o Options) (*Result
 			if fences {
 				p.add(constraint.Fence(vm, at.Host, home), name+" goes back or stays")
 			}
-			wishes.Set(vm, len(p.Constraints))
 			p.add(constraint.Soft(weight, constraint.Fence(vm, home)), "returns to where it was")
 		}
 	}
-	solved, err := p.search(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for i, a := range solved.Plan.Actions { // whatever else a return is good for
-		if wish, ok := wishes.Get(a.VM); ok && a.Kind == plan.MigrateVM && a.To == homes.At(a.VM) {
-			solved.Plan.Reasons[i] = plan.Reason{Cause: plan.ForWish, Index: wish}
-		}
-	}
-	result, err := p.result(RestoreJob{}, solved)
+	result, err := p.solve(ctx, RestoreJob{})
 	if err != nil {
 		return nil, err
 	}
