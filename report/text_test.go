@@ -63,12 +63,12 @@ func TestALongPlanFitsAScreen(t *testing.T) {
 
 func TestSummary(t *testing.T) {
 	for want, costs := range map[string][2]constraint.Cost{
-		"cost 8":                           {{8}, nil},
-		"cost 8, optimal":                  {{8}, {8}},
+		"cost 8":                              {{8}, nil},
+		"cost 8, optimal":                     {{8}, {8}},
 		"cost 8, gap 25.0% to the bound of 6": {{8}, {6}},
 		"gap 0.1% to the bound of 99999":      {{100_000}, {99_999}},
-		"cost 8, not proved optimal":       {{8}, {0}},
-		"gap 50.0%":                        {{1, 4, 9}, {1, 2, 0}},
+		"cost 8, not proved optimal":          {{8}, {0}},
+		"gap 50.0%":                           {{1, 4, 9}, {1, 2, 0}},
 	} {
 		r := report.Report{Plan: &plan.Plan{Origin: model.New()}, Cost: costs[0], Bound: costs[1]}
 		assert.Regexp(t, "^nothing to do, .*"+want+".*\n$", text(t, r, report.Style{Width: 80}))

@@ -21,6 +21,7 @@ func (s *Search) Construct(hint []spec.Node) (ejected int) {
 		s.remove(s.bound.Expected[i])
 	}
 	hosts := s.hostsToFillEvenly()
+	s.cooled = make(map[spec.VM]spec.Node, len(s.pending))
 	for s.sortPending(0); len(s.pending) > 0; s.a.Keep() {
 		if s.stop() {
 			return ejected

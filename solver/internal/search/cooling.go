@@ -32,15 +32,30 @@ func (s *Search) insertCool(v spec.VM, h *heatOrder) bool {
 		if possible && (arrival.Wait == 0 || priced && arrival.Wait <= arrival.Queue) {
 			a.Commit(eval.Move(v, eval.Direct(n, arrival.Way)))
 			h.update(n)
+			s.cooled[v] = n
 			return true
 		}
 	}
 	return false
 }
 
+// asInsertedCool reports whether the VMs that move are just those of insertCool, to the same hosts.
+func (s *Search) asInsertedCool(solution *spec.Solution) bool {
+	movers := 0
+	for i := range solution.Tasks {
+		if t := &solution.Tasks[i]; t.VM != spec.NoVM {
+			movers++
+			if host, inserted := s.cooled[t.VM]; !inserted || host != t.To {
+				return false
+			}
+		}
+	}
+	return movers == len(s.cooled) || movers == 0
+}
+
 // Cool returns the solution with its VMs on cooler hosts, wherever that costs nothing.
 func (s *Search) Cool(solution *spec.Solution) *spec.Solution {
-	if len(solution.Tasks) == 0 || !s.spreadsLoad() {
+	if !s.spreadsLoad() || s.asInsertedCool(solution) {
 		return solution
 	}
 	limit := s.Work() + coolWork + coolTaskWork*len(solution.Tasks) + 16*len(s.p.Nodes)

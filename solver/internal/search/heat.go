@@ -39,10 +39,36 @@ func (s *Search) orderByHeat() *heatOrder {
 		h.lists[list] = append(h.lists[list], h.keys[n])
 	}
 	for _, list := range h.lists {
-		slices.Sort(list)
+		sortByHeat(list)
 	}
 	s.a.Work += 4 * len(h.keys)
 	return h
+}
+
+// sortByHeat sorts keys that are in the order of their nodes. On thousands, sorting by one
+// byte after the other takes a fifth of the time of comparing.
+func sortByHeat(keys []uint64) {
+	const few = 256
+	if len(keys) < few {
+		slices.Sort(keys)
+		return
+	}
+	from, to := keys, make([]uint64, len(keys))
+	for shift := 32; shift < 64; shift += 8 { // an even number of passes ends in keys
+		var next [257]int32
+		for _, key := range from {
+			next[1+int(byte(key>>shift))]++
+		}
+		for i := range 256 {
+			next[i+1] += next[i]
+		}
+		for _, key := range from {
+			digit := byte(key >> shift)
+			to[next[digit]] = key
+			next[digit]++
+		}
+		from, to = to, from
+	}
 }
 
 func (h *heatOrder) key(n spec.Node) uint64 {
@@ -106,7 +132,7 @@ func (h *heatOrder) dropHottest() {
 // listsFor returns the lists, or for a VM with a narrow domain a short one that stands for them.
 func (s *Search) listsFor(v spec.VM, h *heatOrder) [][]uint64 {
 	few := s.p.Candidates(v)
-	if len(few) >= len(h.keys)/8 {
+	if len(few)*len(few) >= len(h.keys) { // then the lists have one of them every few nodes
 		return h.lists
 	}
 	lists := make([][]uint64, len(h.lists))
@@ -133,14 +159,18 @@ type heatCursor struct {
 func (s *Search) coolHosts(v spec.VM, h *heatOrder, ceiling float64) iter.Seq[spec.Node] {
 	a, sizes, home, host := s.a, s.a.Sizes(v), s.p.VMs[v].Home(), s.a.Host(v)
 	seek := func(keys []uint64) heatCursor {
-		for i, key := range keys[:min(len(keys), coolLooks)] {
-			n := nodeOf(key)
+		for i, looks := 0, 0; i < len(keys) && looks < coolLooks; i++ {
+			n := nodeOf(keys[i])
 			a.Work++
-			if heat := a.Heat(n, v); heat < ceiling && n != home && n != host && a.HasRoom(n, sizes) && s.p.Allows(v, n) {
+			if !s.p.Allows(v, n) {
+				continue
+			}
+			if heat := a.Heat(n, v); heat < ceiling && n != home && n != host && a.HasRoom(n, sizes) {
 				return heatCursor{keys[i:], heat}
-			} else if heat >= ceiling && i >= fewCoolLooks {
+			} else if heat >= ceiling && looks >= fewCoolLooks {
 				break
 			}
+			looks++
 		}
 		return heatCursor{heat: math.Inf(1)}
 	}

@@ -38,6 +38,8 @@ type Search struct {
 
 	// waived has the wishes that Construct gave up.
 	waived []eval.Term
+	// cooled has the hosts that insertCool chose.
+	cooled map[spec.VM]spec.Node
 	// foreseen tells, by VM, whether the bound has it move.
 	foreseen []bool
 	bulks    bulks
