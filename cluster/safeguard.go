@@ -52,7 +52,7 @@ func (p *problem) exposure(nodes []model.Node, why string) string {
 	if len(nodes) == 1 {
 		return fmt.Sprintf("the loss of %s would not be survived: %s", p.node(nodes[0]).Name, why)
 	}
-	return fmt.Sprintf("the loss of any of %s (%s) would not be survived: without %s, %s",
+	return fmt.Sprintf("the loss of any of %s (%s) would not be survived. For %s: %s",
 		count(len(nodes), "node"), constraint.ListNodes(p.Model, nodes), p.node(nodes[0]).Name, why)
 }
 
