@@ -53,13 +53,16 @@ func (t *trial) judgeForCluster(r *report.Report) error {
 	}
 	runnable, err := t.plan.Check(t.cluster, nil, t.options)
 	if stale, ok := errors.AsType[*cluster.StaleError](err); ok {
-		r.Warning = stale.Error()
+		r.Warning, r.Changes = stale.Error(), stale.Changes
 		return nil
 	} else if err != nil {
 		return err
 	}
 	r.Plan = runnable
-	r.Checked = fmt.Sprintf("At no instant does the plan cause an overload or make a rule worse, on %s as that stood at %s.",
+	if r.Changes, err = t.plan.Changes(t.cluster, t.options); err != nil {
+		return err
+	}
+	r.Checked = fmt.Sprintf("The plan causes no overload at any instant, and makes no hard rule worse, on %s as that stood at %s.",
 		filepath.Base(inputName(t.in.path)), time.Now().Format("2006-01-02 15:04 MST"))
 
 	// The cluster may have faults that it had not when the plan was made.

@@ -15,15 +15,20 @@ type comparison struct {
 	touched map[string]bool // the names of the plan's nodes and VMs
 	// near has the changes to what the plan touches, and far the others.
 	near, far []string
+	// headings has where each VM was going that was migrating already when the plan was made.
+	headings map[string]string
 }
 
 func (r *recheck) changes() []string {
-	c := comparison{recheck: r, touched: map[string]bool{}}
+	c := comparison{recheck: r, touched: map[string]bool{}, headings: map[string]string{}}
 	var finished []int
 	for i := range r.old.Actions {
 		a := r.old.named(i)
 		for _, name := range [...]string{a.VM, a.From, a.To, a.Node} {
 			c.touched[name] = name != ""
+		}
+		if r.old.Actions[i].UnderWay {
+			c.headings[a.VM] = a.To
 		}
 		if r.done[i] {
 			finished = append(finished, i)
@@ -104,7 +109,7 @@ func (c *comparison) compareVMs() {
 
 func (c *comparison) comparePlaces(vm *VM, from string, runs bool) {
 	switch {
-	case vm.MovingTo != "":
+	case vm.MovingTo != "" && vm.MovingTo != c.headings[vm.Name]:
 		c.note(vm.Name+" is migrating to "+vm.MovingTo, vm.Name, vm.MovingTo)
 	case !runs && from != "":
 		c.note(vm.Name+" no longer runs", vm.Name)

@@ -64,6 +64,18 @@ func (p *Plan) Check(c *Cluster, finished []int, o Options) (*plan.Plan, error) 
 	return &plan.Plan{Origin: p.Origin, Actions: p.Actions, Dependencies: dependencies, Reasons: p.Reasons}, nil
 }
 
+// Changes says how a cluster differs from when the plan was made, as a [StaleError] does,
+// whether or not that harms the plan.
+func (p *Plan) Changes(c *Cluster, o Options) ([]string, error) {
+	o.Limits = p.Limits
+	problem, err := newProblem(c, o)
+	if err != nil {
+		return nil, err
+	}
+	r := recheck{problem: problem, old: p, done: make([]bool, len(p.Actions))}
+	return r.changes(), nil
+}
+
 // judgeRest returns the dependencies of the actions that are not done.
 func (p *Plan) judgeRest(now *Cluster, done []bool, o Options) ([][]int, error) {
 	problem, err := newProblem(now, o)

@@ -5,17 +5,20 @@ import (
 	"slices"
 
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/internal/printable"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/view"
 )
 
 // pageData is a plan as the page's script reads it. Its parts refer to each other by
-// their places in its lists, and a pair of values is before and after the plan.
+// their places in its lists, and a pair of values is before and after the plan. Its texts
+// are printable, since a browser would obey a character that hides or reverses what follows.
 type pageData struct {
 	Length     int            `json:"length"`
 	Ordered    bool           `json:"ordered"` // the plan has its own dependencies
 	Asked      []string       `json:"asked,omitempty"`
+	Changes    []string       `json:"changes,omitempty"`
 	Unresolved []string       `json:"unresolved,omitempty"`
 	Resources  []pageResource `json:"resources,omitempty"`
 	Nodes      []pageNode     `json:"nodes,omitempty"`
@@ -117,10 +120,13 @@ func (r Report) pageData() (pageData, error) {
 	if err != nil {
 		return pageData{}, err
 	}
-	data := pageData{Length: r.Plan.Length(), Ordered: r.Plan.Dependencies != nil, Asked: r.Asked, Unresolved: r.Unresolved}
+	data := pageData{
+		Length: r.Plan.Length(), Ordered: r.Plan.Dependencies != nil,
+		Asked: printableLines(r.Asked), Changes: printableLines(r.Changes), Unresolved: printableLines(r.Unresolved),
+	}
 	for _, resource := range p.resources {
-		unit := r.Units[resource.Name()]
-		data.Resources = append(data.Resources, pageResource{resource.Name(), cmp.Or(unit.Scale, 1), unit.Bytes, resource.Measured()})
+		name, unit := printable.Line(resource.Name()), r.Units[resource.Name()]
+		data.Resources = append(data.Resources, pageResource{name, cmp.Or(unit.Scale, 1), unit.Bytes, resource.Measured()})
 	}
 	if r.Plan.Maintains() {
 		for _, w := range r.Plan.Waves() {
@@ -134,12 +140,19 @@ func (r Report) pageData() (pageData, error) {
 	return data, nil
 }
 
+func printableLines(texts []string) (lines []string) {
+	for _, text := range texts {
+		lines = append(lines, printable.Line(text))
+	}
+	return lines
+}
+
 // nodes also gives each node its place.
 func (p *playback) nodes() (nodes []pageNode) {
 	for n, online := range p.before.Nodes() {
 		p.nodePlaces.Set(n, len(nodes))
 		name := p.before.NodeName(n)
-		node := pageNode{Name: name, Note: p.Nodes[name].State, Online: [2]bool{online, p.after.Online(n)}}
+		node := pageNode{Name: printable.Line(name), Note: printable.Line(p.Nodes[name].State), Online: [2]bool{online, p.after.Online(n)}}
 		for stay := range p.timeline.StaysOn(n) {
 			if stay.From == plan.Before {
 				node.Running[0]++
@@ -177,18 +190,18 @@ func (p *playback) load(resource *view.Resource, n model.Node) pageLoad {
 func (p *playback) vms() (vms []pageVM) {
 	add := func(id model.VM) {
 		p.vmPlaces.Set(id, len(vms))
-		first, last := p.before.Placement(id), p.timeline.Final(id)
-		vm := pageVM{Name: p.before.VMName(id), Hosts: [2]int{p.placeOf(first.Host), p.placeOf(last.Host)}}
+		name, first, last := p.before.VMName(id), p.before.Placement(id), p.timeline.Final(id)
+		vm := pageVM{Name: printable.Line(name), Hosts: [2]int{p.placeOf(first.Host), p.placeOf(last.Host)}}
 		if first.State != model.Running || last.State != model.Running {
 			vm.States = [2]string{first.State.String(), last.State.String()}
 		}
 		if successor := p.timeline.Successor(id); successor != id {
-			vm.Copy = p.before.VMName(successor)
+			vm.Copy = printable.Line(p.before.VMName(successor))
 		}
 		for _, resource := range p.resources {
 			vm.Size = append(vm.Size, resource.Consumption(id))
 		}
-		vm.Restarts, vm.Disk = p.VMs[vm.Name].Restarts, p.VMs[vm.Name].LocalDisk
+		vm.Restarts, vm.Disk = p.VMs[name].Restarts, p.VMs[name].LocalDisk
 		vms = append(vms, vm)
 	}
 	for id := range p.before.VMs() {
@@ -216,7 +229,7 @@ func (p *playback) actions() []pageAction {
 		a := &p.Plan.Actions[i]
 		noun, f := describeKind(a.Kind)
 		actions[i] = pageAction{
-			Text: a.Describe(p.before), Why: p.Plan.Why(i), Kind: noun, Family: f, UnderWay: a.UnderWay,
+			Text: printable.Line(a.Describe(p.before)), Why: printable.Line(p.Plan.Why(i)), Kind: noun, Family: f, UnderWay: a.UnderWay,
 			Start: a.Start, End: a.End, VM: nowhere, Nodes: p.nodesOf(a), Waits: waits[i],
 		}
 	}

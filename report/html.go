@@ -11,6 +11,8 @@ import (
 	"sync"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/reseat-go/reseat/internal/printable"
 )
 
 // The style sheets are listed, since their order counts.
@@ -28,7 +30,8 @@ type frame struct {
 }
 
 var pageFrame = sync.OnceValues(func() (f frame, err error) {
-	if f.template, err = template.ParseFS(pageFiles, "page/page.html"); err != nil {
+	f.template = template.New("page.html").Funcs(template.FuncMap{"printable": printable.Line})
+	if _, err = f.template.ParseFS(pageFiles, "page/page.html"); err != nil {
 		return f, err
 	}
 	for _, name := range styleSheets {

@@ -17,7 +17,7 @@ func checkChart(t *testing.T, b *browser) {
 	p := drain(t, "")
 	b.open(t, report.Report{Plan: p})
 	assert.Equal(t, []string{"5", "2", "10 s", "2", "1 → 0"}, b.texts("#figures dd"))
-	assert.Equal(t, []string{"160% → 0%", "0% → 50%", "25% → 13%"}, b.texts("#lines .caption"))
+	assert.Equal(t, []string{"160% → 0%", "0% → 50%", "25% → 12%"}, b.texts("#lines .caption"))
 	assert.Equal(t, []string{"web → fresh", "shutdown", "db → fresh", "boot", "web ← old", "db ← old", ""}, b.texts(".bar"))
 	assert.InDelta(t, 0.8, b.on(`.bar[title^="shut down"]`, "e.offsetLeft / e.parentNode.offsetWidth"), 0.01)
 	assert.Equal(t, "2 migrations 1 node boot 1 node shutdown 1 allocation on the node that it leaves on the chain that sets the length", b.text("#key"))
@@ -110,6 +110,9 @@ func namedHosts(t *testing.T) report.Report {
 }
 
 func checkLongNames(t *testing.T, b *browser) {
+	b.open(t, report.Report{Plan: drain(t, "-production-compute-01")})
+	assert.Equal(t, true, b.on(".axis span", "e.scrollHeight <= e.clientHeight"), "a plot has room for a name with no dot")
+
 	for _, s := range []screen{desktop, laptop, phone} {
 		b.openOn(t, s, namedHosts(t))
 		name, cell := b.box("#lines .name span"), b.box("#lines .name")

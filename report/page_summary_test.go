@@ -37,8 +37,16 @@ func checkVerdict(t *testing.T, b *browser) {
 
 	r.Warning, r.Unresolved = "the plan is stale", []string{"a wish is broken"}
 	b.open(t, r)
-	assert.Equal(t, "the plan is stale", b.text("#verdict"))
+	assert.Equal(t, "Failed the check: the plan is stale", b.text("#verdict"))
 	assert.Equal(t, "What stays broken a wish is broken", b.text("#unresolved"))
+}
+
+// The plan's own figures have no overload, which must not pass for a denial of the banner.
+func checkChangedCluster(t *testing.T, b *browser) {
+	b.open(t, report.Report{Plan: large(3), Warning: "node#1 would be overloaded", Changes: []string{"vm#7 has 120 mem, and had 12"}})
+	assert.Equal(t, "vm#7 has 120 mem, and had 12", b.text("#changes li"))
+	assert.Contains(t, b.text("#changes"), "do not count these changes")
+	assert.Equal(t, "None, at any instant of the plan, if the cluster were still as it was.", b.text("#overloads p"))
 }
 
 // Two full nodes trade their VMs, and so each holds both for a while.
@@ -98,7 +106,7 @@ func checkPlots(t *testing.T, b *browser) {
 		}
 		return report.Report{Plan: p}
 	}
-	const figures = "Highest 99% → 66% Median 99% → 66% Lowest 33% → 66%"
+	const figures = "Highest 99% → 66% Median 66% Lowest 33% → 66%"
 
 	b.open(t, balance(4))
 	assert.Equal(t, figures, b.text(".range"))
@@ -125,7 +133,7 @@ func checkUnits(t *testing.T, b *browser) {
 		VMs:   map[string]report.VM{"vm#0": {Restarts: true, LocalDisk: 2 << 40}},
 	})
 	assert.Equal(t, "Actions 1 VMs moved 1 1.5 GiB mem Restarted 1 Length 2 min 10 s Nodes online 2 Overloaded 0", b.text("#figures"))
-	assert.Equal(t, "1 migrate vm#0 from node#0 to node#1 node#0 node#1 1.5 GiB mem, 2 TiB local disk under way 2 min 10 s the move restarts it", b.text("#actions tbody tr"))
+	assert.Equal(t, "0 migrate vm#0 from node#0 to node#1 node#0 node#1 1.5 GiB mem, 2 TiB local disk under way 2 min 10 s the move restarts it", b.text("#actions tbody tr"))
 	assert.Equal(t, "node#0 cordoned", b.text(".line:first-child .name:has(small)"))
 	assert.Len(t, b.texts(".bar.under-way"), 2)
 	b.lookUp("node#1")

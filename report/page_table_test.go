@@ -24,14 +24,14 @@ func checkTable(t *testing.T, b *browser) {
 	b.click(takes)
 	assert.Equal(t, []string{"0 s", "2 s", "2 s", "3 s", "5 s"}, b.texts("#actions td:nth-child(7)"))
 	b.click(takes)
-	assert.Equal(t, []string{"4", "2", "3", "5", "1"}, b.texts("#actions td:first-child"))
+	assert.Equal(t, []string{"3", "1", "2", "0", "4"}, b.texts("#actions td:first-child"), "these are their places in the plan")
 
 	b.eval(`addEventListener("copy", (event) => { window.copied = event.clipboardData.getData("text/plain") })`)
 	b.click("#copy")
 	lines := strings.Split(b.eval("copied").(string), "\n")
 	require.Len(t, lines, 7)
 	assert.Equal(t, "No.\tAction\tFrom\tTo\tSize\tStarts\tTakes", lines[0])
-	assert.Equal(t, "4\tmigrate db from =old 1 to node#1\t'=old 1\tnode#1\t4 mem\t3 s\t5 s", lines[1], "a name is no formula")
+	assert.Equal(t, "3\tmigrate db from =old\\t1 to node#1\t'=old\\t1\tnode#1\t4 mem\t3 s\t5 s", lines[1], "a name is no formula")
 	assert.Equal(t, "5 actions copied", b.text("#listed"))
 }
 

@@ -2,6 +2,7 @@ package report_test
 
 import (
 	"io"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -20,6 +21,7 @@ func TestPage(t *testing.T) {
 		check func(*testing.T, *browser)
 	}{
 		{"what was asked and checked", checkVerdict},
+		{"a cluster that has changed", checkChangedCluster},
 		{"overloads midway", checkOverloadsMidway},
 		{"overloads are never hidden", checkHiddenOverload},
 		{"overbooking, usages and unknown capacities", checkNoOverload},
@@ -43,6 +45,7 @@ func TestPage(t *testing.T) {
 		{"printing", checkPrinting},
 
 		{"names stay text", checkNamesStayText},
+		{"names hide and reverse nothing", checkNamesArePrintable},
 		{"no host", checkNoHost},
 	} {
 		t.Run(c.name, func(t *testing.T) { c.check(t, b) })
@@ -53,12 +56,24 @@ func checkNamesStayText(t *testing.T, b *browser) {
 	const markup = `</script></title><!--<b id="x">&amp;'</b>`
 	b.open(t, report.Report{
 		Plan: drain(t, markup), Title: markup, Goal: markup, Warning: markup,
-		Asked: []string{markup}, Unresolved: []string{markup}, Nodes: map[string]report.Node{"idle" + markup: {State: markup}},
+		Asked: []string{markup}, Changes: []string{markup}, Unresolved: []string{markup}, Nodes: map[string]report.Node{"idle" + markup: {State: markup}},
 	})
 	b.lookUp("idle")
-	assert.Equal(t, []string{markup, markup, markup, markup, "idle" + markup}, b.texts("h1, #verdict, #asked li, #unresolved li, #panel h3"))
+	assert.Equal(t, []string{markup, markup, markup, markup, "idle" + markup}, b.texts("h1, #asked li, #changes li, #unresolved li, #panel h3"))
+	assert.Equal(t, "Failed the check: "+markup, b.text("#verdict"))
 	assert.Empty(t, b.texts("b"))
 	assert.Zero(t, b.eval(`performance.getEntriesByType("resource").length`), "the page loads nothing")
+}
+
+// A browser would show the rest of "migrate db from old to fresh" backwards.
+func checkNamesArePrintable(t *testing.T, b *browser) {
+	const reverse = "\u202e"
+	p, texts := drain(t, reverse), []string{reverse}
+	p.Reasons = slices.Repeat([]plan.Reason{{Text: reverse}}, len(p.Actions))
+	b.open(t, report.Report{Plan: p, Title: reverse, Goal: reverse, Checked: reverse, Asked: texts, Changes: texts, Unresolved: texts})
+	b.lookUp(`db\u202e`)
+	assert.Equal(t, `migrate db\u202e from old\u202e to fresh\u202e`, b.text(".entry span"))
+	assert.NotContains(t, b.on("html", "e.textContent"), reverse)
 }
 
 func checkNoHost(t *testing.T, b *browser) {

@@ -29,6 +29,8 @@ type Report struct {
 	// Checked says what the plan was found valid for, and Warning what is wrong with it.
 	// With neither, the page says that the plan has not been checked.
 	Checked, Warning string
+	// Changes says how the cluster that it was checked against differs from the plan's origin.
+	Changes []string
 	// Unresolved has the faults that the plan leaves, such as broken wishes. If it is
 	// nil, and not just empty, the page says that they are unknown.
 	Unresolved []string

@@ -4,7 +4,7 @@ import { byId } from "#dom";
 import { amount } from "#words";
 
 const data = JSON.parse(byId("data").textContent);
-export const { length, ordered, asked = [], unresolved = [] } = data;
+export const { length, ordered, asked = [], changes = [], unresolved = [] } = data;
 export const { resources = [], nodes = [], vms = [], actions = [], waves = [] } = data;
 
 // The indexes of the two values in a pair.
@@ -35,7 +35,8 @@ for (const vm of vms) {
   for (const host of new Set(vm.hosts)) host.vms.push(vm);
 }
 
-for (const action of actions) action.holdsUp = [];
+// An action has the number by which `reseat apply` knows it.
+for (const [number, action] of actions.entries()) Object.assign(action, { number, holdsUp: [] });
 for (const action of actions) {
   action.vm = vms[action.vm];
   action.nodes = action.nodes?.map((place) => nodes[place]) ?? [noHost];
@@ -44,11 +45,10 @@ for (const action of actions) {
 }
 
 export const inOrder = actions.toSorted((a, b) => a.start - b.start || a.end - b.end);
-inOrder.forEach((action, i) => {
-  action.number = i + 1;
+for (const action of inOrder) {
   action.vm?.actions.push(action);
   for (const node of action.nodes) node.actions.push(action);
-});
+}
 
 export const chain = (data.chain ?? []).map(({ action, synced }) => Object.assign(actions[action], { critical: true, synced }));
 
@@ -65,11 +65,11 @@ waves.forEach((wave, i) => {
 // those whose loads change, and of those the fullest.
 for (const [index, resource] of resources.entries()) {
   const highest = nodes.reduce((most, { loads }) => Math.max(most, loads[index].peakShare, ...loads[index].shares), 0);
-  const changes = nodes.some(({ loads }) => loads[index].used[before] !== loads[index].used[after]);
-  Object.assign(resource, { index, highest, changes });
+  const varies = nodes.some(({ loads }) => loads[index].used[before] !== loads[index].used[after]);
+  Object.assign(resource, { index, highest, varies });
 }
 export const ranked = resources.toSorted(
-  (a, b) => (b.measured ?? 0) - (a.measured ?? 0) || b.changes - a.changes || b.highest - a.highest,
+  (a, b) => (b.measured ?? 0) - (a.measured ?? 0) || b.varies - a.varies || b.highest - a.highest,
 );
 
 // Words a VM's size, such as "4 cpu, 8 GiB mem".

@@ -80,7 +80,7 @@ function drawLevel(share, top) {
 function drawRange({ index, measured }, series) {
   const sorted = series.map((points) => points.filter(({ counts }) => counts).sort((a, b) => a.share - b.share));
   const figure = (name, place) => {
-    const points = sorted.map((list) => list[Math.round(place * (list.length - 1))] ?? { share: 0, over: false });
+    const points = sorted.map((list) => quantile(list, place));
     const value = change(
       points.map(({ share }) => percent(share)),
       points.map(({ over }) => over),
@@ -93,6 +93,14 @@ function drawRange({ index, measured }, series) {
     range.append(term("Highest midway", element("span", peak > 1 && !measured && "over", percent(peak))));
   }
   return range;
+}
+
+// Returns the point at a share of the way through a sorted list, or the mean of the two around that place.
+function quantile(points, place) {
+  if (!points.length) return { share: 0, over: false };
+  const [low, high] = [Math.floor, Math.ceil].map((round) => points[round(place * (points.length - 1))]);
+  const share = (low.share + high.share) / 2;
+  return { share, over: high.over && share > 1 };
 }
 
 function describeNode(node, { index }) {

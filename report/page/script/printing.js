@@ -1,10 +1,11 @@
 // Paper gets the whole plan, whatever the reader has searched for or left folded.
 
-import { asked } from "#plan";
+import { asked, changes } from "#plan";
 import { choose, narrow, state } from "#state";
 
-// A large cluster's rules would fill many pages. Their list stays folded, and says how many more it has.
-const unfolded = `#unresolved, #overloads, #waves${asked.length <= 50 ? ", #asked" : ""}`;
+// A large cluster's rules or changes would fill many pages. Such a list stays folded, and says how many more it has.
+const ifShort = (list, selector) => (list.length <= 50 ? [selector] : []);
+const unfolded = ["#unresolved", "#overloads", "#waves", ...ifShort(asked, "#asked"), ...ifShort(changes, "#changes")].join();
 
 export function startPrinting() {
   const usualFilter = state.filter;

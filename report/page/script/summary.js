@@ -2,7 +2,7 @@
 
 import { button, byId, element, fillFirst, find, term } from "#dom";
 import { change } from "#gauge";
-import { actions, after, asked, before, length, moments, nodes, resources, unresolved, vms, waves } from "#plan";
+import { actions, after, asked, before, changes, length, moments, nodes, resources, unresolved, vms, waves } from "#plan";
 import { choose, narrow } from "#state";
 import { amount, duration, number, percent, roughly } from "#words";
 
@@ -13,6 +13,7 @@ export function drawSummary() {
   drawFigures();
   const sentence = (text) => element("li", "", text);
   fillFirst(find("#asked ul"), asked, listed, sentence);
+  if (changes.length) fillFirst(find("#changes ul"), changes, listed, sentence);
   fillFirst(find("#unresolved ul"), unresolved, listed, sentence);
   byId("unresolved").classList.toggle("alarming", unresolved.length > 0);
   drawOverloads();
@@ -58,9 +59,10 @@ function drawOverloads() {
   };
   const alarming = overloaded.some(gravity);
   const comfort = overloaded.length
-    ? "The plan ends each of these overloads, and causes none."
-    : "None, at any instant of the plan.";
-  if (!alarming) byId("overloads").append(element("p", "muted", comfort));
+    ? "The plan ends each of these overloads, and causes none"
+    : "None, at any instant of the plan";
+  const proviso = changes.length ? ", if the cluster were still as it was." : ".";
+  if (!alarming) byId("overloads").append(element("p", "muted", comfort, proviso));
   byId("overloads").append(fillFirst(element("ul"), overloaded, listed, entry));
   byId("overloads").classList.toggle("alarming", alarming);
 }

@@ -67,7 +67,7 @@ function drawRow(action) {
 // Copies the rows that match the search, with tabs between their cells.
 function copy() {
   // A spreadsheet would take a cell that starts with one of these signs for a formula, or for a quotation.
-  const cell = (text) => text.replace(/[\t\r\n]/g, " ").replace(/^\s*[=+\-@"]/, "'$&");
+  const cell = (text) => text.replace(/^\s*[=+\-@"]/, "'$&");
   const found = sorted.filter(actionMatches);
   const rows = [columns.map(({ name }) => name), ...found.map((action) => columns.map(({ text }) => cell(text(action))))];
   const write = (event) => {

@@ -16,11 +16,14 @@ export const roughly = (seconds) => duration(seconds < 3600 ? seconds : 60 * Mat
 
 export const when = ({ start, end }) => (start === end ? `at ${duration(start)}` : `${duration(start)} – ${duration(end)}`);
 
+// Halves go to the even number, as in the command's own tables.
+const wholes = new Intl.NumberFormat("en", { useGrouping: "min2", maximumFractionDigits: 0, roundingMode: "halfEven" });
+
 // Only what is exactly full reads as 100%.
 export function percent(share) {
   if (share === Infinity) return "no room";
   if (share > 1 && share < 1.01) return `${number(Math.max(100.1, 100 * share))}%`;
-  return `${number(Math.min(share < 1 ? 99 : Infinity, Math.round(100 * share)))}%`;
+  return `${wholes.format(Math.min(share < 1 ? 99 : Infinity, 100 * share))}%`;
 }
 
 const sizeUnits = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
