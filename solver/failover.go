@@ -7,6 +7,7 @@ import (
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/failover"
+	"github.com/reseat-go/reseat/internal/restart"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/solver/internal/engine"
@@ -161,7 +162,7 @@ func (f *survival) ask(ctx context.Context, q question) (*Result, error) {
 	inner, inst := *f.solve, f.relaxed
 	inst.Constraints = slices.Concat(inst.Constraints, q.extra)
 	inner.hint, inner.onProgress, inner.config.StepLimit = q.hint, nil, q.steps
-	inner.terse = len(q.extra) > 0
+	inner.terse = f.terse || len(q.extra) > 0
 	inner.bindings = append(slices.Clip(f.bindings), trialBinding())
 	if left := f.config.StepLimit - f.steps; f.config.StepLimit >= 0 && !q.uncounted && (q.steps < 0 || left < q.steps) {
 		inner.config.StepLimit = left
@@ -230,6 +231,9 @@ func (f *survival) consider(r *Result) (granted bool) {
 	if f.best != nil && r.Cost != nil && r.Cost.Compare(f.best.Cost) >= 0 {
 		return true
 	}
+	if f.breaksAHardRule(r.Plan) {
+		return false
+	}
 	verdict, violation := constraint.Judge(f.inst, r.Plan)
 	f.config.Trace.Debug("judged failover", "actions", len(r.Plan.Actions), "violation", violation)
 	if violation != nil {
@@ -243,6 +247,24 @@ func (f *survival) consider(r *Result) (granted bool) {
 		}
 	}
 	return slices.Equal(verdict.Cost, r.Cost)
+}
+
+// breaksAHardRule stops at the first loss that is not survived. The rule's own check goes through
+// all of them and cannot be interrupted, which takes long on a large cluster that is tightly packed.
+func (f *survival) breaksAHardRule(p *plan.Plan) bool {
+	for _, rule := range f.rules {
+		if rule.wished || rule.kept {
+			continue
+		}
+		at, _ := f.placementAfter(p, f.inst.Constraints)
+		search := restart.NewSearch(at)
+		for _, domain := range f.domains(rule, at) {
+			if search.Lose(domain, restart.Thorough).Verdict != restart.Survived {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // boundOf returns the bound to go with a cost. Past the first level on which the cost is

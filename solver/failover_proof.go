@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/internal/placement"
@@ -123,6 +124,8 @@ func (f *survival) solveExactly(goal engine.Goal) error {
 	return nil
 }
 
+// refuteByTrials returns a conflict of every hard constraint, since the trials take them all
+// as given. Its reason names the rules, and the other constraints that call for a change.
 func (f *survival) refuteByTrials() error {
 	var indexes []int
 	for i, c := range f.inst.Constraints {
@@ -130,7 +133,21 @@ func (f *survival) refuteByTrials() error {
 			indexes = append(indexes, i)
 		}
 	}
-	reason := f.rules[0].Describe(f.inst.Model) + " cannot hold, whatever moves"
+	var rules, others []string
+	for _, rule := range f.rules {
+		rules = append(rules, f.inst.Constraints[rule.index].Describe(f.inst.Model))
+	}
+	_, start := f.placementAfter(f.inst.Baseline(), nil)
+	for _, i := range indexes {
+		if c := f.relaxed.Constraints[i]; c.Check(start) != nil {
+			others = append(others, c.Describe(f.inst.Model))
+		}
+	}
+	reason := strings.Join(rules, " and ") + " cannot hold"
+	if others != nil {
+		reason += " with " + strings.Join(others, " and ")
+	}
+	reason += ", whatever moves"
 	if violation, ok := errors.AsType[*constraint.Violation](constraint.Verify(f.inst, f.first.Plan)); ok {
 		reason += ": for one, " + violation.Err.Error()
 	}

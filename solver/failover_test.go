@@ -138,6 +138,13 @@ func TestAKeptFailoverRuleAsksForNoMore(t *testing.T) {
 	assert.True(t, result.Optimal())
 }
 
+func TestAFailoverConflictNamesBothSides(t *testing.T) {
+	m := hosting(100, []int64{40}, []int64{40}, []int64{40})
+	keep, drain, bystander := constraint.Keep(failover.AnyNode()), constraint.Drain(0), constraint.Online(1)
+	_, err := solver.Solve(t.Context(), constraint.Instance{Model: m, Constraints: []constraint.Constraint{keep, bystander, drain}})
+	require.ErrorContains(t, err, keep.Describe(m)+" cannot hold with "+drain.Describe(m)+", whatever moves")
+}
+
 func TestFailoverKeepsASpareNodeOn(t *testing.T) {
 	inst := constraint.Instance{
 		Model:       hosting(100, slices.Repeat([][]int64{{25, 25}}, 20)...),
