@@ -50,8 +50,11 @@ func (s *Search) explain(proof Proof, words Wording) string {
 		return s.explainAlone(proof.VMs[0], words)
 	case Total:
 		resource := s.Resources[proof.Resource]
-		return fmt.Sprintf("%s need %s, and the nodes that could take one have %s free",
-			vms, words.Amount(resource, proof.Need), words.Amount(resource, proof.Have))
+		need, have := words.Amount(resource, proof.Need), words.Amount(resource, proof.Have)
+		if need == have { // once rounded
+			return fmt.Sprintf("%s need %s more than the nodes that could take one have free", vms, words.Amount(resource, proof.Need-proof.Have))
+		}
+		return fmt.Sprintf("%s need %s, and the nodes that could take one have %s free", vms, need, have)
 	case Slots:
 		return fmt.Sprintf("%s need %d times %s in one piece, and the nodes that could take one have that %d times",
 			vms, proof.Need, words.Amount(s.Resources[proof.Resource], proof.Size), proof.Have)
