@@ -33,7 +33,7 @@ func (BalanceJob) Name() string { return "balance" }
 // Balance brings every node that is up within the tolerance of the mean, from above
 // and from below, or as near as can be, in the fewest moves. It breaks no wish.
 func Balance(ctx context.Context, c *Cluster, job BalanceJob, o Options) (*Result, error) {
-	p, err := newProblem(c, o)
+	p, err := newProblem(ctx, c, o)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func Balance(ctx context.Context, c *Cluster, job BalanceJob, o Options) (*Resul
 	if len(even.Resources) == 0 {
 		return nil, errors.New("the cluster has no resource to balance")
 	}
-	if err := job.promise(p); err != nil {
+	if err := job.bind(ctx, p); err != nil {
 		return nil, err
 	}
 	p.keepWishes()
@@ -105,10 +105,12 @@ func (p *problem) outliers(even constraint.Balance, after []NodeStatus) (texts [
 	return texts
 }
 
-func (job BalanceJob) promise(p *problem) error {
+func (job BalanceJob) bind(ctx context.Context, p *problem) error {
 	p.keepPower()
 	if job.NoFailover {
 		return nil
 	}
-	return p.keepSurvivedLosses()
+	return p.keepSurvivedLosses(ctx)
 }
+
+func (job BalanceJob) promise(p *problem) error { return job.bind(context.Background(), p) }

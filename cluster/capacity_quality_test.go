@@ -163,6 +163,38 @@ func TestQualityOfRoll(t *testing.T) {
 	}
 }
 
+func TestASpreadBoundsTheWaves(t *testing.T) {
+	c := mixedCluster(12, 0.3)
+	c.Rules = []cluster.Rule{{Kind: cluster.Spread}}
+	for _, n := range c.Nodes[:10] {
+		first := slices.IndexFunc(c.VMs, func(vm cluster.VM) bool { return vm.Node == n.Name })
+		c.Rules[0].VMs = append(c.Rules[0].VMs, c.VMs[first].Name)
+	}
+	roll, err := cluster.Roll(t.Context(), c, cluster.RollJob{Parallel: 3}, cluster.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, []int{2, 2, 2, 2, 2, 2}, waveSizes(roll))
+	assert.Equal(t, 6, roll.Bound)
+}
+
+func TestOneHotNodeDoesNotLetARollLeaveAnotherEmpty(t *testing.T) {
+	c := mixedCluster(12, append(slices.Repeat([]float64{0.3}, 11), 0.95)...)
+	roll, err := cluster.Roll(t.Context(), c, cluster.RollJob{}, cluster.Options{})
+	require.NoError(t, err)
+	for _, n := range roll.After {
+		assert.Greater(t, n.Load[cluster.Mem], 0.28, n.Name)
+	}
+}
+
+func TestTheRollOfOneNodeDoesNotBalanceTheRest(t *testing.T) {
+	c := mixedCluster(100, 0.4, 0.4, 0.4, 0.9)
+	name := c.Nodes[0].Name
+	roll, err := cluster.Roll(t.Context(), c, cluster.RollJob{Nodes: cluster.Selection{name}}, cluster.Options{})
+	require.NoError(t, err)
+	require.Len(t, roll.Waves, 2)
+	assert.LessOrEqual(t, len(roll.Waves[1].Actions), len(roll.Waves[0].Actions))
+	assert.InDelta(t, 0.65, roll.After[0].Load[cluster.Mem], 0.26)
+}
+
 func TestQualityOfARollOfBulkyVMs(t *testing.T) {
 	roll, err := cluster.Roll(t.Context(), bulkyCluster(30, 65), cluster.RollJob{Parallel: cluster.AsManyAsFit}, cluster.Options{})
 	require.NoError(t, err)

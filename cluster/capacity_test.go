@@ -96,6 +96,14 @@ func TestFailoverRestartsOnlyWhereAVMMayArrive(t *testing.T) {
 	}
 }
 
+func TestFailoverNamesAShortfallThatRoundingWouldHide(t *testing.T) {
+	losses := lossesOf(t, `
+nodes: {a: {cpu: 8, mem: 4TiB}, b: {cpu: 8, mem: 2097151MiB}}
+vms: {v: {node: a, cpu: 1, mem: 1TiB}, w: {node: a, cpu: 1, mem: 1TiB}}
+`, "")
+	assert.Equal(t, "v, w need 1 MiB of mem more than the nodes that could take one have free", losses["a"].Why)
+}
+
 func TestFailoverListsThePinnedApart(t *testing.T) {
 	for _, tie := range []string{"pinned: true", "localDisk: 10GiB"} {
 		a := lossesOf(t, edited(t, scattered, "big: {", "big: {"+tie+", "), "")["a"]
@@ -179,6 +187,25 @@ func TestTheFailoverRule(t *testing.T) {
 
 	_, err = cluster.Status(t.Context(), clusterOf(t, scattered+"rules: [{failover: true}]"), cluster.Options{})
 	require.ErrorContains(t, err, "write it as {failover: node}")
+}
+
+func TestDrainSeesThatTwoRestartsWouldMeet(t *testing.T) {
+	const racks = `
+nodes:
+  a: {cpu: 16, mem: 32GiB, labels: {rack: left}}
+  b: {cpu: 16, mem: 32GiB, labels: {rack: right}}
+  c: {cpu: 16, mem: 32GiB, labels: {rack: right}}
+  d: {cpu: 16, mem: 32GiB, labels: {rack: left}}
+vms:
+  a1: {node: a, cpu: 1, mem: 1GiB}
+  a2: {node: a, cpu: 1, mem: 1GiB}
+  b1: {node: b, cpu: 1, mem: 1GiB}
+`
+	for _, rule := range []string{"{spread: '??', across: rack, max: 2}", "{runningCapacity: [b, c], amount: 2}"} {
+		drained, err := cluster.Drain(t.Context(), clusterOf(t, racks+"rules: ["+rule+"]"), cluster.DrainJob{Nodes: cluster.Selection{"d"}}, cluster.Options{})
+		require.NoError(t, err)
+		assert.Contains(t, strings.Join(drained.Unresolved, "\n"), "failover is lost", rule)
+	}
 }
 
 func TestDrainSaysThatFailoverIsLost(t *testing.T) {

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -68,7 +69,7 @@ func (p *Plan) Check(c *Cluster, finished []int, o Options) (*plan.Plan, error) 
 // whether or not that harms the plan.
 func (p *Plan) Changes(c *Cluster, o Options) ([]string, error) {
 	o.Limits = p.Limits
-	problem, err := newProblem(c, o)
+	problem, err := newProblem(context.Background(), c, o)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +79,7 @@ func (p *Plan) Changes(c *Cluster, o Options) ([]string, error) {
 
 // judgeRest returns the dependencies of the actions that are not done.
 func (p *Plan) judgeRest(now *Cluster, done []bool, o Options) ([][]int, error) {
-	problem, err := newProblem(now, o)
+	problem, err := newProblem(context.Background(), now, o)
 	if err != nil {
 		return nil, err
 	}

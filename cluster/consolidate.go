@@ -33,11 +33,11 @@ type Consolidation struct {
 // Consolidate empties nodes that are up and shuts them down, so that the fewest stay
 // on. Among as few, it keeps those that take the fewest moves. It boots no node.
 func Consolidate(ctx context.Context, c *Cluster, job ConsolidateJob, o Options) (*Consolidation, error) {
-	p, err := newProblem(c, o)
+	p, err := newProblem(ctx, c, o)
 	if err != nil {
 		return nil, err
 	}
-	if err := job.promise(p); err != nil {
+	if err := job.bind(ctx, p); err != nil {
 		return nil, err
 	}
 	p.keepWishes()
@@ -157,8 +157,8 @@ func (p *problem) consolidateFreely(ctx context.Context, question draft.Consolid
 	return found, bound, nil
 }
 
-// promise lets only nodes that are up be shut down, and none be booted.
-func (job ConsolidateJob) promise(p *problem) error {
+// bind lets only nodes that are up be shut down, and none be booted.
+func (job ConsolidateJob) bind(ctx context.Context, p *problem) error {
 	for _, n := range p.nodesIn(Cordoned, Maintenance) {
 		p.add(constraint.Online(n), p.stateOf(n))
 	}
@@ -168,8 +168,10 @@ func (job ConsolidateJob) promise(p *problem) error {
 	if job.NoFailover {
 		return nil
 	}
-	return p.keepSurvivedLosses()
+	return p.keepSurvivedLosses(ctx)
 }
+
+func (job ConsolidateJob) promise(p *problem) error { return job.bind(context.Background(), p) }
 
 func (ConsolidateJob) verify(p *problem, rest *plan.Plan) ([][]int, error) {
 	return p.judgeWithQuorum(rest)

@@ -27,7 +27,7 @@ func (DrainJob) Name() string { return "drain" }
 //
 // If some VM cannot leave, the error is a [*Refusal], unless the job is partial.
 func Drain(ctx context.Context, c *Cluster, job DrainJob, o Options) (*Result, error) {
-	p, err := newProblem(c, o)
+	p, err := newProblem(ctx, c, o)
 	if err != nil {
 		return nil, err
 	}

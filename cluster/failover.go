@@ -56,7 +56,7 @@ type Domain struct {
 // nodes that are up, within capacities and hard rules and with no survivor moving.
 // When the context ends, the domains that are left are undecided.
 func Failover(ctx context.Context, c *Cluster, job FailoverJob, o Options) (*FailoverReport, error) {
-	p, err := newProblem(c, o)
+	p, err := newProblem(ctx, c, o)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ func Failover(ctx context.Context, c *Cluster, job FailoverJob, o Options) (*Fai
 
 // FixFailover plans few moves after which the loss of each domain is survived.
 func FixFailover(ctx context.Context, c *Cluster, job FailoverJob, o Options) (*Result, error) {
-	p, err := newProblem(c, o)
+	p, err := newProblem(ctx, c, o)
 	if err != nil {
 		return nil, err
 	}

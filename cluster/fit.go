@@ -57,7 +57,7 @@ func Fit(ctx context.Context, c *Cluster, job FitJob, o Options) (*Capacity, err
 	if o.MaxMoves != nil {
 		budget = int(min(*o.MaxMoves, int64(len(c.VMs))))
 	}
-	p, err := newProblem(c, o)
+	p, err := newProblem(ctx, c, o)
 	if err != nil {
 		return nil, err
 	}

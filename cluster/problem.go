@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -52,7 +53,7 @@ func (s source) String() string {
 }
 
 // newProblem leaves the power of nodes that are on, or on standby, open: see keepOn.
-func newProblem(c *Cluster, o Options) (*problem, error) {
+func newProblem(ctx context.Context, c *Cluster, o Options) (*problem, error) {
 	if err := c.Validate(); err != nil {
 		return nil, err
 	}
@@ -74,7 +75,7 @@ func newProblem(c *Cluster, o Options) (*problem, error) {
 	p.bindVMs()
 	p.bindCores()
 	p.limitMigrations()
-	return p, p.keepFailoverRules()
+	return p, p.keepFailoverRules(ctx)
 }
 
 // fork returns a copy to which constraints can be added.

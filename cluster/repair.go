@@ -22,7 +22,7 @@ func (RepairJob) Name() string { return "repair" }
 // nodes and the pending ones; then maintenance, overloads and broken rules; then the
 // wishes. What it cannot mend is in the result's Unresolved.
 func Repair(ctx context.Context, c *Cluster, o Options) (*Result, error) {
-	p, err := newProblem(c, o)
+	p, err := newProblem(ctx, c, o)
 	if err != nil {
 		return nil, err
 	}

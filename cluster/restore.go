@@ -20,7 +20,7 @@ func (RestoreJob) Name() string { return "restore" }
 // as far as rules and room allow. No other VM moves. Where not all can go back, the
 // wishes choose which do.
 func Restore(ctx context.Context, c *Cluster, earlier *Plan, o Options) (*Result, error) {
-	p, err := newProblem(c, o)
+	p, err := newProblem(ctx, c, o)
 	if err != nil {
 		return nil, err
 	}

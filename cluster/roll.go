@@ -63,7 +63,7 @@ func Roll(ctx context.Context, c *Cluster, job RollJob, o Options) (*Rollout, er
 		return nil, errors.New("the size of a wave or the length of a maintenance is out of range")
 	}
 	o.Record = nil // no single solve makes the plan
-	p, err := newProblem(c, o)
+	p, err := newProblem(ctx, c, o)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func Roll(ctx context.Context, c *Cluster, job RollJob, o Options) (*Rollout, er
 		return nil, err
 	}
 	job.Nodes = namesOf(nodes, p.Model.NodeName)
-	r, err := newRolling(p, job)
+	r, err := newRolling(ctx, p, job)
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +138,7 @@ func (r *rolling) divide(ctx context.Context, nodes []model.Node) (waves [][]pla
 	if most <= 0 {
 		most = math.MaxInt
 	}
-	most = min(most, r.spareVotes())
+	most = min(most, r.spareVotes(), draft.WidestWave(r.at))
 	at := r.at.Clone()
 	for _, group := range groups {
 		members := at.NodesOf(group)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"runtime"
 	"slices"
 	"sync"
@@ -45,12 +44,12 @@ type waveLapse struct {
 	out []model.Node
 }
 
-func newRolling(p *problem, job RollJob) (_ *rolling, err error) {
+func newRolling(ctx context.Context, p *problem, job RollJob) (_ *rolling, err error) {
 	r := &rolling{first: p, job: job, whole: *p.Baseline(), postponed: map[model.Node]bool{}}
 	for range r.whole.Actions {
 		r.whole.Reasons = append(r.whole.Reasons, plan.Reason{Cause: plan.WasUnderWay})
 	}
-	safe, some, err := p.survived(failover.AnyNode(), nil)
+	safe, some, err := p.survived(ctx, failover.AnyNode(), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -280,56 +279,6 @@ func (r *rolling) add(a plan.Action, why string) {
 	r.whole.Actions, r.whole.Reasons = append(r.whole.Actions, a), append(r.whole.Reasons, plan.Reason{Cause: plan.ForObjective, Text: why})
 }
 
-// even adds a last wave, which fills the nodes that were maintained last. Each loss that
-// was survived before the roll is to be so again.
-func (r *rolling) even(ctx context.Context) error {
-	p := r.fork()
-	even, err := p.evenness(nil)
-	if err != nil || len(even.Resources) == 0 {
-		return err
-	}
-	even.Tolerance = min(1, max(DefaultTolerance, r.first.unevenness(even.Resources)/2))
-	p.Objective = constraint.InOrder(constraint.Wishes{}, even, constraint.MinimizeMoves{}, constraint.MinimizeMTTR{})
-	p.holdPower()
-	for _, n := range even.Except.Elements() { // which count in no mean
-		for _, vm := range p.Model.VMsOn(n) {
-			p.hold(vm, p.stateOf(n))
-		}
-	}
-	if r.safe != nil {
-		p.add(constraint.Soft(1, *r.safe), "each loss of a node that was survived is to be so again")
-	}
-	solved, err := p.search(ctx)
-	if err != nil {
-		return err
-	}
-	end, err := p.Timeline(solved.Plan)
-	if err != nil {
-		return err
-	}
-	if l := r.lapseAt(placement.Of(end, r.Constraints), nil, r.wasSafe); l.nodes != nil {
-		r.lapses = append(r.lapses, waveLapse{l, nil})
-	}
-	r.uneven = p.outliers(even, p.statuses(end))
-	r.waves--
-	return r.append(p, solved, nil, lapse{})
-}
-
-// unevenness returns how far apart the loads of the nodes that are up start.
-func (p *problem) unevenness(resources []string) (widest float64) {
-	for _, resource := range resources {
-		low, high := math.Inf(1), 0.0
-		for _, n := range p.nodesIn(Up) {
-			if capacity := p.start.Capacity(resource, n); capacity > 0 {
-				load := float64(p.start.Load(resource, n).Final()) / float64(capacity)
-				low, high = min(low, load), max(high, load)
-			}
-		}
-		widest = max(widest, high-low)
-	}
-	return widest
-}
-
 func (r *rolling) rollout(bound int) (*Rollout, error) {
 	end, err := r.Timeline(r.Baseline())
 	if err != nil {
@@ -352,7 +301,7 @@ func (r *rolling) warnings() (texts []string) {
 	during := slices.DeleteFunc(slices.Clone(r.lapses), func(l waveLapse) bool { return l.out == nil })
 	if len(during) > 0 {
 		l := during[0]
-		texts = append(texts, fmt.Sprintf("failover is lost during %d of %s; while %s is out, %s",
+		texts = append(texts, fmt.Sprintf("failover is lost during %d of %s; with %s out, %s",
 			len(during), count(r.waves, "wave"), constraint.ListNodes(r.Model, l.out), r.exposure(l.nodes, l.why)))
 	}
 	for _, l := range r.lapses[len(during):] {

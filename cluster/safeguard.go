@@ -15,6 +15,7 @@ import (
 	"github.com/reseat-go/reseat/internal/restart"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
+	"github.com/reseat-go/reseat/solver"
 )
 
 // This file has what other jobs do about failover: they keep it, or say that it is lost.
@@ -57,8 +58,14 @@ func (p *problem) exposure(nodes []model.Node, why string) string {
 }
 
 // survived narrows a rule to the losses that the cluster survives now. It reports false if there are none.
-func (p *problem) survived(rule failover.Rule, except func(model.NodeSet) bool) (_ failover.Rule, some bool, err error) {
-	losses, err := p.losses(context.Background(), rule, nil) // a guarantee must not shrink with the time left
+// A guarantee must not shrink with the time left, so if the context ends too soon, the job is undecided.
+func (p *problem) survived(ctx context.Context, rule failover.Rule, except func(model.NodeSet) bool) (_ failover.Rule, some bool, err error) {
+	analysis, cancel := withGrace(ctx)
+	defer cancel()
+	losses, err := p.losses(analysis, rule, nil)
+	if analysis.Err() != nil {
+		return rule, false, &Refusal{Reason: "undecided: it is not known yet which losses are survived, and must stay so", Err: &solver.UndecidedError{}}
+	}
 	var domains []model.NodeSet
 	for _, loss := range losses {
 		if loss.Verdict == failover.Survived && (except == nil || !except(loss.Nodes)) {
@@ -93,14 +100,14 @@ func (t *translator) failover() ([]constraint.Constraint, error) {
 
 // keepFailoverRules has each loss that a rule is about stay survived, if it is now. What a
 // restart must keep is the problem's other constraints, so they come first.
-func (p *problem) keepFailoverRules() error {
+func (p *problem) keepFailoverRules(ctx context.Context) error {
 	p.start.Rules = asRules(p.Constraints)
 	for _, c := range p.clauses {
 		rule, isFailover := c.Constraint.(failover.Rule)
 		if !isFailover || c.weight > 0 {
 			continue
 		}
-		rule, some, err := p.survived(rule, nil)
+		rule, some, err := p.survived(ctx, rule, nil)
 		if err != nil {
 			return err
 		}
@@ -125,12 +132,12 @@ func isFailover(c constraint.Constraint) bool {
 }
 
 // keepSurvivedLosses has the loss of each node stay survived, if it is now and was when the plan was made.
-func (p *problem) keepSurvivedLosses() error {
+func (p *problem) keepSurvivedLosses(ctx context.Context) error {
 	exposed := map[string]bool{}
 	for _, name := range p.exposed {
 		exposed[name] = true
 	}
-	rule, some, err := p.survived(failover.AnyNode(), func(nodes model.NodeSet) bool { return exposed[p.node(nodes.Elements()[0]).Name] })
+	rule, some, err := p.survived(ctx, failover.AnyNode(), func(nodes model.NodeSet) bool { return exposed[p.node(nodes.Elements()[0]).Name] })
 	if some {
 		p.add(rule, "each loss of a node that is survived must stay so")
 	}
@@ -169,6 +176,9 @@ func (p *problem) lapseAt(at *placement.Placement, out []model.Node, survivedBef
 	search := restart.NewSearch(at)
 	for i, id := range at.NodeIDs {
 		domain := []placement.Node{placement.Node(i)}
+		if search.PlainlySurvives(domain[0]) {
+			continue
+		}
 		o := search.Lose(domain, restart.Quick)
 		if o.Verdict == restart.Survived || !survivedBefore(domain[0]) {
 			continue

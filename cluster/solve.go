@@ -23,7 +23,7 @@ func (SolveJob) Name() string { return "solve" }
 // Solve makes every rule hold, ends every overload and maintenance, and starts every
 // VM that is down or pending. Unlike [Repair], it does all of that or nothing.
 func Solve(ctx context.Context, c *Cluster, job SolveJob, o Options) (*Result, error) {
-	p, err := newProblem(c, o)
+	p, err := newProblem(ctx, c, o)
 	if err != nil {
 		return nil, err
 	}

@@ -38,7 +38,7 @@ type NodeStatus struct {
 
 // Status reports on a cluster.
 func Status(ctx context.Context, c *Cluster, o Options) (*Report, error) {
-	p, err := newProblem(c, o)
+	p, err := newProblem(ctx, c, o)
 	if err != nil {
 		return nil, err
 	}

@@ -46,6 +46,16 @@ func Empty(p *placement.Placement, waves [][]node) (moves []placement.Move, empt
 	return moves, len(stranded) == 0
 }
 
+// WidestWave returns a number of nodes that no wave passes, since VMs that are
+// spread need as many nodes as they have now. It is at least 1.
+func WidestWave(p *placement.Placement) int {
+	needed := 0
+	for vms, degree := range p.Spreads() {
+		needed = max(needed, len(vms)-degree)
+	}
+	return max(1, online(p)-needed)
+}
+
 // FewestWaves returns a number of waves of at most so many nodes that no roll goes below.
 // The open nodes of a wave cannot hold more than is free on all open nodes.
 func FewestWaves(p *placement.Placement, nodes []node, most int) int {

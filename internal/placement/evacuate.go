@@ -179,3 +179,24 @@ func (p *Placement) acceptsAll(party []VM, n Node, accepts func(VM, Node) bool) 
 	defer p.Lift(party[0])
 	return p.acceptsAll(party[1:], n, accepts)
 }
+
+// Disperses reports whether each VM of a node could start on another of the hosts, which
+// it takes in order, one for each. That shows, with nothing lifted, that all of them could.
+// A no proves nothing: it gives up wherever one VM's choice may bear on another's.
+func (p *Placement) Disperses(n Node, hosts []Node) bool {
+	rules := make([]int32, 0, 64)
+	for _, v := range p.guests[n] {
+		for _, r := range p.gradedOf[v] {
+			if slices.Contains(rules, r) {
+				return false
+			}
+			rules = append(rules, r)
+		}
+		i := slices.IndexFunc(hosts, func(host Node) bool { return host != n && p.poolsAt[host] == nil && p.Admits(v, host) })
+		if i < 0 {
+			return false
+		}
+		hosts = hosts[i+1:]
+	}
+	return true
+}

@@ -246,5 +246,9 @@ func (s *Search) Survived(domains []model.NodeSet) (survived [][]placement.Node)
 	return survived
 }
 
+// PlainlySurvives reports whether the loss of a node is survived with room to spare. It is
+// several times faster than Lose, which must decide if it says no.
+func (s *Search) PlainlySurvives(n node) bool { return s.Disperses(n, s.open) }
+
 // Tied reports whether a VM dies with its node.
 func (s *Search) Tied(v vm) bool { return s.tied[v] }
