@@ -1,0 +1,260 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/failover"
+	"github.com/reseat-go/reseat/internal/draft"
+	"github.com/reseat-go/reseat/internal/placement"
+	"github.com/reseat-go/reseat/internal/restart"
+	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/plan"
+	"github.com/reseat-go/reseat/solver"
+	"github.com/reseat-go/reseat/view"
+)
+
+// A fitting is the problem of a cluster, and the new VMs that might join it.
+type fitting struct {
+	*problem
+	size    Size
+	amounts []int64
+	budget  int
+	bound   int
+}
+
+// A fill is a plan, and the host of each new VM after it.
+type fill struct {
+	*proposal
+	hosts []model.Node
+}
+
+func newFitting(p *problem, size Size, budget int) (_ *fitting, err error) {
+	f := &fitting{problem: p, size: size, budget: budget}
+	if f.amounts, err = p.amounts(size); err != nil {
+		return nil, err
+	}
+	at, spares, err := f.placementWith(p, 1)
+	if err != nil {
+		return nil, err
+	}
+	bound := draft.MostThatFit(at, spares[0], budget)
+	if f.bound = int(min(bound, MaxFit)); bound > MaxFit {
+		return nil, fmt.Errorf("there is room for up to %d such VMs, and at most %d are counted: ask about a larger one", bound, MaxFit)
+	}
+	return f, nil
+}
+
+// with returns a problem that has so many new VMs, which are ready. Only the library may
+// be asked about it, since the cluster has no entry for them.
+func (f *fitting) with(p *problem, count int) (*problem, []model.VM) {
+	p = p.fork()
+	p.Model = p.Model.Clone()
+	p.dropConstraints(isFailover)
+	tooSmall := slices.DeleteFunc(p.nodesIn(Up), func(n model.Node) bool { return p.cluster.instance != nil || p.node(n).Capacity.CPU >= f.size.CPU })
+	vms, barred := make([]model.VM, count), model.SetOf(tooSmall...)
+	for i := range vms {
+		vms[i] = p.Model.AddReadyVM()
+		if p.Model.VMAttributes().Set(vms[i], "boot", model.Int(1)); barred.Len() > 0 {
+			p.add(constraint.BanRule{VM: vms[i], Nodes: barred}, "a VM needs a node with as many cores")
+		}
+	}
+	for k, r := range f.resources {
+		own, _ := view.FindResource(p.Model, r.Name())
+		for _, vm := range vms {
+			own.SetConsumption(vm, f.amounts[k])
+		}
+	}
+	return p, vms
+}
+
+func (f *fitting) placementWith(p *problem, count int) (*placement.Placement, []placement.VM, error) {
+	p, ids := f.with(p, count)
+	t, err := p.Timeline(p.Baseline())
+	if err != nil {
+		return nil, nil, err
+	}
+	at, spares := placement.Of(t, p.Constraints, ids...), make([]placement.VM, count)
+	for i, id := range ids {
+		spares[i], _ = at.VM(id)
+	}
+	return at, spares, nil
+}
+
+func hostsOf(at *placement.Placement, vms []placement.VM) (hosts []model.Node) {
+	for _, v := range vms {
+		if n := at.Host(v); n != placement.Nowhere {
+			hosts = append(hosts, at.NodeIDs[n])
+		}
+	}
+	return hosts
+}
+
+// most returns the best fill, and lowers the bound by what it proves.
+func (f *fitting) most(ctx context.Context) (best fill, err error) {
+	at, spares, err := f.placementWith(f.problem, f.bound)
+	if err != nil {
+		return fill{}, err
+	}
+	drafting, cancel := halfOf(ctx)
+	defer cancel()
+	moves := restart.MakeRoom(drafting, at, spares, f.budget)
+	best, sound, err := f.confirm(ctx, at, moves, hostsOf(at, spares))
+	if err == nil && !sound { // a rule that the draft does not know is against it
+		best, _, err = f.confirm(ctx, at, nil, nil)
+	}
+	if err != nil || sound && f.budget > 0 && !f.small() {
+		return best, err
+	}
+	f.bound, err = bisect(ctx, len(best.hosts), f.bound, func(count int) error {
+		moved, hosts, err := f.solveFor(ctx, f.problem, count, f.budget)
+		if err != nil {
+			return err
+		}
+		start := placement.Of(f.start, nil)
+		moves = moves[:0]
+		for _, vm := range slices.Sorted(maps.Keys(moved)) {
+			if v, _ := start.VM(vm); start.Movable(v) {
+				moves = append(moves, placement.Move{VM: v, From: start.Host(v), To: start.Node(moved[vm])})
+			}
+		}
+		better, sound, err := f.confirm(ctx, start, moves, hosts)
+		if err == nil && !sound {
+			return &Refusal{}
+		} else if err == nil {
+			best = better
+		}
+		return err
+	})
+	return best, err
+}
+
+// bisect tries counts above one that is known to do, up to a bound, which it returns as
+// lowered by the refusals that are proved. It tries the next count first, which mostly settles it.
+func bisect(ctx context.Context, known, bound int, try func(count int) error) (int, error) {
+	for high, count := bound, known+1; known < high && ctx.Err() == nil; count = (known + high + 1) / 2 {
+		err := try(count)
+		refusal, refused := errors.AsType[*Refusal](err)
+		switch {
+		case err == nil:
+			known = count
+		case !refused:
+			return bound, err
+		case refusal.Proved():
+			high, bound = count-1, count-1
+		default:
+			high = count - 1
+		}
+	}
+	return bound, nil
+}
+
+// solveFor has the solver place so many new VMs, under further rules. It returns the other VMs' moves too.
+func (f *fitting) solveFor(ctx context.Context, p *problem, count, budget int, rules ...constraint.Constraint) (moved solver.Hosts, hosts []model.Node, err error) {
+	q, vms := f.with(p, count)
+	for _, vm := range vms {
+		q.add(constraint.Running(vm), "a new VM")
+	}
+	for _, rule := range append(rules, constraint.MigrationBudget(int64(budget+len(q.UnderWay)))) {
+		q.add(rule, "a limit")
+	}
+	q.options.Record = nil
+	solved, err := q.searchBriefly(ctx, mendSteps)
+	if err != nil {
+		return nil, nil, err
+	}
+	moved = solver.HostsAfter(solved.Plan)
+	for _, vm := range vms {
+		hosts = append(hosts, moved[vm])
+		delete(moved, vm)
+	}
+	return moved, hosts, nil
+}
+
+// confirm schedules some moves, and has the rules' own checks judge the new VMs after them.
+func (f *fitting) confirm(ctx context.Context, at *placement.Placement, moves []placement.Move, hosts []model.Node) (_ fill, sound bool, err error) {
+	if len(moves) == 0 { // which takes no search, and is the answer when the time is up
+		ctx = context.WithoutCancel(ctx)
+	}
+	p := f.fork()
+	made, err := p.propose(func() (*solver.Result, error) {
+		return p.schedule(ctx, at, moves, func(m placement.Move) string {
+			return "makes room for a new VM on " + p.node(at.NodeIDs[m.From]).Name
+		})
+	})
+	if refused(err) && len(moves) > 0 {
+		return fill{}, false, nil
+	} else if err != nil {
+		return fill{}, false, err
+	}
+	after, err := f.advanced(made.Plan)
+	if err != nil {
+		return fill{}, false, err
+	}
+	return fill{made, hosts}, f.admits(after, hosts), nil
+}
+
+// admits reports whether new VMs may start on those hosts, under further rules.
+func (f *fitting) admits(p *problem, hosts []model.Node, rules ...constraint.Constraint) bool {
+	q, vms := f.with(p, len(hosts))
+	inst, starts := q.Instance, &plan.Plan{}
+	inst.MaxEnd, inst.Constraints = 0, append(inst.Constraints, rules...)
+	for i, vm := range vms {
+		inst.Constraints = append(inst.Constraints, constraint.Running(vm))
+		starts.Actions = append(starts.Actions, plan.Action{Kind: plan.BootVM, End: 1, VM: vm, Node: hosts[i]})
+	}
+	return constraint.Verify(inst, starts) == nil
+}
+
+// exactPairs of a VM and a node are few enough for the solver to try every placement for failover.
+const exactPairs = 60
+
+// mostWithFailover leaves out few VMs of a fill, so that any one node can be lost, and any
+// domain of the cluster's rules. If that is not so even with none, it says why.
+func (f *fitting) mostWithFailover(ctx context.Context, most fill) (hosts []model.Node, obstacle string, err error) {
+	after, err := f.advanced(most.Plan)
+	if err != nil {
+		return nil, "", err
+	}
+	if len(most.hosts) == 0 {
+		return nil, "", nil
+	}
+	after.add(failover.AnyNode(), "")
+	rules := slices.DeleteFunc(slices.Clone(after.Constraints), func(c constraint.Constraint) bool { return !isFailover(c) })
+	plain := after.fork()
+	plain.dropConstraints(isFailover) // as the placement does, whose proofs give indexes
+	at, spares, err := f.placementWith(plain, len(most.hosts))
+	if err != nil {
+		return nil, "", err
+	}
+	domains := after.guarded(at)
+	search, words := restart.NewSearch(at), plain.wording()
+	for _, domain := range domains {
+		if o := search.Lose(domain, restart.Thorough); o.Verdict == restart.Fatal {
+			return nil, "none fits with failover, since even with no new VM " + f.exposure([]model.Node{at.NodeIDs[domain[0]]}, search.Explain(domain, o.Proof, words)), nil
+		}
+	}
+	for i, v := range spares {
+		at.Move(v, at.Node(most.hosts[i]))
+	}
+	fatal := restart.Mend(ctx, at, domains, restart.Means{Spare: func(v placement.VM) bool { return v >= spares[0] }, AllOrNothing: true})
+	hosts = hostsOf(at, spares)
+	sound := fatal == 0 && f.admits(after, hosts, rules...)
+	if sound && len(at.VMIDs)*len(at.NodeIDs) > exactPairs {
+		return hosts, "", nil
+	} else if !sound {
+		hosts = nil
+	}
+	_, err = bisect(ctx, len(hosts), len(most.hosts), func(count int) error {
+		_, found, err := f.solveFor(ctx, after, count, 0, rules...)
+		if err == nil {
+			hosts = found
+		}
+		return err
+	})
+	return hosts, "", err
+}
