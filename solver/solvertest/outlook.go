@@ -33,9 +33,7 @@ func newOutlook(inst constraint.Instance, untimed func(constraint.Constraint) bo
 	for _, c := range inst.Constraints {
 		switch rule := c.(type) {
 		case constraint.SoftRule:
-			// A limit of 0 on migrations stays broken, but a delay may lower by how much.
-			_, overlaps := rule.Constraint.(constraint.ConcurrentMigrationsRule)
-			if lasting, ok := lastingForm(rule.Constraint, untimed); ok && !overlaps {
+			if lasting, ok := lastingForm(rule.Constraint, untimed); ok && !delayMayEase(rule.Constraint) {
 				o.wishes = append(o.wishes, constraint.Soft(rule.Weight, lasting))
 			}
 			continue
@@ -57,13 +55,19 @@ func lastingForm(c constraint.Constraint, untimed func(constraint.Constraint) bo
 		// The discrete form may start with a lower degree, and so be stricter.
 		_, continuous := constraint.DiscreteForm(kept.Constraint)
 		_, lasts := lastingForm(kept.Constraint, untimed)
-		return c, lasts && !continuous
+		return c, lasts && !continuous && !delayMayEase(kept.Constraint)
 	}
 	mode, modal := c.(interface{ IsContinuous() bool })
 	if modal && !mode.IsContinuous() || delayNeverMends(c) || untimed != nil && untimed(c) {
 		return c, true
 	}
 	return constraint.DiscreteForm(c)
+}
+
+// delayMayEase is true of a limit of 0 on migrations: it stays broken, but a delay may lower by how much.
+func delayMayEase(c constraint.Constraint) bool {
+	_, overlaps := c.(constraint.ConcurrentMigrationsRule)
+	return overlaps
 }
 
 func delayNeverMends(c constraint.Constraint) bool {
