@@ -46,7 +46,7 @@ func (s *Search) orderByHeat() *heatOrder {
 }
 
 // sortByHeat sorts keys that are in the order of their nodes. On thousands, sorting by one
-// byte after the other takes a fifth of the time of comparing.
+// byte after the other is quicker than comparing.
 func sortByHeat(keys []uint64) {
 	const few = 256
 	if len(keys) < few {
