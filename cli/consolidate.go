@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reseat-go/reseat/cluster"
+	"github.com/reseat-go/reseat/internal/english"
 )
 
 // consolidationJSON is what --json prints of a consolidation. Scripts depend on its names.
@@ -46,9 +47,9 @@ is afterwards, and the cluster's quorum stays on.
 	}
 	run.show = func(p *page, result *cluster.Result) {
 		if made.On > made.Bound {
-			p.linef("The cluster runs on %s; no plan has fewer than %d.", plural(made.On, "node"), made.Bound)
+			p.linef("The cluster runs on %s; no plan has fewer than %d.", english.Count(made.On, "node"), made.Bound)
 		} else {
-			p.linef("The cluster runs on %s, the fewest possible.", plural(made.On, "node"))
+			p.linef("The cluster runs on %s, the fewest possible.", english.Count(made.On, "node"))
 		}
 		p.result(run.cluster, result)
 	}

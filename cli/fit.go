@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reseat-go/reseat/cluster"
+	"github.com/reseat-go/reseat/internal/english"
 )
 
 // fitJSON is what --json prints of a fit. Scripts depend on its names.
@@ -65,9 +66,9 @@ Exit codes: 0 a count, even of none; 1 bad input or usage.`,
 
 // capacity adds the counts, where the new VMs would go, and the plan that makes their room.
 func (p *page) capacity(c *cluster.Cluster, fit *cluster.Capacity) {
-	text := fmt.Sprintf("There is room for %s", plural(fit.Count, "such VM"))
+	text := fmt.Sprintf("There is room for %s", english.Count(fit.Count, "such VM"))
 	if len(fit.Actions) > 0 {
-		text += " after " + plural(len(fit.Actions), "move")
+		text += " after " + english.Count(len(fit.Actions), "move")
 	}
 	if fit.Bound > fit.Count {
 		p.linef("%s, and for no more than %d.", text, fit.Bound)

@@ -95,14 +95,6 @@ func (p *page) table(rows [][]string) {
 	}
 }
 
-// plural returns "1 node" or "3 nodes".
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
-
 // duration words seconds as "45 s", "2 min 10 s" or "1 h 5 min".
 func duration(seconds int) string {
 	pair := func(large int, largeUnit string, small int, smallUnit string) string {

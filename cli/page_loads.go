@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/reseat-go/reseat/cluster"
+	"github.com/reseat-go/reseat/internal/english"
 )
 
 // status adds the loads of a cluster, and its faults.
@@ -53,7 +54,7 @@ func census(nodes []cluster.NodeStatus) string {
 			states = append(states, fmt.Sprint(count, " ", cluster.NodeState(state)))
 		}
 	}
-	return fmt.Sprintf("%s running on %s (%s).", plural(vms, "VM"), plural(len(nodes), "node"), strings.Join(states, ", "))
+	return fmt.Sprintf("%s running on %s (%s).", english.Count(vms, "VM"), english.Count(len(nodes), "node"), strings.Join(states, ", "))
 }
 
 func (p *page) loadsBeforeAndAfter(r *cluster.Result) {

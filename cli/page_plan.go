@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/reseat-go/reseat/cluster"
+	"github.com/reseat-go/reseat/internal/english"
 )
 
 // result adds a job's plan, the loads before and after it, and what it leaves broken.
@@ -82,7 +83,7 @@ func planSummary(c *cluster.Cluster, actions []cluster.Action, vms map[string]*c
 	}
 	var parts []string
 	for _, verb := range verbs {
-		part := plural(counts[verb], cmp.Or(nouns[verb], string(verb)+" action"))
+		part := english.Count(counts[verb], cmp.Or(nouns[verb], string(verb)+" action"))
 		if verb == cluster.Migrate && copied > 0 {
 			part += fmt.Sprintf(" (%s)", cluster.RoundBytes(copied))
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reseat-go/reseat/cluster"
+	"github.com/reseat-go/reseat/internal/english"
 )
 
 // rollJSON is what --json prints of a roll. Scripts depend on its names.
@@ -106,9 +107,9 @@ func (p *page) rollout(c *cluster.Cluster, r *cluster.Rollout) {
 		rows = append(rows, []string{fmt.Sprint(i + 1), fmt.Sprint(len(w.Actions)), duration(length), nodes})
 	}
 	if waves > r.Bound {
-		p.linef("%s; no roll has fewer than %d.", plural(waves, "wave"), r.Bound)
+		p.linef("%s; no roll has fewer than %d.", english.Count(waves, "wave"), r.Bound)
 	} else {
-		p.linef("%s, the fewest possible.", plural(waves, "wave"))
+		p.linef("%s, the fewest possible.", english.Count(waves, "wave"))
 	}
 	if p.all {
 		p.actions(c, r.Actions)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reseat-go/reseat/internal/english"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/view"
@@ -80,11 +81,11 @@ func (b *Brief) describeJob(job Job) {
 		for _, room := range job.Room {
 			vms += room
 		}
-		b.Goal = "Make room for " + count(vms, "new VM")
+		b.Goal = "Make room for " + english.Count(vms, "new VM")
 		b.add("Each has %d cpu and %s.", job.VM.CPU, RoundBytes(job.VM.Mem))
 	case RollJob:
-		b.Goal = "Maintain " + count(len(job.Nodes), "node") + " in turn" // a plan's job names each
-		b.addIf(job.Parallel > 0, "A wave has at most %s.", count(job.Parallel, "node"))
+		b.Goal = "Maintain " + english.Count(len(job.Nodes), "node") + " in turn" // a plan's job names each
+		b.addIf(job.Parallel > 0, "A wave has at most %s.", english.Count(job.Parallel, "node"))
 		b.addIf(job.Parallel == AsManyAsFit, "A wave has as many nodes as fit.")
 		b.addIf(job.By != "", "The nodes of a wave have the same %s.", job.By)
 	case SolveJob:
@@ -123,9 +124,9 @@ func (b *Brief) describeBalance(job BalanceJob) {
 
 func (b *Brief) describeLimits(l Limits) {
 	if l.MaxMoves != nil {
-		b.add("There may be at most %s.", count(int(*l.MaxMoves), "move"))
+		b.add("There may be at most %s.", english.Count(int(*l.MaxMoves), "move"))
 	}
-	b.addIf(l.PerNode != 0, "At most %s at once may touch a node.", count(int(l.PerNode), "migration"))
+	b.addIf(l.PerNode != 0, "At most %s at once may touch a node.", english.Count(int(l.PerNode), "migration"))
 	b.addIf(l.MaxEnd != 0, "Every action must end within %d s.", l.MaxEnd)
 	b.addIf(l.StopOvers, "A VM may wait on a spare node.")
 	b.addIf(l.Scripts != nil, "The constraints of %s count as rules.", strings.Join(l.Scripts, ", "))

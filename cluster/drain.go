@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/internal/english"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/solver"
@@ -68,7 +69,7 @@ func (p *problem) stoppedOn(nodes []string) (texts []string) {
 	}
 	for _, node := range nodes {
 		if vms := stopped[node]; vms != nil {
-			texts = append(texts, fmt.Sprintf("%s keeps %s: %s", node, count(len(vms), "stopped VM"), constraint.ListVMs(p.Model, vms)))
+			texts = append(texts, fmt.Sprintf("%s keeps %s: %s", node, english.Count(len(vms), "stopped VM"), constraint.ListVMs(p.Model, vms)))
 		}
 	}
 	return texts
@@ -192,10 +193,10 @@ func (p *problem) refuseDrain(refusal *Refusal, most *solver.Result, staying []m
 	if len(staying) > 1 { // each remedy is for one VM alone
 		refusal.Conflict = p.shortfalls(nodes)
 	}
-	refusal.Reason = fmt.Sprintf("cannot drain %s: %s cannot leave", constraint.ListNodes(p.Model, nodes), count(len(staying), "VM"))
+	refusal.Reason = fmt.Sprintf("cannot drain %s: %s cannot leave", constraint.ListNodes(p.Model, nodes), english.Count(len(staying), "VM"))
 	if !refusal.Proved() {
 		refusal.Reason = fmt.Sprintf("undecided: the search found no place for %s of %s, and no proof that there is none",
-			count(len(staying), "VM"), constraint.ListNodes(p.Model, nodes))
+			english.Count(len(staying), "VM"), constraint.ListNodes(p.Model, nodes))
 	}
 	return refusal
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/internal/english"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/view"
 )
@@ -124,7 +125,7 @@ func (job FitJob) promise(p *problem) error {
 		}
 		for k, r := range p.resources {
 			left := p.start.Capacity(r.Name(), n) - int64(min(job.Room[name], MaxFit))*amounts[k]
-			p.add(constraint.ResourceCapacity(r.Name(), max(0, left), n), fmt.Sprintf("%s must have room for %s", name, count(job.Room[name], "new VM")))
+			p.add(constraint.ResourceCapacity(r.Name(), max(0, left), n), fmt.Sprintf("%s must have room for %s", name, english.Count(job.Room[name], "new VM")))
 		}
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/internal/english"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/solver"
@@ -326,20 +327,13 @@ func (p *problem) bindCores() {
 func (p *problem) limitMigrations() {
 	perNode := cmp.Or(p.options.PerNode, p.cluster.Migration.PerNode, DefaultPerNode)
 	total := cmp.Or(p.cluster.Migration.Total, constraint.NoLimit)
-	fact := fmt.Sprintf("at most %s at once may touch a node", count(int(perNode), "migration"))
+	fact := fmt.Sprintf("at most %s at once may touch a node", english.Count(int(perNode), "migration"))
 	if total != constraint.NoLimit {
 		fact += fmt.Sprintf(", and %d the cluster", total)
 	}
 	limit, _ := p.keep(constraint.ConcurrentMigrations(perNode, total))
 	p.add(limit, fact)
 	if most := p.options.MaxMoves; most != nil {
-		p.add(constraint.MigrationBudget(*most), fmt.Sprintf("the plan may have at most %s", count(int(*most), "move")))
+		p.add(constraint.MigrationBudget(*most), fmt.Sprintf("the plan may have at most %s", english.Count(int(*most), "move")))
 	}
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

@@ -6,11 +6,12 @@ import (
 	"slices"
 
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/internal/english"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
 )
 
-func (p *problem) quorum() string { return "the quorum is " + count(p.cluster.Quorum, "node") }
+func (p *problem) quorum() string { return "the quorum is " + english.Count(p.cluster.Quorum, "node") }
 
 // spareVotes returns how many nodes may be off at once under the quorum. An unreachable node has no vote.
 func (p *problem) spareVotes() int {

@@ -12,6 +12,7 @@ import (
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/failover"
 	"github.com/reseat-go/reseat/internal/draft"
+	"github.com/reseat-go/reseat/internal/english"
 	"github.com/reseat-go/reseat/internal/placement"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
@@ -302,7 +303,7 @@ func (r *rolling) warnings() (texts []string) {
 	if len(during) > 0 {
 		l := during[0]
 		texts = append(texts, fmt.Sprintf("failover is lost during %d of %s; with %s out, %s",
-			len(during), count(r.waves, "wave"), constraint.ListNodes(r.Model, l.out), r.exposure(l.nodes, l.why)))
+			len(during), english.Count(r.waves, "wave"), constraint.ListNodes(r.Model, l.out), r.exposure(l.nodes, l.why)))
 	}
 	for _, l := range r.lapses[len(during):] {
 		texts = append(texts, "after the roll, "+r.exposure(l.nodes, l.why))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/failover"
+	"github.com/reseat-go/reseat/internal/english"
 	"github.com/reseat-go/reseat/internal/placement"
 	"github.com/reseat-go/reseat/internal/restart"
 	"github.com/reseat-go/reseat/model"
@@ -54,7 +55,7 @@ func (p *problem) exposure(nodes []model.Node, why string) string {
 		return fmt.Sprintf("the loss of %s would not be survived: %s", p.node(nodes[0]).Name, why)
 	}
 	return fmt.Sprintf("the loss of any of %s (%s) would not be survived. For %s: %s",
-		count(len(nodes), "node"), constraint.ListNodes(p.Model, nodes), p.node(nodes[0]).Name, why)
+		english.Count(len(nodes), "node"), constraint.ListNodes(p.Model, nodes), p.node(nodes[0]).Name, why)
 }
 
 // survived narrows a rule to the losses that the cluster survives now. It reports false if there are none.

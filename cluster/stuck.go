@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/internal/english"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
 )
@@ -117,7 +118,7 @@ func (q *inquiry) explain(id model.VM, open func(model.VM, model.Node) bool) (wh
 	case vm.Pinned && vm.State == Running:
 		return "it is pinned", "unpin it"
 	case runs && q.options.MaxMoves != nil && q.moves >= *q.options.MaxMoves:
-		return "the plan may have at most " + count(int(q.moves), "move"), "allow more moves"
+		return "the plan may have at most " + english.Count(int(q.moves), "move"), "allow more moves"
 	case q.MaxEnd > 0 && q.secondsOf(id, runs) > q.MaxEnd:
 		return fmt.Sprintf("it takes about %d s, and the plan must end within %d s", q.secondsOf(id, runs), q.MaxEnd), moreTime
 	}
@@ -147,7 +148,7 @@ func (q *inquiry) explain(id model.VM, open func(model.VM, model.Node) bool) (wh
 	}
 	slices.SortStableFunc(kinds, func(a, b string) int { return len(nodes[b]) - len(nodes[a]) })
 	for i, kind := range kinds {
-		where := count(len(nodes[kind]), "node")
+		where := english.Count(len(nodes[kind]), "node")
 		if len(nodes[kind]) <= 3 {
 			where = constraint.ListNodes(q.Model, nodes[kind])
 		}

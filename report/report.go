@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/internal/english"
 	"github.com/reseat-go/reseat/plan"
 )
 
@@ -139,16 +140,9 @@ func tallies(p *plan.Plan) []tally {
 	var all []tally
 	for kind, actions := range byKind {
 		if noun, f := describeKind(plan.Kind(kind)); actions != nil {
-			all = append(all, tally{count(len(actions), noun), f, actions})
+			all = append(all, tally{english.Count(len(actions), noun), f, actions})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b tally) int { return cmp.Compare(len(b.actions), len(a.actions)) })
 	return all
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/reseat-go/reseat/internal/english"
 	"github.com/reseat-go/reseat/internal/printable"
 	"github.com/reseat-go/reseat/plan"
 )
@@ -57,7 +58,7 @@ func (s step) label(p *plan.Plan) string {
 func (r Report) summary() string {
 	text := "nothing to do"
 	if n := len(r.Plan.Actions); n > 0 {
-		text = fmt.Sprintf("%s in %d s", count(n, "action"), r.Plan.Length())
+		text = fmt.Sprintf("%s in %d s", english.Count(n, "action"), r.Plan.Length())
 	}
 	if r.Cost != nil {
 		text += ", " + r.Legend.Describe(r.Cost)

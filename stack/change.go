@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reseat-go/reseat/internal/english"
 	"github.com/reseat-go/reseat/plan"
-	"github.com/reseat-go/reseat/stack/internal/text"
 )
 
 // Change is a plan that the solver has made for a cloud as it then was.
@@ -42,7 +42,7 @@ func (ch *Change) Migrations() int64 {
 // String lists the actions, each after its start and its end.
 func (ch *Change) String() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "plan with %s", text.Count(int(ch.Migrations()), "migration"))
+	fmt.Fprintf(&b, "plan with %s", english.Count(int(ch.Migrations()), "migration"))
 	if !ch.Fewest {
 		b.WriteString(" (the fewest found in the time)")
 	}

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/reseat-go/reseat/internal/english"
 	"github.com/reseat-go/reseat/model"
-	"github.com/reseat-go/reseat/stack/internal/text"
 )
 
 // ErrNotEnough is wrapped by the error of a Create that no rack serves.
@@ -108,12 +108,12 @@ func (c *Cloud) shortage(o order) error {
 	var causes []string
 	for lack, machines := range byLack {
 		if machines > 0 {
-			causes = append(causes, fmt.Sprintf("short of %s on %s", Lack(lack), text.Count(machines, "machine")))
+			causes = append(causes, fmt.Sprintf("short of %s on %s", Lack(lack), english.Count(machines, "machine")))
 		}
 	}
 	if smallCache > 0 {
 		causes = append(causes, fmt.Sprintf("image cache smaller than %s (%d MB) for %s",
-			o.image.Name, o.image.SizeMB, text.Count(smallCache, "machine")))
+			o.image.Name, o.image.SizeMB, english.Count(smallCache, "machine")))
 	}
 	if len(causes) == 0 {
 		causes = []string{"there are no machines"}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/reseat-go/reseat/internal/english"
 	"github.com/reseat-go/reseat/stack/internal/text"
 )
 
@@ -131,7 +132,7 @@ func readTables(file string, r io.Reader, limit int) ([]table, error) {
 		case len(fields) == 1 && isNumber(fields[0]):
 			if len(tables) == limit {
 				return nil, next.errorAt(next.line, "a count starts another table, but the file should have %s",
-					text.Count(limit, "table"))
+					english.Count(limit, "table"))
 			}
 			next.count = fields[0]
 			tables = append(tables, next)
@@ -167,7 +168,7 @@ func parseRows[T any](t table, columns string, parse func(fields []string) (T, e
 	for i, row := range t.rows {
 		if len(row.fields) != width {
 			return nil, t.errorAt(row.line, "the row has %s, but needs %d, separated by spaces: %s",
-				text.Count(len(row.fields), "field"), width, columns)
+				english.Count(len(row.fields), "field"), width, columns)
 		}
 		var err error
 		if items[i], err = parse(row.fields); err != nil {
@@ -175,7 +176,7 @@ func parseRows[T any](t table, columns string, parse func(fields []string) (T, e
 		}
 	}
 	if count, err := strconv.Atoi(t.count); err != nil || count != len(t.rows) {
-		return nil, t.errorAt(t.line, "the count is %s, but the table has %s", t.count, text.Count(len(t.rows), "row"))
+		return nil, t.errorAt(t.line, "the count is %s, but the table has %s", t.count, english.Count(len(t.rows), "row"))
 	}
 	return items, nil
 }

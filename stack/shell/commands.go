@@ -8,11 +8,11 @@ import (
 	"io"
 	"os"
 
+	"github.com/reseat-go/reseat/internal/english"
 	"github.com/reseat-go/reseat/internal/files"
 	"github.com/reseat-go/reseat/internal/printable"
 	"github.com/reseat-go/reseat/json"
 	"github.com/reseat-go/reseat/stack"
-	"github.com/reseat-go/reseat/stack/internal/text"
 )
 
 // The values that completion knows how to offer.
@@ -113,19 +113,19 @@ func configure[T any](path string, read func(string, io.Reader) (T, error), set 
 
 func configHardware(_ context.Context, s *session, a arguments, out io.Writer) error {
 	h, err := configure(a[fileValue], stack.ReadHardware, s.cloud.SetHardware)
-	fmt.Fprintf(out, "loaded %s and %s\n", text.Count(len(h.Racks), "rack"), text.Count(len(h.Machines), "machine"))
+	fmt.Fprintf(out, "loaded %s and %s\n", english.Count(len(h.Racks), "rack"), english.Count(len(h.Machines), "machine"))
 	return err
 }
 
 func configImages(_ context.Context, s *session, a arguments, out io.Writer) error {
 	images, err := configure(a[fileValue], stack.ReadImages, s.cloud.SetImages)
-	fmt.Fprintln(out, "loaded", text.Count(len(images), "image"))
+	fmt.Fprintln(out, "loaded", english.Count(len(images), "image"))
 	return err
 }
 
 func configFlavors(_ context.Context, s *session, a arguments, out io.Writer) error {
 	flavors, err := configure(a[fileValue], stack.ReadFlavors, s.cloud.SetFlavors)
-	fmt.Fprintln(out, "loaded", text.Count(len(flavors), "flavor"))
+	fmt.Fprintln(out, "loaded", english.Count(len(flavors), "flavor"))
 	return err
 }
 

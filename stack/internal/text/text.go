@@ -76,11 +76,3 @@ func Unprintable(r rune) bool { return !strconv.IsPrint(r) || r == utf8.RuneErro
 
 // Dashes are the hyphen and what word processors make of it.
 const Dashes = "-‐‑‒–—―−"
-
-// Count returns a number and its noun, such as "1 rack" or "2 racks".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
-}
