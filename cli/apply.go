@@ -79,7 +79,7 @@ Exit codes: 0 done; 1 bad input or usage; 3 invalid or stale; 5 stopped early.`,
 			return usageError(cmd, err)
 		}
 		err := run.apply()
-		if errors.As(err, new(*apply.StoppedError)) {
+		if errors.As(err, new(*apply.StoppedError)) || errors.Is(err, errUnchecked) {
 			return exitError{exitStopped, err}
 		}
 		return err

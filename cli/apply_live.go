@@ -75,7 +75,7 @@ func (r *application) refuseSpentJournal(finished []int) error {
 	if len(finished) < len(t.plan.Actions) || len(t.plan.Named(t.cluster)) == 0 || t.plan.Maintains() {
 		return nil
 	}
-	if _, stale := t.plan.Check(t.cluster, nil, t.options); stale == nil {
+	if _, stale := t.runnable(nil); stale == nil {
 		return fmt.Errorf("%s says that this plan has run, but the cluster is as it was before: delete the journal to run the plan again", r.job.Journal)
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/reseat-go/reseat/cluster"
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/failover"
 	"github.com/reseat-go/reseat/plan"
 )
 
@@ -24,7 +25,7 @@ CLUSTER as that is now, and if it has gone stale, check says what has changed.
 For a plan that solve made of an instance, give the flags that it was solved with.
 Check then prints its cost, or what breaks, where and when. "-" is standard input.
 
-Exit codes: 0 valid; 1 bad input or usage; 3 invalid or stale.`,
+Exit codes: 0 valid; 1 bad input or usage; 3 invalid or stale; 4 interrupted.`,
 		Example: `  reseat check cluster.yaml plan.json
   reseat check cluster.json plan.json --drain n2 --script rules.btrp`,
 		Args: arguments("CLUSTER", "PLAN"),
@@ -98,22 +99,44 @@ func (a *app) readTrial(cmd *cobra.Command, inputPath, planPath string, f *quest
 // checkCluster returns the plan, ready to run after its finished actions. If it is
 // stale it says why, and its error ends the command with exitInvalid.
 func (t *trial) checkCluster(finished []int) (*plan.Plan, error) {
-	runnable, err := t.plan.Check(t.cluster, finished, t.options)
+	runnable, err := t.runnable(finished)
 	if stale, ok := errors.AsType[*cluster.StaleError](err); ok {
 		return nil, cmp.Or[error](newPage(false).stale(stale).print(t.cmd.OutOrStdout()), exitError{code: exitInvalid})
 	}
-	return runnable, inFile(t.in.path, err)
+	return runnable, t.orInterrupted(inFile(t.in.path, err))
+}
+
+func (t *trial) runnable(finished []int) (*plan.Plan, error) {
+	defer startProgress(t.cmd.ErrOrStderr(), checking).erase()
+	return t.plan.Check(t.cmd.Context(), t.cluster, finished, t.options)
+}
+
+func (t *trial) verdict(p *plan.Plan) (*constraint.Verdict, error) {
+	defer startProgress(t.cmd.ErrOrStderr(), checking).erase()
+	return failover.Judge(t.cmd.Context(), t.question.Instance, p)
+}
+
+const checking = "checking the plan"
+
+// errUnchecked tells that Ctrl-C came before the verdict on a plan.
+var errUnchecked = errors.New("interrupted before the plan was checked")
+
+func (t *trial) orInterrupted(err error) error {
+	if err != nil && t.cmd.Context().Err() != nil {
+		return exitError{exitUndecided, errUnchecked}
+	}
+	return err
 }
 
 // checkInstance is checkCluster for a question.
 func (t *trial) checkInstance() (*constraint.Verdict, error) {
-	verdict, err := constraint.Judge(t.question.Instance, t.plan.Plan)
+	verdict, err := t.verdict(t.plan.Plan)
 	if violation, ok := errors.AsType[*constraint.Violation](err); ok {
 		text := fmt.Sprintf("invalid: %v\n", violation)
 		if violation.Constraint >= 0 {
 			text += t.question.list([]int{violation.Constraint})
 		}
-		err = answer(t.cmd.OutOrStdout(), text, exitInvalid)
+		return nil, answer(t.cmd.OutOrStdout(), text, exitInvalid)
 	}
-	return verdict, err
+	return verdict, t.orInterrupted(err)
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/reseat-go/reseat/cluster"
 	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/replay"
-	"github.com/reseat-go/reseat/report"
 	"github.com/reseat-go/reseat/solver"
 )
 
@@ -117,13 +116,12 @@ func (r *jobRun) plan(args []string, do jobFunc) (*cluster.Result, error) {
 	if r.optimize {
 		o.Budget = r.timeout
 	}
-	ctx, options, done := r.beginSearch(r.cmd, r.solveFlags, func(solver.Progress) string { return "improving the plan" })
-	defer done()
-	o.Solver = options
-	if stderr := r.cmd.ErrOrStderr(); !r.trace && report.StyleOf(stderr).Width > 0 {
-		line := newStageLine(stderr)
-		defer line.erase()
-		o.OnProgress = line.show
+	options, line := r.watchSearch(r.cmd, r.solveFlags, func(solver.Progress) string { return "improving the plan" })
+	defer line.erase()
+	ctx, cancel := r.withTimeout(r.cmd.Context())
+	defer cancel()
+	if o.Solver = options; line.shown() {
+		o.OnProgress = line.setHeadway
 	}
 	began := time.Now()
 	result, err := do(ctx, r.cluster, args, o)

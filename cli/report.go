@@ -102,9 +102,9 @@ func (a *app) reportOn(cmd *cobra.Command, planPath string, f reportFlags) (repo
 	}
 	r := briefed(t.plan)
 	if t.question != nil {
-		t.judgeForInstance(&r)
-		return r, nil
+		err = t.judgeForInstance(&r)
+	} else {
+		err = t.judgeForCluster(&r)
 	}
-	err = t.judgeForCluster(&r)
 	return r, inFile(f.instance, err)
 }

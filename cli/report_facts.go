@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/reseat-go/reseat/cluster"
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/failover"
 	"github.com/reseat-go/reseat/report"
 )
 
@@ -51,12 +53,12 @@ func (t *trial) judgeForCluster(r *report.Report) error {
 	if t.in.file == nil && r.Plan.Origin.SameMapping(t.in.instance.Model) {
 		r.Constraints = t.in.instance.Constraints
 	}
-	runnable, err := t.plan.Check(t.cluster, nil, t.options)
+	runnable, err := t.runnable(nil)
 	if stale, ok := errors.AsType[*cluster.StaleError](err); ok {
 		r.Warning, r.Changes = stale.Error(), stale.Changes
 		return nil
 	} else if err != nil {
-		return err
+		return t.orInterrupted(err)
 	}
 	r.Plan = runnable
 	if r.Changes, err = t.plan.Changes(t.cluster, t.options); err != nil {
@@ -99,10 +101,13 @@ func merged(then, now []string) []string {
 }
 
 // judgeForInstance adds to a report what the instance tells of its plan.
-func (t *trial) judgeForInstance(r *report.Report) {
+func (t *trial) judgeForInstance(r *report.Report) error {
 	q := t.question
 	r.Asked = q.summary()
-	verdict, err := constraint.Judge(q.Instance, r.Plan)
+	verdict, err := t.verdict(r.Plan)
+	if errors.Is(err, failover.ErrUnfinished) {
+		return t.orInterrupted(err)
+	}
 	if r.Plan.Origin.SameMapping(q.Model) {
 		r.Plan.Origin, r.Constraints = q.Model, q.Constraints
 	}
@@ -111,13 +116,14 @@ func (t *trial) judgeForInstance(r *report.Report) {
 		if violation, ok := errors.AsType[*constraint.Violation](err); ok && violation.Constraint >= 0 {
 			r.Warning += " (" + q.source(violation.Constraint) + ")"
 		}
-		return
+		return nil
 	}
 	r.Checked = fmt.Sprintf("The plan is valid at every instant for %s.", filepath.Base(inputName(t.in.path)))
-	r.Cost, r.Legend, r.Unresolved = verdict.Cost, q.Legend(), q.leftBroken(verdict)
+	r.Cost, r.Legend, r.Unresolved = verdict.Cost, q.Legend(), q.leftBroken(t.cmd.Context(), verdict)
 	if r.Plan.Dependencies == nil {
 		r.Plan.Dependencies = verdict.Dependencies()
 	}
+	return t.orInterrupted(t.cmd.Context().Err())
 }
 
 // summary has a line for the objective, and one for each kind of constraint with its first few.
@@ -148,7 +154,7 @@ func (q *question) summary() (lines []string) {
 }
 
 // leftBroken has a sentence for each wish that a valid plan pays for, and for each kept rule that it does not mend.
-func (q *question) leftBroken(verdict *constraint.Verdict) []string {
+func (q *question) leftBroken(ctx context.Context, verdict *constraint.Verdict) []string {
 	faults := []string{}
 	for i, c := range q.Constraints {
 		_, paidFor := slices.BinarySearch(verdict.Broken, i)
@@ -157,7 +163,7 @@ func (q *question) leftBroken(verdict *constraint.Verdict) []string {
 		} else if !paidFor {
 			continue
 		}
-		if err := c.Check(verdict.Timeline); err != nil {
+		if err := failover.Check(ctx, c, verdict.Timeline); err != nil {
 			faults = append(faults, fmt.Sprintf("%s is broken: %v (%s)", c.Describe(q.Model), err, q.source(i)))
 		}
 	}

@@ -14,7 +14,6 @@ import (
 
 	"github.com/reseat-go/reseat/cluster"
 	"github.com/reseat-go/reseat/replay"
-	"github.com/reseat-go/reseat/report"
 	"github.com/reseat-go/reseat/solver"
 )
 
@@ -139,27 +138,35 @@ func (a *app) solveCluster(cmd *cobra.Command, in *input, f *solveFlags, began t
 	}))
 }
 
-// beginSearch returns the context and the options of a search, and what to call at its end.
-func (a *app) beginSearch(cmd *cobra.Command, f *solveFlags, describe func(solver.Progress) string) (ctx context.Context, options []solver.Option, end func()) {
-	options = a.solverOptions(cmd, f.trace)
-	line := progressLine{out: cmd.ErrOrStderr(), began: time.Now(), describe: describe}
-	if f.optimize && !f.trace && report.StyleOf(line.out).Width > 0 {
-		options = append(options, solver.OnProgress(line.show))
+// watchSearch returns the options of a search, and the line that shows its progress.
+func (a *app) watchSearch(cmd *cobra.Command, f *solveFlags, describe func(solver.Progress) string) ([]solver.Option, *progressLine) {
+	options := a.solverOptions(cmd, f.trace)
+	if f.trace {
+		return options, new(progressLine)
 	}
-	ctx, cancel := cmd.Context(), func() {}
-	if f.timeout > 0 {
-		ctx, cancel = context.WithTimeout(ctx, f.timeout)
+	line := startProgress(cmd.ErrOrStderr(), "searching")
+	if f.optimize && line.shown() {
+		options = append(options, solver.OnProgress(func(p solver.Progress) {
+			line.set(describe(p) + " (Ctrl-C keeps it)")
+			line.draw()
+		}))
 	}
-	return ctx, options, func() {
-		cancel()
-		line.erase()
+	return options, line
+}
+
+func (f *solveFlags) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	if f.timeout == 0 {
+		return context.WithCancel(ctx)
 	}
+	return context.WithTimeout(ctx, f.timeout)
 }
 
 func (a *app) search(cmd *cobra.Command, f *solveFlags, o *outcome) {
 	legend := sync.OnceValue(o.Legend)
-	ctx, options, end := a.beginSearch(cmd, f, func(p solver.Progress) string { return legend().Describe(p.Cost) })
-	defer end()
+	options, line := a.watchSearch(cmd, f, func(p solver.Progress) string { return legend().Describe(p.Cost) })
+	defer line.erase()
+	ctx, cancel := f.withTimeout(cmd.Context())
+	defer cancel()
 	began := time.Now()
 	o.record = replay.Record{Instance: o.Instance, Optimize: f.optimize, Seed: f.seed}
 	if f.optimize {
@@ -167,28 +174,4 @@ func (a *app) search(cmd *cobra.Command, f *solveFlags, o *outcome) {
 	}
 	o.result, o.err = o.record.Capture(ctx, options...)
 	o.solving = time.Since(began)
-}
-
-// progressLine shows the best plan so far on one line of a terminal.
-type progressLine struct {
-	out      io.Writer
-	began    time.Time
-	width    int
-	describe func(solver.Progress) string
-}
-
-func (l *progressLine) show(p solver.Progress) {
-	l.print(fmt.Sprintf("%.1f s: %s (Ctrl-C keeps it)", time.Since(l.began).Seconds(), l.describe(p)))
-}
-
-func (l *progressLine) print(text string) {
-	l.width = max(l.width, len(text))
-	fmt.Fprintf(l.out, "\r%-*s", l.width, text)
-}
-
-func (l *progressLine) erase() {
-	const echo = len("^C")
-	if l.width > 0 {
-		fmt.Fprintf(l.out, "\r%*s\r", l.width+echo, "")
-	}
 }

@@ -25,7 +25,9 @@ Exit codes: 0 whatever it finds; 1 bad input or usage.`,
 		if err != nil {
 			return err
 		}
-		report, err := cluster.Status(cmd.Context(), c, cluster.Options{Codecs: a.codecs})
+		line := startProgress(cmd.ErrOrStderr(), "looking for faults")
+		report, err := cluster.Status(cmd.Context(), c, cluster.Options{Codecs: a.codecs, OnProgress: line.setHeadway})
+		line.erase()
 		if err != nil {
 			return inFile(args[0], err)
 		}

@@ -113,4 +113,4 @@ func (job BalanceJob) bind(ctx context.Context, p *problem) error {
 	return p.keepSurvivedLosses(ctx)
 }
 
-func (job BalanceJob) promise(p *problem) error { return job.bind(context.Background(), p) }
+func (job BalanceJob) promise(ctx context.Context, p *problem) error { return job.bind(ctx, p) }

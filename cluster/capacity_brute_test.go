@@ -354,7 +354,7 @@ func TestRollAgainstBruteForce(t *testing.T) {
 		require.Equal(t, y.all(), done)
 		require.True(t, waves <= plain || plain == 0, "%d waves, and %d do", waves, plain)
 		require.LessOrEqual(t, roll.Bound, fewest)
-		_, err = roll.Plan.Check(y.cluster(), nil, cluster.Options{})
+		_, err = roll.Plan.Check(t.Context(), y.cluster(), nil, cluster.Options{})
 		require.NoError(t, err)
 	})
 }

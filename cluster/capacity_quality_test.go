@@ -158,7 +158,7 @@ func TestQualityOfRoll(t *testing.T) {
 		for _, n := range roll.After {
 			assert.InDelta(t, 0.55, n.Load[cluster.Mem], 0.055)
 		}
-		_, err = roll.Plan.Check(c, nil, cluster.Options{})
+		_, err = roll.Plan.Check(t.Context(), c, nil, cluster.Options{})
 		require.NoError(t, err)
 	}
 }
@@ -207,7 +207,7 @@ func TestQualityOfATightRoll(t *testing.T) {
 	roll, err := cluster.Roll(t.Context(), c, cluster.RollJob{Parallel: cluster.AsManyAsFit}, cluster.Options{})
 	require.NoError(t, err)
 	assert.LessOrEqual(t, len(waveSizes(roll)), 20)
-	_, err = roll.Plan.Check(c, nil, cluster.Options{})
+	_, err = roll.Plan.Check(t.Context(), c, nil, cluster.Options{})
 	require.NoError(t, err)
 }
 

@@ -128,9 +128,9 @@ func TestFixFailover(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, fixed.Actions, 2)
 	assert.Empty(t, fatalIn(t, c.After(fixed.Actions)))
-	_, err = saved(t, fixed.Plan).Check(c, nil, cluster.Options{})
+	_, err = saved(t, fixed.Plan).Check(t.Context(), c, nil, cluster.Options{})
 	require.NoError(t, err)
-	_, err = saved(t, fixed.Plan).Check(clusterOf(t, scattered+"rules: [{fence: big, nodes: a}]"), nil, cluster.Options{})
+	_, err = saved(t, fixed.Plan).Check(t.Context(), clusterOf(t, scattered+"rules: [{fence: big, nodes: a}]"), nil, cluster.Options{})
 	require.ErrorContains(t, err, "the loss of any one node must be survived, but")
 
 	_, err = cluster.FixFailover(t.Context(), c, cluster.FailoverJob{By: "rack"}, cluster.Options{})
@@ -256,7 +256,7 @@ func TestConsolidate(t *testing.T) {
 			}
 			assert.Equal(t, c.off, strings.Join(off, " "))
 			assert.Equal(t, []int{4 - len(off), 4 - len(off)}, []int{made.On, made.Bound})
-			_, err = saved(t, made.Plan).Check(clusterOf(t, c.text), nil, cluster.Options{})
+			_, err = saved(t, made.Plan).Check(t.Context(), clusterOf(t, c.text), nil, cluster.Options{})
 			require.NoError(t, err)
 		})
 	}
@@ -265,9 +265,9 @@ func TestConsolidate(t *testing.T) {
 func TestAConsolidationGoesStale(t *testing.T) {
 	made, err := cluster.Consolidate(t.Context(), clusterOf(t, quiet), cluster.ConsolidateJob{}, cluster.Options{})
 	require.NoError(t, err)
-	_, err = saved(t, made.Plan).Check(clusterOf(t, quiet+"quorum: 3"), nil, cluster.Options{})
+	_, err = saved(t, made.Plan).Check(t.Context(), clusterOf(t, quiet+"quorum: 3"), nil, cluster.Options{})
 	require.ErrorContains(t, err, "the quorum is 3 nodes")
-	_, err = saved(t, made.Plan).Check(clusterOf(t, quiet+"  new: {node: c, cpu: 1, mem: 8GiB}"), nil, cluster.Options{})
+	_, err = saved(t, made.Plan).Check(t.Context(), clusterOf(t, quiet+"  new: {node: c, cpu: 1, mem: 8GiB}"), nil, cluster.Options{})
 	require.ErrorContains(t, err, "each loss of a node that is survived must stay so")
 }
 
@@ -320,16 +320,16 @@ func TestThePlanOfAFitMustStillMakeItsRoom(t *testing.T) {
 	fit, err := fitOf(t, quiet, "mem=32GiB", 1)
 	require.NoError(t, err)
 	require.Len(t, fit.Actions, 1)
-	_, err = saved(t, fit.Plan).Check(clusterOf(t, quiet), nil, cluster.Options{})
+	_, err = saved(t, fit.Plan).Check(t.Context(), clusterOf(t, quiet), nil, cluster.Options{})
 	require.NoError(t, err)
-	_, err = saved(t, fit.Plan).Check(clusterOf(t, quiet+"  new: {cpu: 1, mem: 1GiB, node: "+fit.Actions[0].From+"}"), nil, cluster.Options{})
+	_, err = saved(t, fit.Plan).Check(t.Context(), clusterOf(t, quiet+"  new: {cpu: 1, mem: 1GiB, node: "+fit.Actions[0].From+"}"), nil, cluster.Options{})
 	require.ErrorContains(t, err, "must have room for 1 new VM")
 }
 
 func rollOf(t *testing.T, text string, job cluster.RollJob) (*cluster.Rollout, error) {
 	roll, err := cluster.Roll(t.Context(), clusterOf(t, text), job, cluster.Options{})
 	if err == nil {
-		_, stale := saved(t, roll.Plan).Check(clusterOf(t, text), nil, cluster.Options{})
+		_, stale := saved(t, roll.Plan).Check(t.Context(), clusterOf(t, text), nil, cluster.Options{})
 		require.NoError(t, stale)
 	}
 	return roll, err
@@ -431,7 +431,7 @@ func TestARollRunsWaveByWaveAndStopsAtAFailure(t *testing.T) {
 	roll, err := rollOf(t, quiet, cluster.RollJob{Parallel: 2})
 	require.NoError(t, err)
 	c, p := clusterOf(t, quiet), saved(t, roll.Plan)
-	runnable, err := p.Check(c, nil, cluster.Options{})
+	runnable, err := p.Check(t.Context(), c, nil, cluster.Options{})
 	require.NoError(t, err)
 	first := p.Waves()[0]
 	_, err = plan.Run(t.Context(), runnable, plan.DriverFunc(func(_ context.Context, step plan.Step) error {
@@ -444,10 +444,10 @@ func TestARollRunsWaveByWaveAndStopsAtAFailure(t *testing.T) {
 	require.True(t, ok, "%v", err)
 	assert.Len(t, stopped.Finished, first.End-1, "nothing of the next wave starts")
 
-	_, err = p.Check(c, stopped.Finished, cluster.Options{})
+	_, err = p.Check(t.Context(), c, stopped.Finished, cluster.Options{})
 	require.NoError(t, err)
 	last := roll.Waves[1].Nodes[0]
-	_, err = p.Check(clusterOf(t, quiet+"  new: {cpu: 1, mem: 1GiB, node: "+last+"}"), stopped.Finished, cluster.Options{})
+	_, err = p.Check(t.Context(), clusterOf(t, quiet+"  new: {cpu: 1, mem: 1GiB, node: "+last+"}"), stopped.Finished, cluster.Options{})
 	require.ErrorContains(t, err, last+" is to be maintained, but new is on "+last)
 }
 
@@ -503,7 +503,7 @@ func TestTheCapacityJobsKeepAPluginsRule(t *testing.T) {
 	roll, err := cluster.Roll(t.Context(), c, cluster.RollJob{Parallel: cluster.AsManyAsFit}, o)
 	require.NoError(t, err)
 	assert.Equal(t, []int{1, 1, 1, 1}, waveSizes(roll))
-	_, err = roll.Plan.Check(c, nil, o)
+	_, err = roll.Plan.Check(t.Context(), c, nil, o)
 	require.NoError(t, err)
 }
 

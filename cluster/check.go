@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/failover"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
 )
@@ -27,16 +28,17 @@ func (e *StaleError) Error() string { return "the plan is stale: " + e.Reason }
 // selfVerifier is a job whose plans are not judged as one timeline.
 type selfVerifier interface {
 	// verify returns the dependencies of what is left of a plan, or what is wrong with it.
-	verify(p *problem, rest *plan.Plan) ([][]int, error)
+	verify(ctx context.Context, p *problem, rest *plan.Plan) ([][]int, error)
 }
 
 // Check judges the plan against a cluster as it is now, with the plan's own limits
-// in place of those of the options. Its error is a [*StaleError] if the plan must not run.
+// in place of those of the options. Its error is a [*StaleError] if the plan must not run,
+// and the context's cause if that ends too soon to tell.
 //
 // Finished has the indexes of the actions that have run. A cluster that is not live
 // need not show them yet. The plan that Check returns has the same origin and
 // actions, and the dependencies that keep it safe now.
-func (p *Plan) Check(c *Cluster, finished []int, o Options) (*plan.Plan, error) {
+func (p *Plan) Check(ctx context.Context, c *Cluster, finished []int, o Options) (*plan.Plan, error) {
 	done := make([]bool, len(p.Actions))
 	for _, i := range finished {
 		if i < 0 || i >= len(done) {
@@ -50,10 +52,12 @@ func (p *Plan) Check(c *Cluster, finished []int, o Options) (*plan.Plan, error) 
 	}
 	now := p.Reached(c, shown)
 	o.Limits = p.Limits
-	dependencies, err := p.judgeRest(now, done, o)
+	dependencies, err := p.judgeRest(ctx, now, done, o)
 	if errors.As(err, new(*StaleError)) && len(finished) > 0 {
-		if whole, ok := p.judgeFromStart(now, done, o); ok {
+		if whole, ok := p.judgeFromStart(ctx, now, done, o); ok {
 			dependencies, err = whole, nil
+		} else if ctx.Err() != nil {
+			err = context.Cause(ctx)
 		}
 	}
 	if err != nil {
@@ -69,7 +73,7 @@ func (p *Plan) Check(c *Cluster, finished []int, o Options) (*plan.Plan, error) 
 // whether or not that harms the plan.
 func (p *Plan) Changes(c *Cluster, o Options) ([]string, error) {
 	o.Limits = p.Limits
-	problem, err := newProblem(context.Background(), c, o)
+	problem, err := readProblem(c, o)
 	if err != nil {
 		return nil, err
 	}
@@ -78,15 +82,19 @@ func (p *Plan) Changes(c *Cluster, o Options) ([]string, error) {
 }
 
 // judgeRest returns the dependencies of the actions that are not done.
-func (p *Plan) judgeRest(now *Cluster, done []bool, o Options) ([][]int, error) {
-	problem, err := newProblem(context.Background(), now, o)
-	if err != nil {
+func (p *Plan) judgeRest(ctx context.Context, now *Cluster, done []bool, o Options) ([][]int, error) {
+	problem, err := newProblem(ctx, now, o)
+	if unfinished(err) {
+		return nil, context.Cause(ctx)
+	} else if err != nil {
 		return nil, err
 	}
 	problem.exposed = p.seen.Exposed
 	r := recheck{problem: problem, old: p, done: done}
-	dependencies, err := r.judge()
-	if err != nil {
+	dependencies, err := r.judge(ctx)
+	if err != nil && ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	} else if err != nil {
 		return nil, &StaleError{err.Error(), r.changes()}
 	}
 	return dependencies, nil
@@ -94,7 +102,7 @@ func (p *Plan) judgeRest(now *Cluster, done []bool, o Options) ([][]int, error) 
 
 // judgeFromStart is judgeRest with the finished migrations undone. A plan may mend a
 // rule on its way and end as it began, so its rest is worse than now, yet no worse than the start.
-func (p *Plan) judgeFromStart(now *Cluster, done []bool, o Options) (dependencies [][]int, ok bool) {
+func (p *Plan) judgeFromStart(ctx context.Context, now *Cluster, done []bool, o Options) (dependencies [][]int, ok bool) {
 	start, vms, stillDone := now.clone(), vmCatalog(now.VMs), slices.Clone(done)
 	var migrations []int
 	for i, a := range p.Actions {
@@ -110,7 +118,7 @@ func (p *Plan) judgeFromStart(now *Cluster, done []bool, o Options) (dependencie
 			}
 		}
 	}
-	dependencies, err := p.judgeRest(start, stillDone, o)
+	dependencies, err := p.judgeRest(ctx, start, stillDone, o)
 	for i, awaited := range dependencies {
 		if done[i] && slices.ContainsFunc(awaited, func(k int) bool { return !done[k] }) {
 			return nil, false // no safe run of the plan gets to where this one is
@@ -153,16 +161,16 @@ type recheck struct {
 }
 
 // judge returns the dependencies of the whole plan's actions.
-func (r *recheck) judge() ([][]int, error) {
+func (r *recheck) judge(ctx context.Context) ([][]int, error) {
 	if err := r.carryOver(); err != nil {
 		return nil, err
 	}
 	if r.old.Job == nil {
 		r.keepOn()
-	} else if err := r.old.Job.promise(r.problem); err != nil {
+	} else if err := r.old.Job.promise(ctx, r.problem); err != nil {
 		return nil, err
 	}
-	needs, err := r.verify()
+	needs, err := r.verify(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -178,16 +186,16 @@ func (r *recheck) judge() ([][]int, error) {
 	return dependencies, nil
 }
 
-func (r *recheck) verify() ([][]int, error) {
+func (r *recheck) verify(ctx context.Context) ([][]int, error) {
 	if job, ok := r.old.Job.(selfVerifier); ok {
-		return job.verify(r.problem, &r.rest)
+		return job.verify(ctx, r.problem, &r.rest)
 	}
-	return r.problem.judge(&r.rest)
+	return r.problem.judge(ctx, &r.rest)
 }
 
 // judge returns the dependencies of a plan, or what is wrong with it in the cluster's terms.
-func (p *problem) judge(made *plan.Plan) ([][]int, error) {
-	verdict, err := constraint.Judge(p.Instance, made)
+func (p *problem) judge(ctx context.Context, made *plan.Plan) ([][]int, error) {
+	verdict, err := failover.Judge(ctx, p.Instance, made)
 	if over, ok := errors.AsType[*constraint.OverloadError](err); ok {
 		return nil, fmt.Errorf("%s would be overloaded %s: its VMs would have %s, and it holds %s",
 			over.Node, constraint.When(over.Time), p.amount(over.Resource, over.Load), p.amount(over.Resource, over.Limit))

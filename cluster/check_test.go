@@ -54,7 +54,7 @@ func TestAPlanThatIsStillSafeIsNotStale(t *testing.T) {
 		"a rule is broken":      chain + "- {ban: c, nodes: n3}",
 		"a wish is in the way":  chain + "- {ban: a, nodes: n2, weight: 1}",
 	} {
-		runnable, err := p.Check(clusterOf(t, text), nil, cluster.Options{})
+		runnable, err := p.Check(t.Context(), clusterOf(t, text), nil, cluster.Options{})
 		require.NoError(t, err, name)
 		assert.Equal(t, []int{actionOf(p, "b")}, runnable.Dependencies[actionOf(p, "a")], name)
 	}
@@ -82,7 +82,7 @@ func TestAStalePlanSaysWhatChanged(t *testing.T) {
 		// The default overcommit would rise with this VM, and so make room for b.
 		{"cpu: 1, mem: 16G", "cpu: 32, mem: 16G}\n  d: {node: n2, cpu: 99, mem: 0", "cpu", "c has 32 cpu, and had 1 cpu"},
 	} {
-		_, err := p.Check(clusterOf(t, edited(t, chain, c.old, c.fresh)), nil, cluster.Options{})
+		_, err := p.Check(t.Context(), clusterOf(t, edited(t, chain, c.old, c.fresh)), nil, cluster.Options{})
 		var stale *cluster.StaleError
 		require.ErrorAs(t, err, &stale, c.fresh)
 		assert.Contains(t, stale.Reason, c.reason)
@@ -96,7 +96,7 @@ func TestCheckAddsTheOrderThatTodayNeeds(t *testing.T) {
 	text := edited(t, chain, "mem: 30G", "mem: 8G", "b: {node: n2", "b: {node: n1") + "migration: {perNode: 1}"
 	p := savedDrain(t, text)
 	p.Dependencies = nil
-	runnable, err := p.Check(clusterOf(t, text), nil, cluster.Options{})
+	runnable, err := p.Check(t.Context(), clusterOf(t, text), nil, cluster.Options{})
 	require.NoError(t, err)
 	assert.Len(t, slices.Concat(runnable.Dependencies...), 1)
 }
@@ -110,13 +110,13 @@ func TestResumingWhetherOrNotTheFileShowsIt(t *testing.T) {
 		edited(t, chain, "b: {node: n2", "b: {node: n2, movingTo: n3"),
 		edited(t, chain, "b: {node: n2", "b: {node: n3, state: stopped"),
 	} {
-		_, err := p.Check(clusterOf(t, text), finished, cluster.Options{})
+		_, err := p.Check(t.Context(), clusterOf(t, text), finished, cluster.Options{})
 		require.NoError(t, err, text)
 	}
 
 	live := clusterOf(t, chain)
 	live.Live = true // so b has gone back
-	_, err := p.Check(live, finished, cluster.Options{})
+	_, err := p.Check(t.Context(), live, finished, cluster.Options{})
 	assert.ErrorAs(t, err, new(*cluster.StaleError))
 }
 
@@ -128,10 +128,10 @@ rules: [{spread: [a, b]}]`
 	first := slices.IndexFunc(p.Actions, func(a plan.Action) bool { return a.Start == 0 })
 	c := clusterOf(t, text)
 	for _, now := range []*cluster.Cluster{c, p.Reached(c, []int{first})} {
-		_, err := p.Check(now, []int{first}, cluster.Options{})
+		_, err := p.Check(t.Context(), now, []int{first}, cluster.Options{})
 		require.NoError(t, err)
 		now.Nodes[1].State = cluster.Cordoned
-		_, err = p.Check(now, []int{first}, cluster.Options{})
+		_, err = p.Check(t.Context(), now, []int{first}, cluster.Options{})
 		require.ErrorAs(t, err, new(*cluster.StaleError))
 		now.Nodes[1].State = cluster.Up
 	}
@@ -140,12 +140,12 @@ rules: [{spread: [a, b]}]`
 func TestAMigrationUnderWayMayHaveEnded(t *testing.T) {
 	moving := edited(t, chain, "b: {node: n2", "b: {node: n2, movingTo: n3")
 	p := savedDrain(t, moving)
-	runnable, err := p.Check(clusterOf(t, moving), nil, cluster.Options{})
+	runnable, err := p.Check(t.Context(), clusterOf(t, moving), nil, cluster.Options{})
 	require.NoError(t, err)
 	assert.Equal(t, []int{actionOf(p, "b")}, runnable.Dependencies[actionOf(p, "a")])
 
-	_, err = p.Check(clusterOf(t, edited(t, chain, "b: {node: n2", "b: {node: n3")), nil, cluster.Options{})
+	_, err = p.Check(t.Context(), clusterOf(t, edited(t, chain, "b: {node: n2", "b: {node: n3")), nil, cluster.Options{})
 	require.NoError(t, err)
-	_, err = p.Check(clusterOf(t, chain), nil, cluster.Options{}) // it was aborted
+	_, err = p.Check(t.Context(), clusterOf(t, chain), nil, cluster.Options{}) // it was aborted
 	assert.ErrorAs(t, err, new(*cluster.StaleError))
 }

@@ -49,7 +49,7 @@ func Consolidate(ctx context.Context, c *Cluster, job ConsolidateJob, o Options)
 			question.Candidates = append(question.Candidates, n)
 		}
 	}
-	bound, report := question.Bound(), o.progress("nodes shut down")
+	bound, report := question.Bound(ctx), o.progress("nodes shut down")
 	drafting, cancel := halfOf(ctx)
 	defer cancel()
 	on := len(p.nodesIn(Up, Cordoned, Maintenance, Unreachable))
@@ -69,7 +69,7 @@ func Consolidate(ctx context.Context, c *Cluster, job ConsolidateJob, o Options)
 	}
 	on = int(best.Cost[0])
 	best.Bound = append(constraint.Cost{int64(bound)}, make(constraint.Cost, len(best.Cost)-1)...) // the solve's supposed a draft
-	result, err := best.problem.result(job, best.Result)
+	result, err := best.problem.result(ctx, job, best.Result)
 	return &Consolidation{result, on, bound}, err
 }
 
@@ -171,8 +171,8 @@ func (job ConsolidateJob) bind(ctx context.Context, p *problem) error {
 	return p.keepSurvivedLosses(ctx)
 }
 
-func (job ConsolidateJob) promise(p *problem) error { return job.bind(context.Background(), p) }
+func (job ConsolidateJob) promise(ctx context.Context, p *problem) error { return job.bind(ctx, p) }
 
-func (ConsolidateJob) verify(p *problem, rest *plan.Plan) ([][]int, error) {
-	return p.judgeWithQuorum(rest)
+func (ConsolidateJob) verify(ctx context.Context, p *problem, rest *plan.Plan) ([][]int, error) {
+	return p.judgeWithQuorum(ctx, rest)
 }

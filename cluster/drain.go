@@ -56,7 +56,7 @@ func Drain(ctx context.Context, c *Cluster, job DrainJob, o Options) (*Result, e
 		return nil, err
 	}
 	result.Notes = slices.Concat(result.Notes, p.stoppedOn(job.Nodes))
-	return result, p.warnOfLapse(result, nodes)
+	return result, p.warnOfLapse(ctx, result, nodes)
 }
 
 // stoppedOn has a sentence for each of some nodes that has stopped VMs, since it is not quite empty.
@@ -133,7 +133,7 @@ func (p *problem) drainWithCare(ctx context.Context, job DrainJob, nodes []model
 			return result, err
 		}
 	}
-	return nil, p.refuseDrain(refusal, most, staying, nodes)
+	return nil, p.refuseDrain(ctx, refusal, most, staying, nodes)
 }
 
 func (p *problem) mostThatLeave(ctx context.Context, nodes []model.Node) (most *solver.Result, staying []model.VM, err error) {
@@ -179,13 +179,13 @@ func (p *problem) drainAllBut(ctx context.Context, job DrainJob, nodes []model.N
 	if err != nil {
 		return nil, err
 	}
-	stuck, err := p.stuck(result.Plan.Plan, staying, func(_ model.VM, n model.Node) bool { return !drained.Contains(n) })
+	stuck, err := p.stuck(ctx, result.Plan.Plan, staying, func(_ model.VM, n model.Node) bool { return !drained.Contains(n) })
 	result.Unresolved = slices.Concat(sentences(stuck, "cannot leave "), result.Unresolved)
 	return result, err
 }
 
-func (p *problem) refuseDrain(refusal *Refusal, most *solver.Result, staying []model.VM, nodes []model.Node) (err error) {
-	refusal.Stuck, err = p.stuck(most.Plan, staying, func(_ model.VM, n model.Node) bool { return !slices.Contains(nodes, n) })
+func (p *problem) refuseDrain(ctx context.Context, refusal *Refusal, most *solver.Result, staying []model.VM, nodes []model.Node) (err error) {
+	refusal.Stuck, err = p.stuck(ctx, most.Plan, staying, func(_ model.VM, n model.Node) bool { return !slices.Contains(nodes, n) })
 	if err != nil {
 		return err
 	}
@@ -201,7 +201,7 @@ func (p *problem) refuseDrain(refusal *Refusal, most *solver.Result, staying []m
 	return refusal
 }
 
-func (job DrainJob) promise(p *problem) error {
+func (job DrainJob) promise(_ context.Context, p *problem) error {
 	nodes, err := p.selectNodes(job.Nodes)
 	for _, n := range nodes {
 		if p.node(n).State == Unreachable {

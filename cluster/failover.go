@@ -56,7 +56,7 @@ type Domain struct {
 // nodes that are up, within capacities and hard rules and with no survivor moving.
 // When the context ends, the domains that are left are undecided.
 func Failover(ctx context.Context, c *Cluster, job FailoverJob, o Options) (*FailoverReport, error) {
-	p, err := newProblem(ctx, c, o)
+	p, err := readProblem(c, o)
 	if err != nil {
 		return nil, err
 	}
@@ -93,19 +93,19 @@ func FixFailover(ctx context.Context, c *Cluster, job FailoverJob, o Options) (*
 	p.Objective = constraint.InOrder(constraint.MinimizeMoves{}, constraint.Wishes{}, constraint.MinimizeMTTR{})
 	result, err := p.attemptWithStandby(ctx, job)
 	if refusal, refused := errors.AsType[*Refusal](err); refused && refusal.Proved() {
-		p.rewordDoom(refusal, job)
+		p.rewordDoom(ctx, refusal, job)
 	}
 	return result, err
 }
 
 // rewordDoom gives a refusal in the cluster's terms, if some loss is fatal wherever the VMs are.
-func (p *problem) rewordDoom(refusal *Refusal, job FailoverJob) {
+func (p *problem) rewordDoom(ctx context.Context, refusal *Refusal, job FailoverJob) {
 	at := placement.Of(p.start, p.Constraints)
 	for _, n := range at.NodesOf(p.nodesIn(Standby)) {
 		at.SetOnline(n, true)
 	}
 	rule, _ := p.failoverBy(job.By) // the job has found its label
-	if lost, why := restart.Doomed(at, rule.FailureDomains(p.Model), p.wording()); why != "" {
+	if lost, why := restart.Doomed(ctx, at, rule.FailureDomains(p.Model), p.wording()); why != "" {
 		refusal.Conflict = nil
 		refusal.Reason = fmt.Sprintf("no moves can make the loss of %s be survived: without it, %s", p.domain(failover.Loss{Nodes: lost}, job.By).Name, why)
 	}
@@ -126,7 +126,7 @@ func (job FailoverJob) unit() string {
 	return job.By
 }
 
-func (job FailoverJob) promise(p *problem) error {
+func (job FailoverJob) promise(_ context.Context, p *problem) error {
 	p.keepOn()
 	return job.require(p)
 }

@@ -74,7 +74,7 @@ func Fit(ctx context.Context, c *Cluster, job FitJob, o Options) (*Capacity, err
 	if o.Record != nil {
 		*o.Record = most.record
 	}
-	if capacity.Result, err = most.problem.result(job, most.Result); err != nil {
+	if capacity.Result, err = most.problem.result(ctx, job, most.Result); err != nil {
 		return nil, err
 	}
 	safe, obstacle, err := f.mostWithFailover(ctx, most)
@@ -112,7 +112,7 @@ func (p *problem) amounts(size Size) (amounts []int64, err error) {
 	return amounts, nil
 }
 
-func (job FitJob) promise(p *problem) error {
+func (job FitJob) promise(_ context.Context, p *problem) error {
 	p.keepPower()
 	amounts, err := p.amounts(job.VM)
 	if err != nil {

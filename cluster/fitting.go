@@ -10,6 +10,7 @@ import (
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/failover"
 	"github.com/reseat-go/reseat/internal/draft"
+	"github.com/reseat-go/reseat/internal/grace"
 	"github.com/reseat-go/reseat/internal/placement"
 	"github.com/reseat-go/reseat/internal/restart"
 	"github.com/reseat-go/reseat/model"
@@ -195,11 +196,11 @@ func (f *fitting) confirm(ctx context.Context, at *placement.Placement, moves []
 	if err != nil {
 		return fill{}, false, err
 	}
-	return fill{made, hosts}, f.admits(after, hosts), nil
+	return fill{made, hosts}, f.judgeStarts(ctx, after, hosts) == nil, nil
 }
 
-// admits reports whether new VMs may start on those hosts, under further rules.
-func (f *fitting) admits(p *problem, hosts []model.Node, rules ...constraint.Constraint) bool {
+// judgeStarts returns an error unless new VMs may start on those hosts, under further rules.
+func (f *fitting) judgeStarts(ctx context.Context, p *problem, hosts []model.Node, rules ...constraint.Constraint) error {
 	q, vms := f.with(p, len(hosts))
 	inst, starts := q.Instance, &plan.Plan{}
 	inst.MaxEnd, inst.Constraints = 0, append(inst.Constraints, rules...)
@@ -207,7 +208,8 @@ func (f *fitting) admits(p *problem, hosts []model.Node, rules ...constraint.Con
 		inst.Constraints = append(inst.Constraints, constraint.Running(vm))
 		starts.Actions = append(starts.Actions, plan.Action{Kind: plan.BootVM, End: 1, VM: vm, Node: hosts[i]})
 	}
-	return constraint.Verify(inst, starts) == nil
+	_, err := failover.Judge(ctx, inst, starts)
+	return err
 }
 
 // exactPairs of a VM and a node are few enough for the solver to try every placement for failover.
@@ -232,18 +234,18 @@ func (f *fitting) mostWithFailover(ctx context.Context, most fill) (hosts []mode
 		return nil, "", err
 	}
 	domains := after.guarded(at)
-	search, words := restart.NewSearch(at), plain.wording()
-	for _, domain := range domains {
-		if o := search.Lose(domain, restart.Thorough); o.Verdict == restart.Fatal {
-			return nil, "none fits with failover, since even with no new VM " + f.exposure([]model.Node{at.NodeIDs[domain[0]]}, search.Explain(domain, o.Proof, words)), nil
-		}
+	graced, release := grace.After(ctx)
+	defer release()
+	if domain, why := restart.NewSearch(graced, at).FirstFatal(domains, plain.wording()); domain != nil {
+		return nil, fmt.Sprintf("none fits with failover, since even with no new VM the loss of %s would not be survived: %s",
+			constraint.ListNodes(f.Model, at.NodeIDsOf(domain)), why), nil
 	}
 	for i, v := range spares {
 		at.Move(v, at.Node(most.hosts[i]))
 	}
-	fatal := restart.Mend(ctx, at, domains, restart.Means{Spare: func(v placement.VM) bool { return v >= spares[0] }, AllOrNothing: true})
+	fatal := restart.Mend(graced, at, domains, restart.Means{Spare: func(v placement.VM) bool { return v >= spares[0] }, AllOrNothing: true})
 	hosts = hostsOf(at, spares)
-	sound := fatal == 0 && f.admits(after, hosts, rules...)
+	sound := fatal == 0 && f.judgeStarts(graced, after, hosts, rules...) == nil
 	if sound && len(at.VMIDs)*len(at.NodeIDs) > exactPairs {
 		return hosts, "", nil
 	} else if !sound {
@@ -256,5 +258,8 @@ func (f *fitting) mostWithFailover(ctx context.Context, most fill) (hosts []mode
 		}
 		return err
 	})
-	return hosts, "", err
+	if !sound && ctx.Err() != nil {
+		obstacle = "more may fit with failover: the time ran out before they were counted"
+	}
+	return hosts, obstacle, err
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"context"
 	"time"
 
 	"github.com/reseat-go/reseat/json"
@@ -15,7 +16,7 @@ type Job interface {
 	Name() string
 	// promise adds what a plan must still achieve when it is checked later, besides
 	// making nothing worse.
-	promise(p *problem) error
+	promise(ctx context.Context, p *problem) error
 }
 
 // jobs has the decoder of each job.

@@ -87,7 +87,7 @@ func TestDrain(t *testing.T) {
 			for _, a := range r.Actions {
 				assert.NotEmpty(t, a.Why)
 			}
-			_, err = r.Plan.Check(clusterOf(t, c.text), nil, cluster.Options{})
+			_, err = r.Plan.Check(t.Context(), clusterOf(t, c.text), nil, cluster.Options{})
 			assert.NoError(t, err)
 		})
 	}
@@ -255,7 +255,7 @@ vms: {x: {node: n1, cpu: 1, mem: 9G}, y: {state: pending, cpu: 2, mem: 1G}}`,
 			for i, want := range c.unresolved {
 				assert.Contains(t, r.Unresolved[i], want)
 			}
-			_, err = r.Plan.Check(clusterOf(t, c.text), nil, cluster.Options{})
+			_, err = r.Plan.Check(t.Context(), clusterOf(t, c.text), nil, cluster.Options{})
 			assert.NoError(t, err)
 		})
 	}
@@ -363,7 +363,7 @@ func TestSolveKeepsTheQuorum(t *testing.T) {
 	assert.Equal(t, []string{"shutdown n3"}, slices.DeleteFunc(steps(r), func(step string) bool { return strings.HasPrefix(step, "migrate") }))
 
 	allNeeded := clusterOf(t, three+"quorum: 3")
-	_, err = r.Plan.Check(allNeeded, nil, cluster.Options{})
+	_, err = r.Plan.Check(t.Context(), allNeeded, nil, cluster.Options{})
 	require.ErrorContains(t, err, "stale: the quorum is 3 nodes")
 
 	_, err = cluster.Solve(t.Context(), allNeeded, job, cluster.Options{})
@@ -435,6 +435,6 @@ func TestAnInstanceKeepsItsIDs(t *testing.T) {
 	require.NoError(t, r.Plan.Write(&file, nil))
 	read, err := cluster.ReadPlan(strings.NewReader(file.String()), nil)
 	require.NoError(t, err)
-	_, err = read.Check(c, nil, cluster.Options{})
+	_, err = read.Check(t.Context(), c, nil, cluster.Options{})
 	assert.NoError(t, err)
 }

@@ -184,7 +184,7 @@ func TestNoJobMakesAnythingWorse(t *testing.T) {
 		accept := func(r *cluster.Result, err error) (*cluster.Result, map[string][]string) {
 			require.NoError(rt, err)
 			rt.Log(r.Plan.Job.Name(), steps(r))
-			_, err = r.Plan.Check(c, nil, cluster.Options{})
+			_, err = r.Plan.Check(t.Context(), c, nil, cluster.Options{})
 			require.NoError(rt, err)
 			return r, play(rt, c, r.Plan)
 		}

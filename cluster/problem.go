@@ -55,6 +55,15 @@ func (s source) String() string {
 
 // newProblem leaves the power of nodes that are on, or on standby, open: see keepOn.
 func newProblem(ctx context.Context, c *Cluster, o Options) (*problem, error) {
+	p, err := readProblem(c, o)
+	if err != nil {
+		return nil, err
+	}
+	return p, p.keepFailoverRules(ctx)
+}
+
+// readProblem is newProblem without the failover rules, which take an analysis to keep.
+func readProblem(c *Cluster, o Options) (*problem, error) {
 	if err := c.Validate(); err != nil {
 		return nil, err
 	}
@@ -76,7 +85,8 @@ func newProblem(ctx context.Context, c *Cluster, o Options) (*problem, error) {
 	p.bindVMs()
 	p.bindCores()
 	p.limitMigrations()
-	return p, p.keepFailoverRules(ctx)
+	p.start.Rules = asRules(p.Constraints)
+	return p, nil
 }
 
 // fork returns a copy to which constraints can be added.
@@ -196,7 +206,7 @@ func (p *problem) keepRules() {
 
 // keep returns the constraint that lets c get no worse, unless it cannot.
 func (p *problem) keep(c constraint.Constraint) (constraint.Constraint, bool) {
-	if c.Check(p.start) == nil {
+	if !isFailover(c) && c.Check(p.start) == nil { // which takes long, and gains nothing
 		return c, true
 	}
 	_, isPower := c.(constraint.PowerRule)

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 
@@ -38,11 +39,11 @@ func (p *problem) breaksQuorum(made *plan.Plan) bool {
 	return len(shutDownBy(made)) > max(0, p.spareVotes())
 }
 
-func (p *problem) judgeWithQuorum(made *plan.Plan) ([][]int, error) {
+func (p *problem) judgeWithQuorum(ctx context.Context, made *plan.Plan) ([][]int, error) {
 	if p.breaksQuorum(made) {
 		return nil, errors.New(p.quorum() + ", and fewer would stay on")
 	}
-	return p.judge(made)
+	return p.judge(ctx, made)
 }
 
 // keepQuorum keeps enough nodes on: first those that a plan left on, and last those that must go off.

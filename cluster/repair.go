@@ -22,13 +22,11 @@ func (RepairJob) Name() string { return "repair" }
 // nodes and the pending ones; then maintenance, overloads and broken rules; then the
 // wishes. What it cannot mend is in the result's Unresolved.
 func Repair(ctx context.Context, c *Cluster, o Options) (*Result, error) {
-	p, err := newProblem(ctx, c, o)
+	p, err := readProblem(c, o)
 	if err != nil {
 		return nil, err
 	}
-	if err := (RepairJob{}).promise(p); err != nil {
-		return nil, err
-	}
+	p.keepOn()
 	p.Objective = p.wishesThenFewest()
 	down := p.toStart()
 	starting := slices.DeleteFunc(slices.Clone(down), p.diedWithItsNode)
@@ -43,18 +41,18 @@ func Repair(ctx context.Context, c *Cluster, o Options) (*Result, error) {
 	}
 	started := model.SetOf(starting...)
 	left := slices.DeleteFunc(down, started.Contains)
-	stuck, err := p.stuck(result.Plan.Plan, left, func(model.VM, model.Node) bool { return true })
+	stuck, err := p.stuck(ctx, result.Plan.Plan, left, func(model.VM, model.Node) bool { return true })
 	for i, s := range stuck { // with which Unresolved starts
 		result.Unresolved[i] += ", and cannot start: " + s.String()
 	}
 	if err != nil {
 		return nil, err
 	}
-	return result, p.explainMaintenance(result)
+	return result, p.explainMaintenance(ctx, result)
 }
 
 // explainMaintenance adds what stops each VM that a plan leaves on a node in maintenance.
-func (p *problem) explainMaintenance(result *Result) error {
+func (p *problem) explainMaintenance(ctx context.Context, result *Result) error {
 	nodes := p.nodesIn(Maintenance)
 	if nodes == nil {
 		return nil
@@ -64,7 +62,7 @@ func (p *problem) explainMaintenance(result *Result) error {
 		return err
 	}
 	closed := model.SetOf(nodes...)
-	stuck, err := p.stuck(result.Plan.Plan, staying, func(_ model.VM, n model.Node) bool { return !closed.Contains(n) })
+	stuck, err := p.stuck(ctx, result.Plan.Plan, staying, func(_ model.VM, n model.Node) bool { return !closed.Contains(n) })
 	result.Unresolved = append(result.Unresolved, sentences(stuck, "cannot leave ")...)
 	return err
 }
@@ -215,7 +213,7 @@ func (p *problem) largestFirst(a, b model.VM) int {
 }
 
 // promise drops the failover rules, since to restart VMs is what their room is for.
-func (RepairJob) promise(p *problem) error {
+func (RepairJob) promise(_ context.Context, p *problem) error {
 	p.dropConstraints(isFailover)
 	p.keepOn()
 	return nil

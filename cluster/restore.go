@@ -56,7 +56,7 @@ func Restore(ctx context.Context, c *Cluster, earlier *Plan, o Options) (*Result
 		host, moves := moved[vm]
 		return moves && host == homes.At(vm)
 	})
-	stuck, err := p.stuck(result.Plan.Plan, left, func(vm model.VM, n model.Node) bool { return n == homes.At(vm) })
+	stuck, err := p.stuck(ctx, result.Plan.Plan, left, func(vm model.VM, n model.Node) bool { return n == homes.At(vm) })
 	result.Unresolved = slices.Concat(sentences(stuck, "cannot go back from "), gone, result.Unresolved)
 	return result, err
 }
@@ -85,7 +85,7 @@ func (p *problem) homes(earlier *Plan) (homes model.Table[model.VM, model.Node],
 	return homes, gone
 }
 
-func (RestoreJob) promise(p *problem) error {
+func (RestoreJob) promise(_ context.Context, p *problem) error {
 	p.keepOn()
 	return nil
 }

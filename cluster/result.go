@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"context"
+
 	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/solver"
 )
@@ -22,7 +24,7 @@ type Result struct {
 	Solved *solver.Result
 }
 
-func (p *problem) result(job Job, solved *solver.Result) (*Result, error) {
+func (p *problem) result(ctx context.Context, job Job, solved *solver.Result) (*Result, error) {
 	end, err := p.Timeline(solved.Plan)
 	if err != nil {
 		return nil, err
@@ -30,7 +32,7 @@ func (p *problem) result(job Job, solved *solver.Result) (*Result, error) {
 	end.Rules = p.start.Rules // what the job asked of this plan binds no restart
 	p.reword(solved.Plan)
 	r := &Result{
-		Plan: p.planFor(job, solved.Plan), Solved: solved, Unresolved: p.faults(end), Notes: p.notes,
+		Plan: p.planFor(job, solved.Plan), Solved: solved, Unresolved: p.faults(ctx, end), Notes: p.notes,
 		Before: p.statuses(p.start), After: p.statuses(end), Measures: p.measures(),
 	}
 	r.Actions = r.Plan.Named(p.cluster)

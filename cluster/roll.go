@@ -86,7 +86,7 @@ func Roll(ctx context.Context, c *Cluster, job RollJob, o Options) (*Rollout, er
 	if err != nil {
 		return nil, err
 	}
-	return r.rollout(bound)
+	return r.rollout(ctx, bound)
 }
 
 func impossible(format string, arguments ...any) error {
@@ -176,7 +176,7 @@ func (p *problem) groupsBy(label string, nodes []model.Node) (groups [][]model.N
 func (r *rolling) divideExactly(ctx context.Context, nodes []placement.Node, most int) (waves [][]placement.Node, proved bool) {
 	proved = true
 	waves = draft.ExactWaves(nodes, most, func(wave []placement.Node) bool {
-		p := r.emptying(r.idsOf(wave))
+		p := r.emptying(r.at.NodeIDsOf(wave))
 		p.holdPower()
 		_, err := p.searchBriefly(ctx, mendSteps)
 		if err != nil {
@@ -205,12 +205,12 @@ func (p *Plan) namedWaves() (waves []Wave) {
 	return waves
 }
 
-func (RollJob) promise(*problem) error { return nil } // each wave has its own
+func (RollJob) promise(context.Context, *problem) error { return nil } // each wave has its own
 
 // verify judges each wave from where the one before leaves the cluster. No action of a
 // wave starts until the nodes of the one before are back, and no maintenance until the
 // actions of its wave have ended.
-func (RollJob) verify(p *problem, rest *plan.Plan) ([][]int, error) {
+func (RollJob) verify(ctx context.Context, p *problem, rest *plan.Plan) ([][]int, error) {
 	dependencies := make([][]int, len(rest.Actions))
 	planned := &plan.Plan{Actions: rest.Actions[:len(rest.Actions)-len(p.UnderWay)]}
 	var gate []int
@@ -222,12 +222,15 @@ func (RollJob) verify(p *problem, rest *plan.Plan) ([][]int, error) {
 		return nil, err
 	}
 	for _, w := range planned.Waves() {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		var nodes []model.Node
 		for _, a := range planned.Actions[w.Maintenance:w.End] {
 			nodes = append(nodes, a.Node)
 		}
 		moves := &plan.Plan{Actions: planned.Actions[w.First:w.Maintenance]}
-		needs, err := p.judgeWave(moves, nodes)
+		needs, err := p.judgeWave(ctx, moves, nodes)
 		if err == nil {
 			p, err = p.advanced(moves)
 		}
@@ -240,7 +243,7 @@ func (RollJob) verify(p *problem, rest *plan.Plan) ([][]int, error) {
 	return dependencies, nil
 }
 
-func (p *problem) judgeWave(moves *plan.Plan, nodes []model.Node) ([][]int, error) {
+func (p *problem) judgeWave(ctx context.Context, moves *plan.Plan, nodes []model.Node) ([][]int, error) {
 	for _, n := range nodes {
 		if err := p.maintainable(n); err != nil {
 			return nil, err
@@ -251,7 +254,7 @@ func (p *problem) judgeWave(moves *plan.Plan, nodes []model.Node) ([][]int, erro
 	}
 	q := p.emptying(nodes)
 	q.keepOn()
-	return q.judge(moves)
+	return q.judge(ctx, moves)
 }
 
 // chain enters the dependencies of the actions from first on, which have some among

@@ -39,12 +39,13 @@ func (r *rolling) even(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if l := r.lapseAt(placement.Of(end, r.Constraints), nil, r.wasSafe); l.nodes != nil {
-		r.lapses = append(r.lapses, waveLapse{l, nil})
+	l, err := r.lapseAfter(ctx, r.problem, solved.Plan, placement.Of(end, r.Constraints), nil)
+	if err != nil {
+		return err
 	}
 	r.uneven = p.outliers(even, p.statuses(end))
 	r.waves--
-	return r.append(p, solved, nil, lapse{})
+	return r.append(p, solved, nil, l)
 }
 
 // moves counts the migrations of the waves so far.

@@ -13,6 +13,7 @@ import (
 	"github.com/reseat-go/reseat/failover"
 	"github.com/reseat-go/reseat/internal/draft"
 	"github.com/reseat-go/reseat/internal/english"
+	"github.com/reseat-go/reseat/internal/grace"
 	"github.com/reseat-go/reseat/internal/placement"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
@@ -30,7 +31,7 @@ type rolling struct {
 	// safe has the losses of one node that are survived before the roll, if there are any.
 	safe *failover.Rule
 	// lapses has those of the waves during which one of them is not.
-	lapses []waveLapse
+	lapses []lapse
 	waves  int
 	// mergeUpTo, unless it is 0, is how many nodes the waves that are left may be joined to.
 	mergeUpTo int
@@ -38,11 +39,6 @@ type rolling struct {
 	uneven []string
 	// postponed has the nodes that were deadlocked, and come again once other waves have stirred the cluster.
 	postponed map[model.Node]bool
-}
-
-type waveLapse struct {
-	lapse
-	out []model.Node
 }
 
 func newRolling(ctx context.Context, p *problem, job RollJob) (_ *rolling, err error) {
@@ -63,14 +59,6 @@ func newRolling(ctx context.Context, p *problem, job RollJob) (_ *rolling, err e
 	r.keepWishes()
 	r.at, err = r.placement()
 	return r, err
-}
-
-func (r *rolling) idsOf(wave []placement.Node) (nodes []model.Node) {
-	for _, n := range wave {
-		nodes = append(nodes, r.at.NodeIDs[n])
-	}
-	slices.Sort(nodes)
-	return nodes
 }
 
 func (p *problem) beingMaintained(n model.Node) string {
@@ -95,7 +83,8 @@ func (p *problem) holdPower() {
 
 // A draftedWave has the moves that would empty its nodes, and then what the solver made of them.
 type draftedWave struct {
-	problem *problem
+	// before is the cluster as the wave finds it, and problem adds the wave's goal.
+	before, problem *problem
 	// left has this wave, and those after it.
 	left  [][]placement.Node
 	nodes []model.Node
@@ -145,9 +134,10 @@ func (r *rolling) draftAhead(waves [][]placement.Node) (batch []*draftedWave) {
 		if !emptied {
 			break
 		}
-		w := &draftedWave{left: waves, nodes: r.idsOf(waves[0]), moves: moves, after: r.at.Clone()}
-		w.problem = r.emptying(w.nodes)
-		w.problem.Model, m = m, m.Clone()
+		w := &draftedWave{left: waves, nodes: r.at.NodeIDsOf(waves[0]), moves: moves, after: r.at.Clone()}
+		w.before = r.fork()
+		w.before.Model, m = m, m.Clone()
+		w.problem = w.before.emptying(w.nodes)
 		for _, move := range moves {
 			m.SetRunning(r.at.VMIDs[move.VM], r.at.NodeIDs[move.To])
 		}
@@ -158,16 +148,46 @@ func (r *rolling) draftAhead(waves [][]placement.Node) (batch []*draftedWave) {
 
 func (r *rolling) scheduleWave(ctx context.Context, w *draftedWave) {
 	w.solved, w.err = w.problem.schedule(ctx, w.after, w.moves, func(m placement.Move) string { return r.beingMaintained(w.after.NodeIDs[m.From]) })
-	w.lapse = r.lapseAt(w.after, w.nodes, r.wasSafe)
+	if w.err == nil {
+		w.lapse, w.err = r.lapseAfter(ctx, w.before, w.solved.Plan, w.after, w.nodes)
+	}
 }
 
-func (r *rolling) wasSafe(n placement.Node) bool {
-	return r.safe != nil && (r.safe.Domains.Len() == 0 || r.safe.Domains.IndexOf(r.at.NodeIDs[n]) >= 0)
+// lapseWork bounds the work of asking foreign rules about each loss in each wave: that of
+// about 150 nodes with 30 VMs each.
+const lapseWork = 100_000_000
+
+// asksForeignRules reports whether the lapses of the waves take those rules into account.
+func (r *rolling) asksForeignRules() bool {
+	return len(r.job.Nodes)*r.first.Model.NodeCount()*r.first.Model.VMCount() <= lapseWork
+}
+
+// lapseAfter returns that of a wave, whose plan ends in a placement. It spoils the placement.
+func (r *rolling) lapseAfter(ctx context.Context, before *problem, made *plan.Plan, at *placement.Placement, out []model.Node) (l lapse, err error) {
+	ctx, release := grace.After(ctx)
+	defer release()
+	switch {
+	case r.safe == nil:
+	case at.Foreign && r.asksForeignRules():
+		var exposed []failover.Loss
+		exposed, err = before.exposedAfter(ctx, made, out)
+		l = lapseOf(exposed, out, r.wasSafe)
+	default:
+		l, err = before.quickLapse(ctx, at, out, r.wasSafe)
+	}
+	if unfinished(err) {
+		err = undecided(err)
+	}
+	return l, err
+}
+
+func (r *rolling) wasSafe(n model.Node) bool {
+	return r.safe.Domains.Len() == 0 || r.safe.Domains.IndexOf(n) >= 0
 }
 
 // solveWave has the solver plan the first wave, and returns those that are left.
 func (r *rolling) solveWave(ctx context.Context, waves [][]placement.Node) (left [][]placement.Node, err error) {
-	nodes := r.idsOf(waves[0])
+	nodes := r.at.NodeIDsOf(waves[0])
 	p, solved, err := r.searchWave(ctx, nodes, waves[1:])
 	refusal, refused := errors.AsType[*Refusal](err)
 	switch half := len(nodes) / 2; {
@@ -190,7 +210,11 @@ func (r *rolling) solveWave(ctx context.Context, waves [][]placement.Node) (left
 		return nil, err
 	}
 	r.at = placement.Of(end, r.Constraints)
-	return waves[1:], r.append(p, solved, nodes, r.lapseAt(r.at.Clone(), nodes, r.wasSafe))
+	l, err := r.lapseAfter(ctx, r.problem, solved.Plan, r.at.Clone(), nodes)
+	if err != nil {
+		return nil, err
+	}
+	return waves[1:], r.append(p, solved, nodes, l)
 }
 
 // searchWave moves the fewest other VMs, and sends the fewest to nodes that are yet to be
@@ -198,7 +222,7 @@ func (r *rolling) solveWave(ctx context.Context, waves [][]placement.Node) (left
 func (r *rolling) searchWave(ctx context.Context, nodes []model.Node, later [][]placement.Node) (*problem, *solver.Result, error) {
 	p := r.emptying(nodes)
 	p.Objective = constraint.InOrder(constraint.MinimizeMoves{}, constraint.Wishes{}, constraint.MinimizeMTTR{})
-	if pending := model.SetOf(r.idsOf(slices.Concat(later...))...); pending.Len() > 0 {
+	if pending := model.SetOf(r.at.NodeIDsOf(slices.Concat(later...))...); pending.Len() > 0 {
 		for _, n := range nodes {
 			for _, vm := range p.Model.VMsOn(n) {
 				p.add(constraint.Soft(1, constraint.BanRule{VM: vm, Nodes: pending}), p.beingMaintained(n))
@@ -269,7 +293,7 @@ func (r *rolling) append(p *problem, solved *solver.Result, nodes []model.Node, 
 		r.add(plan.Action{Kind: plan.MaintainNode, Node: n, Start: start, End: start + cmp.Or(r.job.Maintenance, DefaultMaintenance)}, r.node(n).Name+" is empty")
 	}
 	if r.waves++; l.nodes != nil {
-		r.lapses = append(r.lapses, waveLapse{l, nodes})
+		r.lapses = append(r.lapses, l)
 	}
 	r.problem, err = r.advanced(made)
 	return err
@@ -280,7 +304,7 @@ func (r *rolling) add(a plan.Action, why string) {
 	r.whole.Actions, r.whole.Reasons = append(r.whole.Actions, a), append(r.whole.Reasons, plan.Reason{Cause: plan.ForObjective, Text: why})
 }
 
-func (r *rolling) rollout(bound int) (*Rollout, error) {
+func (r *rolling) rollout(ctx context.Context, bound int) (*Rollout, error) {
 	end, err := r.Timeline(r.Baseline())
 	if err != nil {
 		return nil, err
@@ -291,15 +315,18 @@ func (r *rolling) rollout(bound int) (*Rollout, error) {
 	p := r.first
 	end.Rules = p.start.Rules
 	result := &Result{
-		Plan: p.planFor(r.job, &r.whole), Unresolved: slices.Concat(r.warnings(), r.uneven, p.faults(end)), Notes: p.notes,
+		Plan: p.planFor(r.job, &r.whole), Unresolved: slices.Concat(r.warnings(), r.uneven, p.faults(ctx, end)), Notes: p.notes,
 		Before: p.statuses(p.start), After: p.statuses(end), Measures: p.measures(),
+	}
+	if r.at.Foreign && !r.asksForeignRules() && r.safe != nil {
+		result.Notes = append(result.Notes, "failover may be lost in more waves than is said: in a roll this large, a plugin's rule is not asked about that")
 	}
 	result.Actions = result.Plan.Named(p.cluster)
 	return &Rollout{result, result.Plan.namedWaves(), min(bound, r.waves)}, nil
 }
 
 func (r *rolling) warnings() (texts []string) {
-	during := slices.DeleteFunc(slices.Clone(r.lapses), func(l waveLapse) bool { return l.out == nil })
+	during := slices.DeleteFunc(slices.Clone(r.lapses), func(l lapse) bool { return l.out == nil })
 	if len(during) > 0 {
 		l := during[0]
 		texts = append(texts, fmt.Sprintf("failover is lost during %d of %s; with %s out, %s",

@@ -12,14 +12,14 @@ import (
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/failover"
 	"github.com/reseat-go/reseat/internal/english"
+	"github.com/reseat-go/reseat/internal/grace"
 	"github.com/reseat-go/reseat/internal/placement"
-	"github.com/reseat-go/reseat/internal/restart"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/solver"
 )
 
-// This file has what other jobs do about failover: they keep it, or say that it is lost.
+// This file has how jobs keep failover. That it is lost for a while is a lapse.
 
 // Resilience is whether any one node can be lost.
 type Resilience struct {
@@ -31,7 +31,7 @@ type Resilience struct {
 }
 
 func (p *problem) resilience(ctx context.Context) (Resilience, error) {
-	losses, err := p.losses(ctx, failover.AnyNode(), nil)
+	losses, err := p.losses(ctx, failover.AnyNode(), p.options.progress("losses"))
 	nodes, why := map[failover.Verdict][]model.Node{}, ""
 	for _, loss := range slices.Backward(losses) {
 		if nodes[loss.Verdict] = append(nodes[loss.Verdict], loss.Nodes.Elements()...); loss.Verdict == failover.Fatal {
@@ -58,25 +58,48 @@ func (p *problem) exposure(nodes []model.Node, why string) string {
 		english.Count(len(nodes), "node"), constraint.ListNodes(p.Model, nodes), p.node(nodes[0]).Name, why)
 }
 
+// unsurvived returns the losses of a rule that are not survived now. Its error is
+// failover.ErrUnfinished if the context ends too soon.
+func (p *problem) unsurvived(ctx context.Context, rule failover.Rule) ([]failover.Loss, error) {
+	losses, err := p.losses(ctx, rule, nil)
+	losses = slices.DeleteFunc(losses, func(l failover.Loss) bool { return l.Verdict == failover.Survived })
+	if ctx.Err() != nil && slices.ContainsFunc(losses, func(l failover.Loss) bool { return l.Verdict == failover.Undecided }) {
+		return nil, failover.ErrUnfinished
+	}
+	return losses, err
+}
+
+func unfinished(err error) bool { return errors.Is(err, failover.ErrUnfinished) }
+
+// undecided returns the refusal of a job that an error kept from an answer.
+func undecided(err error) *Refusal {
+	return &Refusal{Reason: "undecided: " + err.Error(), Err: errors.Join(&solver.UndecidedError{}, err)}
+}
+
+// ruleAbout returns the rule that some losses be survived. There must be one at least.
+func ruleAbout(losses []failover.Loss) failover.Rule {
+	domains := make([]model.NodeSet, len(losses))
+	for i, loss := range losses {
+		domains[i] = loss.Nodes
+	}
+	return failover.Rule{Domains: model.GroupsOf(domains...)}
+}
+
 // survived narrows a rule to the losses that the cluster survives now. It reports false if there are none.
 // A guarantee must not shrink with the time left, so if the context ends too soon, the job is undecided.
 func (p *problem) survived(ctx context.Context, rule failover.Rule, except func(model.NodeSet) bool) (_ failover.Rule, some bool, err error) {
-	analysis, cancel := withGrace(ctx)
-	defer cancel()
-	losses, err := p.losses(analysis, rule, nil)
-	if analysis.Err() != nil {
-		return rule, false, &Refusal{Reason: "undecided: it is not known yet which losses are survived, and must stay so", Err: &solver.UndecidedError{}}
+	ctx, release := grace.After(ctx)
+	defer release()
+	losses, err := p.losses(ctx, rule, nil)
+	if ctx.Err() != nil {
+		return rule, false, undecided(failover.ErrUnfinished)
 	}
-	var domains []model.NodeSet
-	for _, loss := range losses {
-		if loss.Verdict == failover.Survived && (except == nil || !except(loss.Nodes)) {
-			domains = append(domains, loss.Nodes)
-		}
+	all := len(losses)
+	losses = slices.DeleteFunc(losses, func(l failover.Loss) bool { return l.Verdict != failover.Survived || except != nil && except(l.Nodes) })
+	if len(losses) < all {
+		rule = ruleAbout(losses)
 	}
-	if len(domains) < len(losses) {
-		rule.Domains = model.GroupsOf(domains...)
-	}
-	return rule, len(domains) > 0, err
+	return rule, len(losses) > 0, err
 }
 
 // failoverKind is the key of the rule {failover: node}, or of one by a label such as {failover: rack}.
@@ -102,7 +125,6 @@ func (t *translator) failover() ([]constraint.Constraint, error) {
 // keepFailoverRules has each loss that a rule is about stay survived, if it is now. What a
 // restart must keep is the problem's other constraints, so they come first.
 func (p *problem) keepFailoverRules(ctx context.Context) error {
-	p.start.Rules = asRules(p.Constraints)
 	for _, c := range p.clauses {
 		rule, isFailover := c.Constraint.(failover.Rule)
 		if !isFailover || c.weight > 0 {
@@ -155,60 +177,8 @@ func (p *problem) keepSurvivedLosses(ctx context.Context) error {
 func (p *problem) guarded(at *placement.Placement) (domains [][]placement.Node) {
 	for _, c := range p.Constraints {
 		if rule, ok := c.(failover.Rule); ok {
-			for _, set := range rule.FailureDomains(p.Model) {
-				domains = append(domains, at.NodesOf(set.Elements()))
-			}
+			domains = append(domains, at.Domains(rule.FailureDomains(p.Model))...)
 		}
 	}
 	return domains
-}
-
-// lapse is the nodes whose loss is fatal for a while, and was not before. Why is the proof for the first.
-type lapse struct {
-	nodes []model.Node
-	why   string
-}
-
-// lapseAt compares the start with a placement, in which it switches some nodes off.
-func (p *problem) lapseAt(at *placement.Placement, out []model.Node, survivedBefore func(placement.Node) bool) (l lapse) {
-	for _, n := range out {
-		at.SetOnline(at.Node(n), false)
-	}
-	search := restart.NewSearch(at)
-	for i, id := range at.NodeIDs {
-		domain := []placement.Node{placement.Node(i)}
-		if search.PlainlySurvives(domain[0]) {
-			continue
-		}
-		o := search.Lose(domain, restart.Quick)
-		if o.Verdict == restart.Survived || !survivedBefore(domain[0]) {
-			continue
-		}
-		if l.nodes = append(l.nodes, id); len(l.nodes) == 1 {
-			l.why = "no way was found to restart its VMs"
-			if o.Verdict == restart.Fatal {
-				l.why = search.Explain(domain, o.Proof, p.wording())
-			}
-		}
-	}
-	return l
-}
-
-// warnOfLapse adds to a drain's result that the cluster is less safe while the nodes are out.
-func (p *problem) warnOfLapse(result *Result, out []model.Node) error {
-	end, err := p.Timeline(result.Plan.Plan)
-	if err != nil {
-		return err
-	}
-	var before *restart.Search
-	l := p.lapseAt(placement.Of(end, p.Constraints), out, func(n placement.Node) bool {
-		if before == nil {
-			before = restart.NewSearch(placement.Of(p.start, p.Constraints))
-		}
-		return before.Lose([]placement.Node{n}, restart.Quick).Verdict == restart.Survived
-	})
-	if l.nodes != nil {
-		result.Unresolved = append(result.Unresolved, fmt.Sprintf("without %s, failover is lost: %s", constraint.ListNodes(p.Model, out), p.exposure(l.nodes, l.why)))
-	}
-	return nil
 }

@@ -41,7 +41,7 @@ func (p *problem) solve(ctx context.Context, job Job) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.result(job, solved)
+	return p.result(ctx, job, solved)
 }
 
 func (p *problem) search(ctx context.Context) (*solver.Result, error) {
@@ -112,15 +112,18 @@ func (p *problem) conclude(ctx context.Context, job Job, solved *solver.Result) 
 		p.hint = solver.HostsAfter(solved.Plan)
 		return p.solve(ctx, job)
 	}
-	return p.result(job, solved)
+	return p.result(ctx, job, solved)
 }
 
 // attemptWithStandby boots as few standby nodes as the job needs, and shuts none down.
 func (p *problem) attemptWithStandby(ctx context.Context, job Job) (*Result, error) {
 	asItIs := p.fork()
 	asItIs.keepPower()
+	if p.nodesIn(Standby) == nil { // and so nothing else is to be tried
+		return asItIs.solve(ctx, job)
+	}
 	result, err := asItIs.attempt(ctx, job)
-	if !refused(err) || p.nodesIn(Standby) == nil {
+	if !refused(err) {
 		return result, err
 	}
 	free := p.fork()

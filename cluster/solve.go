@@ -23,11 +23,11 @@ func (SolveJob) Name() string { return "solve" }
 // Solve makes every rule hold, ends every overload and maintenance, and starts every
 // VM that is down or pending. Unlike [Repair], it does all of that or nothing.
 func Solve(ctx context.Context, c *Cluster, job SolveJob, o Options) (*Result, error) {
-	p, err := newProblem(ctx, c, o)
+	p, err := readProblem(c, o)
 	if err != nil {
 		return nil, err
 	}
-	if err := job.promise(p); err != nil {
+	if err := job.promise(ctx, p); err != nil {
 		return nil, err
 	}
 	p.addWishes()
@@ -52,9 +52,11 @@ func Solve(ctx context.Context, c *Cluster, job SolveJob, o Options) (*Result, e
 	return p.solve(ctx, job)
 }
 
-func (SolveJob) verify(p *problem, rest *plan.Plan) ([][]int, error) { return p.judgeWithQuorum(rest) }
+func (SolveJob) verify(ctx context.Context, p *problem, rest *plan.Plan) ([][]int, error) {
+	return p.judgeWithQuorum(ctx, rest)
+}
 
-func (job SolveJob) promise(p *problem) error {
+func (job SolveJob) promise(_ context.Context, p *problem) error {
 	if job.Offline != nil {
 		nodes, err := p.selectNodes(job.Offline)
 		if err != nil {
@@ -71,8 +73,9 @@ func (job SolveJob) promise(p *problem) error {
 		}
 	}
 	p.endOverloads()
+	p.dropConstraints(isFailover) // those that are kept, for the whole rules below
 	for _, c := range p.clauses {
-		if c.weight == 0 && (asksForChange(c.Constraint) || c.Check(p.start) != nil) {
+		if c.weight == 0 && (asksForChange(c.Constraint) || isFailover(c.Constraint) || c.Check(p.start) != nil) {
 			p.addFrom(c.atEnd(), source{rule: c.rule})
 		}
 	}

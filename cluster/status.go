@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/failover"
+	"github.com/reseat-go/reseat/internal/grace"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/view"
@@ -38,7 +40,7 @@ type NodeStatus struct {
 
 // Status reports on a cluster.
 func Status(ctx context.Context, c *Cluster, o Options) (*Report, error) {
-	p, err := newProblem(ctx, c, o)
+	p, err := readProblem(c, o)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +54,7 @@ func Status(ctx context.Context, c *Cluster, o Options) (*Report, error) {
 		}
 	}
 	resilience, err := p.resilience(ctx)
-	return &Report{Nodes: p.statuses(p.start), Broken: p.faults(p.start), Failover: resilience, Notes: p.notes, Measures: measures}, err
+	return &Report{Nodes: p.statuses(p.start), Broken: p.faults(ctx, p.start), Failover: resilience, Notes: p.notes, Measures: measures}, err
 }
 
 // statuses returns how a plan leaves each node.
@@ -89,8 +91,8 @@ func (p *problem) statuses(t *plan.Timeline) []NodeStatus {
 }
 
 // faults has a sentence for each thing that a plan leaves wrong.
-func (p *problem) faults(t *plan.Timeline) []string {
-	return slices.Concat(p.downVMs(t), p.nodeFaults(t), p.brokenRules(t))
+func (p *problem) faults(ctx context.Context, t *plan.Timeline) []string {
+	return slices.Concat(p.downVMs(t), p.nodeFaults(t), p.brokenRules(ctx, t))
 }
 
 func (p *problem) downVMs(t *plan.Timeline) (faults []string) {
@@ -155,23 +157,29 @@ func guests(t *plan.Timeline, n model.Node) (vms []model.VM) {
 }
 
 // brokenRules has one sentence for a rule, however many of its clauses are broken.
-func (p *problem) brokenRules(t *plan.Timeline) (faults []string) {
+func (p *problem) brokenRules(ctx context.Context, t *plan.Timeline) (faults []string) {
+	ctx, release := grace.After(ctx)
+	defer release()
 	for next := 0; next < len(p.clauses); {
 		var cause error
 		rule, more := p.clauses[next].rule, -1
 		for ; next < len(p.clauses) && p.clauses[next].rule == rule; next++ {
 			c := p.clauses[next]
-			if c.Check(t) == nil {
-				continue
+			err := failover.Check(ctx, c.Constraint, t)
+			if err != nil && !isFailover(c.Constraint) { // which is about the end already
+				err = c.atEnd().Check(t)
 			}
-			if err := c.atEnd().Check(t); err != nil {
+			if err != nil {
 				more++
 				if cause == nil {
 					cause = cmp.Or(p.crowdedZone(c, t), err)
 				}
 			}
 		}
-		if cause == nil {
+		if unfinished(cause) {
+			faults = append(faults, fmt.Sprintf("%v may be broken: %v", source{rule: rule}, cause))
+			continue
+		} else if cause == nil {
 			continue
 		}
 		// The sentence is about one instant, so it need not say which.

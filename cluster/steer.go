@@ -6,6 +6,7 @@ import (
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/failover"
+	"github.com/reseat-go/reseat/internal/grace"
 	"github.com/reseat-go/reseat/internal/placement"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
@@ -53,9 +54,11 @@ func (p *problem) schedule(ctx context.Context, at *placement.Placement, moves [
 	if err != nil {
 		return nil, err
 	}
-	verdict, err := constraint.Judge(asked, solved.Plan)
+	ctx, release := grace.After(ctx)
+	defer release()
+	verdict, err := failover.Judge(ctx, asked, solved.Plan)
 	if err != nil {
-		return nil, &Refusal{Reason: "undecided: " + err.Error(), Err: &solver.UndecidedError{}}
+		return nil, undecided(err)
 	}
 	// The solver's bound supposed these very moves.
 	solved.Cost, solved.Broken, solved.Bound = verdict.Cost, verdict.Broken, make(constraint.Cost, len(verdict.Cost))

@@ -1,12 +1,15 @@
 package cluster
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/failover"
 	"github.com/reseat-go/reseat/internal/english"
+	"github.com/reseat-go/reseat/internal/grace"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
 )
@@ -61,6 +64,7 @@ const moreTime = "allow the plan more time"
 // inquiry finds what stops VMs in the cluster that a plan leaves.
 type inquiry struct {
 	*problem
+	ctx    context.Context
 	after  constraint.Instance
 	end    *plan.Timeline
 	moves  int64
@@ -74,11 +78,13 @@ const trialWork = 20_000_000
 const failoverTrials = 50
 
 // stuck explains why each VM goes to none of the nodes that are open to it.
-func (p *problem) stuck(made *plan.Plan, vms []model.VM, open func(model.VM, model.Node) bool) (stuck []Stuck, err error) {
+func (p *problem) stuck(ctx context.Context, made *plan.Plan, vms []model.VM, open func(model.VM, model.Node) bool) (stuck []Stuck, err error) {
 	if len(vms) == 0 {
 		return nil, nil
 	}
-	q := inquiry{problem: p, trials: trialWork / (100 + len(p.cluster.VMs))}
+	ctx, release := grace.After(ctx)
+	defer release()
+	q := inquiry{problem: p, ctx: ctx, trials: trialWork / (100 + len(p.cluster.VMs))}
 	if q.after, err = p.After(made); err != nil {
 		return nil, err
 	}
@@ -203,10 +209,14 @@ func (q *inquiry) obstacleAt(vm model.VM, n model.Node, rules []int, enough floa
 	if len(found) > 1 || len(found) == 1 && (found[0].effort >= enough || found[0].remedy == "") {
 		return found[0], false
 	}
-	if len(rules) > 0 && q.trials <= 0 {
+	if len(rules) > 0 && (q.trials <= 0 || q.ctx.Err() != nil) {
 		return append(found, unexplained)[0], false
 	}
-	for _, s := range q.brokenBy(vm, n, rules) {
+	broken := q.brokenBy(vm, n, rules)
+	if len(rules) > 0 && q.ctx.Err() != nil { // so that a rule may only seem broken
+		return append(found, unexplained)[0], false
+	}
+	for _, s := range broken {
 		text := s.String()
 		found = append(found, obstacle{strings.ReplaceAll(text, "%", "%%") + " bars %s", "relax " + text, ruleEffort})
 	}
@@ -277,7 +287,7 @@ func (q *inquiry) brokenBy(vm model.VM, n model.Node, rules []int) (broken []sou
 		if isFailover(q.Constraints[i]) {
 			q.trials -= failoverTrials
 		}
-		if q.Constraints[i].Check(t) != nil && !slices.Contains(broken, q.sources[i]) {
+		if failover.Check(q.ctx, q.Constraints[i], t) != nil && !slices.Contains(broken, q.sources[i]) {
 			broken = append(broken, q.sources[i])
 		}
 	}

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/internal/placement"
@@ -46,6 +44,15 @@ type Loss struct {
 	Reason string
 }
 
+// describe words a loss that is not survived.
+func (l *Loss) describe(m *model.Model) error {
+	nodes := constraint.ListNodes(m, l.Nodes.Elements())
+	if l.Verdict == Undecided {
+		return fmt.Errorf("no way is found to restart the VMs of %s", nodes)
+	}
+	return fmt.Errorf("the loss of %s is not survived: %s", nodes, l.Reason)
+}
+
 // Options say what Analyze asks, and how it answers. The zero value asks of each node.
 type Options struct {
 	Domains model.NodeGroups
@@ -69,13 +76,15 @@ func Analyze(ctx context.Context, inst constraint.Instance, o Options) ([]Loss, 
 	if err != nil {
 		return nil, err
 	}
-	return analyze(ctx, t, inst.Constraints, o)
+	return analyze(ctx, t, inst.Constraints, o, everyLoss)
 }
 
-// nodesPerWorker are about as much work as the copy of the placement that a worker needs.
-const nodesPerWorker = 32
+// extent is how far an analysis goes on once it has met a loss that is not survived.
+type extent bool
 
-func analyze(ctx context.Context, t *plan.Timeline, constraints []constraint.Constraint, o Options) ([]Loss, error) {
+const everyLoss, firstLoss extent = true, false
+
+func analyze(ctx context.Context, t *plan.Timeline, constraints []constraint.Constraint, o Options, wanted extent) ([]Loss, error) {
 	words := restart.PlainWording(t.Origin(), constraints)
 	if o.Amount != nil {
 		words.Amount = o.Amount
@@ -83,39 +92,35 @@ func analyze(ctx context.Context, t *plan.Timeline, constraints []constraint.Con
 	if o.Rule != nil {
 		words.Rule = o.Rule
 	}
-	domains := Rule{o.Domains}.FailureDomains(t.Origin())
-	losses := make([]Loss, len(domains))
-	for d, nodes := range domains {
+	sets := Rule{o.Domains}.FailureDomains(t.Origin())
+	losses, faults := make([]Loss, len(sets)), make([]error, len(sets))
+	for d, nodes := range sets {
 		losses[d].Nodes = nodes
 	}
+	if ctx.Err() != nil {
+		return losses, nil
+	}
 	var (
-		p, check = placement.Of(t, constraints), newChecker(t, constraints)
-		workers  sync.WaitGroup
-		next     atomic.Int64
+		check    *checker
+		indexing sync.WaitGroup
 		progress sync.Mutex
 		done     int
 	)
-	work := func() error {
-		a := analyst{restart.NewSearch(p.Clone()), check, words}
-		for d := int(next.Add(1)) - 1; d < len(losses) && ctx.Err() == nil; d = int(next.Add(1)) - 1 {
-			if err := a.decide(&losses[d]); err != nil {
-				return err
-			}
-			if o.OnProgress != nil {
-				progress.Lock()
-				done++
-				o.OnProgress(done, len(losses))
-				progress.Unlock()
-			}
+	indexing.Go(func() { check = newChecker(t, constraints) })
+	search := restart.NewSearch(ctx, placement.Of(t, constraints))
+	indexing.Wait()
+	domains := search.Domains(sets)
+	search.Each(domains, func(own *restart.Search, d int) bool {
+		faults[d] = analyst{own, check, words}.decide(domains[d], &losses[d])
+		if o.OnProgress != nil {
+			progress.Lock()
+			defer progress.Unlock()
+			done++
+			o.OnProgress(done, len(losses))
 		}
-		return nil
-	}
-	errs := make([]error, min(runtime.GOMAXPROCS(0), 1+len(p.NodeIDs)/nodesPerWorker, len(domains)))
-	for w := range errs {
-		workers.Go(func() { errs[w] = work() })
-	}
-	workers.Wait()
-	return losses, cmp.Or(errs...)
+		return faults[d] == nil && ctx.Err() == nil && (wanted == everyLoss || losses[d].Verdict == Survived)
+	})
+	return losses, cmp.Or(faults...)
 }
 
 // An analyst decides losses, on one goroutine.
@@ -129,15 +134,16 @@ type analyst struct {
 // loss: a few times for each VM to restart, and as often as the size of the cluster allows.
 const questionsByVM, questionWork = 4, 1 << 20
 
-func (a analyst) decide(loss *Loss) (err error) {
+func (a analyst) decide(domain []placement.Node, loss *Loss) (err error) {
 	defer func() { // on a goroutine of ours, no caller could
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("judging the loss of %s: panic: %v", constraint.ListNodes(a.Origin, loss.Nodes.Elements()), cause)
 		}
 	}()
-	domain := a.NodesOf(loss.Nodes.Elements())
 	o := a.Lose(domain, restart.Thorough)
-	if o.Verdict == restart.Survived && a.Foreign && a.check.objector(loss.Nodes, a.restarts(o.VMs, o.Hosts)) != nil {
+	// The search knows nothing of foreign rules, so with those an objection is no fault of its.
+	judged := o.Verdict == restart.Survived && a.Foreign
+	if judged && a.check.objector(loss.Nodes, a.restarts(o.VMs, o.Hosts)) != nil {
 		o = a.loseUnderForeignRules(loss.Nodes, len(o.VMs))
 	}
 	loss.Verdict, loss.Restarts = Verdict(o.Verdict), a.restarts(o.VMs, o.Hosts)
@@ -145,7 +151,7 @@ func (a analyst) decide(loss *Loss) (err error) {
 	slices.Sort(loss.Tied)
 	switch loss.Verdict {
 	case Survived:
-		return a.check.verify(loss)
+		return a.check.verify(loss, judged)
 	case Fatal:
 		loss.Reason = a.Explain(domain, o.Proof, a.words)
 	case Undecided:

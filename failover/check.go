@@ -18,12 +18,13 @@ type checker struct {
 	t         *plan.Timeline
 	resources []string
 	rooted    model.Table[model.VM, bool]
-	// A rule that reads only the hosts of its VMs, or the arrivals on its node, is judged
-	// on an excerpt of the cluster. That is a hundred times quicker in a large one.
-	byVM   model.Table[model.VM, []*hardRule]
-	byNode model.Table[model.Node, []*hardRule]
-	global []*hardRule
-	whole  func() *model.Model
+	// A rule that reads only the hosts of its VMs is judged on an excerpt of the cluster.
+	// That is a hundred times quicker in a large one.
+	byVM model.Table[model.VM, []*hardRule]
+	// closers has a rule that lets nothing arrive on a node.
+	closers model.Table[model.Node, *hardRule]
+	global  []*hardRule
+	whole   func() *model.Model
 	// ceilings has the degree of each global rule before any loss.
 	ceilings func() []int64
 }
@@ -34,6 +35,10 @@ type hardRule struct {
 	vms   []model.VM // that it reads, if it is not global
 	// absolute tells that no restart may break the rule, even if it was broken before.
 	absolute bool
+	// A global rule may have a scope.
+	scoped    bool
+	vmScope   model.VMSet
+	nodeScope model.NodeSet
 }
 
 func newChecker(t *plan.Timeline, constraints []constraint.Constraint) *checker {
@@ -54,12 +59,12 @@ func newChecker(t *plan.Timeline, constraints []constraint.Constraint) *checker 
 
 func (c *checker) add(rule constraint.Constraint, index int) {
 	ofVMs := func(absolute bool, vms ...model.VM) {
-		local := &hardRule{rule, index, vms, absolute}
+		local := &hardRule{Constraint: rule, index: index, vms: vms, absolute: absolute}
 		for _, vm := range vms {
 			c.byVM.Set(vm, append(c.byVM.At(vm), local))
 		}
 	}
-	ofNode := func(n model.Node) { c.byNode.Set(n, append(c.byNode.At(n), &hardRule{rule, index, nil, true})) }
+	ofNode := func(n model.Node) { c.closers.Set(n, &hardRule{Constraint: rule, index: index}) }
 	switch r := rule.(type) {
 	case nil:
 	case constraint.RootRule:
@@ -83,17 +88,23 @@ func (c *checker) add(rule constraint.Constraint, index int) {
 	case constraint.QuarantineRule:
 		ofNode(r.Node)
 	default:
-		c.global = append(c.global, &hardRule{Constraint: rule, index: index})
+		global := &hardRule{Constraint: rule, index: index}
+		if scoped, ok := rule.(constraint.Scoped); ok {
+			global.scoped = true
+			global.vmScope, global.nodeScope = scoped.Scope()
+		}
+		c.global = append(c.global, global)
 	}
 }
 
-// verify returns an error unless the restarts of a loss are complete, fit, and keep the rules.
-func (c *checker) verify(loss *Loss) error {
+// verify returns an error unless the restarts of a loss are complete, fit, and keep the
+// rules. Judged tells that objector has passed them already.
+func (c *checker) verify(loss *Loss, judged bool) error {
 	err := c.checkRoom(loss)
 	if err == nil {
 		err = c.checkComplete(loss)
 	}
-	if err == nil && len(loss.Restarts) > 0 {
+	if err == nil && !judged && len(loss.Restarts) > 0 {
 		if rule := c.objector(loss.Nodes, loss.Restarts); rule != nil {
 			err = fmt.Errorf("they break %s", rule.Describe(c.t.Origin()))
 		}
@@ -146,11 +157,17 @@ func (c *checker) checkComplete(loss *Loss) error {
 
 // objector returns a rule that some restarts leave further from holding than it was, or nil.
 func (c *checker) objector(lost model.NodeSet, restarts []Restart) *hardRule {
-	if rule := c.localObjector(lost, restarts); rule != nil || len(c.global) == 0 {
+	if rule := c.localObjector(lost, restarts); rule != nil {
 		return rule
 	}
-	after := play(c.whole(), lost.Elements(), restarts)
+	var after *plan.Timeline
 	for i, rule := range c.global {
+		if !c.concerns(rule, lost, restarts) {
+			continue
+		}
+		if after == nil {
+			after = play(c.whole(), lost.Elements(), restarts)
+		}
 		if constraint.DegreeOf(rule.Constraint, after) > c.ceilings()[i] {
 			return rule
 		}
@@ -158,42 +175,73 @@ func (c *checker) objector(lost model.NodeSet, restarts []Restart) *hardRule {
 	return nil
 }
 
-func (c *checker) localObjector(lost model.NodeSet, restarts []Restart) *hardRule {
-	var rules []*hardRule
-	seen, excerpt := map[*hardRule]bool{}, model.New()
-	for _, r := range restarts {
-		excerpt.SetOnline(r.Node, true)
-		c.copyVM(excerpt, r.VM)
-		for _, rule := range slices.Concat(c.byVM.At(r.VM), c.byNode.At(r.Node)) {
-			if !seen[rule] {
-				seen[rule], rules = true, append(rules, rule)
+// concerns reports whether a loss, or a restart after it, is in the scope of a rule.
+func (c *checker) concerns(rule *hardRule, lost model.NodeSet, restarts []Restart) bool {
+	if !rule.scoped {
+		return true
+	}
+	return slices.ContainsFunc(restarts, func(r Restart) bool { return rule.nodeScope.Contains(r.Node) }) ||
+		slices.ContainsFunc(lost.Elements(), func(n model.Node) bool {
+			for stay := range c.t.StaysOn(n) {
+				if rule.vmScope.Contains(stay.VM) {
+					return true
+				}
 			}
+			return rule.nodeScope.Contains(n)
+		})
+}
+
+func (c *checker) localObjector(lost model.NodeSet, restarts []Restart) *hardRule {
+	rules := make([]*hardRule, 0, len(restarts))
+	for _, r := range restarts {
+		if closer := c.closers.At(r.Node); closer != nil {
+			return closer
 		}
+		rules = append(rules, c.byVM.At(r.VM)...)
 	}
 	if len(rules) == 0 {
 		return nil
 	}
-	for _, rule := range rules {
-		for _, vm := range rule.vms {
-			c.copyVM(excerpt, vm)
-		}
-	}
-	after := play(excerpt, lost.Elements(), restarts)
-	before := sync.OnceValue(func() *plan.Timeline { return play(excerpt, nil, nil) })
+	slices.SortFunc(rules, func(a, b *hardRule) int { return a.index - b.index })
+	rules = slices.Compact(rules)
+	after := c.excerpt(rules, lost, restarts)
+	var before *plan.Timeline
 	for _, rule := range rules {
 		degree := constraint.DegreeOf(rule.Constraint, after)
-		if degree > 0 && (rule.absolute || degree > constraint.DegreeOf(rule.Constraint, before())) {
+		if degree == 0 {
+			continue
+		}
+		if before == nil {
+			before = c.excerpt(rules, model.NodeSet{}, nil)
+		}
+		if rule.absolute || degree > constraint.DegreeOf(rule.Constraint, before) {
 			return rule
 		}
 	}
 	return nil
 }
 
-func (c *checker) copyVM(m *model.Model, vm model.VM) {
-	if host, runs := c.t.Host(vm); runs && m.State(vm) != model.Running {
+// excerpt returns the timeline of a cluster in which nothing happens, and which has only
+// the VMs of some rules, where they run after some restarts.
+func (c *checker) excerpt(rules []*hardRule, lost model.NodeSet, restarts []Restart) *plan.Timeline {
+	m := model.New()
+	run := func(vm model.VM, host model.Node) {
 		m.SetOnline(host, true)
 		m.SetRunning(vm, host)
 	}
+	for _, r := range restarts {
+		if c.byVM.At(r.VM) != nil {
+			run(r.VM, r.Node)
+		}
+	}
+	for _, rule := range rules {
+		for _, vm := range rule.vms {
+			if host, runs := c.t.Host(vm); runs && !lost.Contains(host) && m.State(vm) != model.Running {
+				run(vm, host)
+			}
+		}
+	}
+	return play(m, nil, nil)
 }
 
 // finalModel returns the cluster at the end of the timeline, with each VM under its first id.

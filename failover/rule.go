@@ -10,7 +10,6 @@ package failover
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/internal/restart"
@@ -54,38 +53,13 @@ func (r Rule) FailureDomains(m *model.Model) []model.NodeSet {
 	return domains
 }
 
-// Check implements constraint.Constraint.
-func (r Rule) Check(t *plan.Timeline) error {
-	losses, err := r.unsurvived(t)
-	if err != nil || len(losses) == 0 {
-		return err
-	}
-	first := losses[0]
-	nodes := constraint.ListNodes(t.Origin(), first.Nodes.Elements())
-	if first.Verdict == Undecided {
-		return fmt.Errorf("no way is found to restart the VMs of %s", nodes)
-	}
-	return fmt.Errorf("the loss of %s is not survived: %s", nodes, first.Reason)
-}
+// Check implements constraint.Constraint. It cannot be interrupted, as the function [Check] can.
+func (r Rule) Check(t *plan.Timeline) error { return Check(context.Background(), r, t) }
 
 // Degree implements constraint.Graded.
 func (r Rule) Degree(t *plan.Timeline) int64 {
-	losses, err := r.unsurvived(t)
-	if err != nil {
-		return int64(len(r.FailureDomains(t.Origin())))
-	}
-	return int64(len(losses))
-}
-
-func (r Rule) unsurvived(t *plan.Timeline) ([]Loss, error) {
-	var constraints []constraint.Constraint
-	if t.Rules != nil {
-		for c := range t.Rules {
-			constraints = append(constraints, c)
-		}
-	}
-	losses, err := analyze(context.Background(), t, constraints, Options{Domains: r.Domains})
-	return slices.DeleteFunc(losses, func(l Loss) bool { return l.Verdict == Survived }), err
+	found, _ := r.examine(context.Background(), t, everyLoss) // which so is finished
+	return found.Degree(t)
 }
 
 // Describe implements constraint.Constraint.

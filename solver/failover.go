@@ -4,10 +4,11 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/failover"
-	"github.com/reseat-go/reseat/internal/restart"
+	"github.com/reseat-go/reseat/internal/grace"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/solver/internal/engine"
@@ -46,8 +47,9 @@ func failoverRules(constraints []constraint.Constraint) (rules []failoverRule) {
 // survival is the solve of an instance that has failover rules.
 type survival struct {
 	*solve
-	ctx   context.Context
-	rules []failoverRule
+	// A plan that is found as ctx ends must still be judged, which it is within graced.
+	ctx, graced context.Context
+	rules       []failoverRule
 	// relaxed is the instance with a constraint that always holds in the place of each rule.
 	relaxed constraint.Instance
 	// first is its plan, and bound is the highest that any relaxation has given.
@@ -58,6 +60,9 @@ type survival struct {
 	reserves []constraint.Constraint
 	steps    int
 	pace     Pace
+	// judging is the longest that the judgement of a plan has taken.
+	judging     time.Duration
+	interrupted bool
 }
 
 // steeredSteps end a solve under steering constraints, which may well have no plan.
@@ -71,7 +76,9 @@ func (s *solve) runWithFailover(ctx context.Context, inst constraint.Instance) (
 	if err := s.prepare(inst); err != nil {
 		return nil, err
 	}
-	f := &survival{solve: s, ctx: ctx, rules: rules, relaxed: s.inst}
+	graced, release := grace.After(ctx)
+	defer release()
+	f := &survival{solve: s, ctx: ctx, graced: graced, rules: rules, relaxed: s.inst}
 	f.relaxed.Constraints = slices.Clone(inst.Constraints)
 	for _, rule := range rules {
 		f.relaxed.Constraints[rule.index] = constraint.Spread()
@@ -101,7 +108,9 @@ func (f *survival) search() (err error) {
 
 // restore looks for the plan that keeps the rules, given that the first does not.
 func (f *survival) restore() error {
-	f.consider(&Result{Plan: f.inst.Baseline()})
+	if len(f.first.Plan.Actions) > len(f.inst.UnderWay) {
+		f.consider(&Result{Plan: f.inst.Baseline()})
+	}
 	if f.over() {
 		return nil
 	}
@@ -133,7 +142,13 @@ func (f *survival) optimize() error {
 	if f.tiny() {
 		return f.solveExactly(engine.BestPlan)
 	}
-	found, err := f.ask(f.ctx, question{extra: f.reserves, hint: HostsAfter(f.best.Plan), steps: -1, optimize: true})
+	ctx := f.ctx
+	if deadline, ok := ctx.Deadline(); ok { // which leaves the time to judge a plan, mend it, and judge that
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-2*f.judging))
+		defer cancel()
+	}
+	found, err := f.ask(ctx, question{extra: f.reserves, hint: HostsAfter(f.best.Plan), steps: -1, optimize: true})
 	if err != nil {
 		return onlyFaults(err)
 	}
@@ -144,9 +159,8 @@ func (f *survival) optimize() error {
 		return nil
 	}
 	// The time is up by now. This bounded work is outside the count of steps, so that a replay does it too.
-	ctx := context.WithoutCancel(f.ctx)
-	mended := f.mend(ctx, found.Plan)
-	return f.try(ctx, question{extra: mended.exactly, hint: mended.hosts, steps: steeredSteps, uncounted: true})
+	mended := f.mend(f.graced, found.Plan)
+	return f.try(f.graced, question{extra: mended.exactly, hint: mended.hosts, steps: steeredSteps, uncounted: true})
 }
 
 // A question is a solve of the relaxed instance, with further constraints.
@@ -169,8 +183,11 @@ func (f *survival) ask(ctx context.Context, q question) (*Result, error) {
 	}
 	if !q.optimize {
 		inner.config.Goal, inner.config.Pace, inner.config.Clock = min(f.config.Goal, engine.GoodPlan), engine.Pace{}, nil
+	} else if f.config.Clock != nil {
+		inner.config.Clock = clockUntilDeadline(ctx)
 	}
 	result, err := inner.run(ctx, inst)
+	f.interrupted = f.interrupted || ctx.Err() != nil
 	if !q.uncounted {
 		f.steps += stepsOf(result, err)
 	}
@@ -231,10 +248,9 @@ func (f *survival) consider(r *Result) (granted bool) {
 	if f.best != nil && r.Cost != nil && r.Cost.Compare(f.best.Cost) >= 0 {
 		return true
 	}
-	if f.breaksAHardRule(r.Plan) {
-		return false
-	}
-	verdict, violation := constraint.Judge(f.inst, r.Plan)
+	began := time.Now()
+	verdict, violation := failover.Judge(f.graced, f.inst, r.Plan)
+	f.judging = max(f.judging, time.Since(began))
 	f.config.Trace.Debug("judged failover", "actions", len(r.Plan.Actions), "violation", violation)
 	if violation != nil {
 		return false
@@ -247,24 +263,6 @@ func (f *survival) consider(r *Result) (granted bool) {
 		}
 	}
 	return slices.Equal(verdict.Cost, r.Cost)
-}
-
-// breaksAHardRule stops at the first loss that is not survived. The rule's own check goes through
-// all of them and cannot be interrupted, which takes long on a large cluster that is tightly packed.
-func (f *survival) breaksAHardRule(p *plan.Plan) bool {
-	for _, rule := range f.rules {
-		if rule.wished || rule.kept {
-			continue
-		}
-		at, _ := f.placementAfter(p, f.inst.Constraints)
-		search := restart.NewSearch(at)
-		for _, domain := range f.domains(rule, at) {
-			if search.Lose(domain, restart.Thorough).Verdict != restart.Survived {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // boundOf returns the bound to go with a cost. Past the first level on which the cost is
@@ -293,7 +291,7 @@ func (f *survival) conclude(err error) (*Result, error) {
 	}
 	f.explainMoves(f.best.Plan)
 	result := f.best
-	result.Bound, result.Steps, result.Pace, result.Interrupted = f.boundOf(result.Cost), f.steps, f.pace, f.ctx.Err() != nil
+	result.Bound, result.Steps, result.Pace, result.Interrupted = f.boundOf(result.Cost), f.steps, f.pace, f.interrupted || f.ctx.Err() != nil
 	return result, nil
 }
 

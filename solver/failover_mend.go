@@ -29,16 +29,13 @@ func (f *survival) placementAfter(p *plan.Plan, constraints []constraint.Constra
 }
 
 // domains returns those that a rule asks for. To keep one, each loss that was survived must still be.
-func (f *survival) domains(rule failoverRule, p *placement.Placement) (domains [][]placement.Node) {
+func (f *survival) domains(ctx context.Context, rule failoverRule, p *placement.Placement) [][]placement.Node {
 	sets := rule.FailureDomains(f.inst.Model)
 	if rule.kept {
 		before, _ := f.placementAfter(f.inst.Baseline(), f.inst.Constraints)
-		return restart.NewSearch(before).Survived(sets)
+		return restart.NewSearch(ctx, before).Survived(sets)
 	}
-	for _, set := range sets {
-		domains = append(domains, p.NodesOf(set.Elements()))
-	}
-	return domains
+	return p.Domains(sets)
 }
 
 func (f *survival) mend(ctx context.Context, from *plan.Plan) mending {
@@ -46,7 +43,7 @@ func (f *survival) mend(ctx context.Context, from *plan.Plan) mending {
 	p := before.Clone()
 	var domains [][]placement.Node
 	for _, rule := range f.rules {
-		domains = append(domains, f.domains(rule, p)...)
+		domains = append(domains, f.domains(ctx, rule, p)...)
 	}
 	home := func(v placement.VM) placement.Node {
 		if at := f.inst.Model.Placement(p.VMIDs[v]); at.State == model.Running {

@@ -1,12 +1,14 @@
 package solver
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/failover"
 	"github.com/reseat-go/reseat/internal/placement"
 	"github.com/reseat-go/reseat/internal/restart"
 	"github.com/reseat-go/reseat/model"
@@ -31,7 +33,7 @@ func (f *survival) refute() error {
 			if rule.wished || rule.kept {
 				continue
 			}
-			if domain, why := restart.Doomed(p, rule.FailureDomains(f.inst.Model), words); why != "" {
+			if domain, why := restart.Doomed(f.ctx, p, rule.FailureDomains(f.inst.Model), words); why != "" {
 				lost := constraint.ListNodes(f.inst.Model, domain.Elements())
 				return f.conflict([]int{rule.index}, withRules, fmt.Sprintf("%s cannot hold, whatever moves: without %s, %s", rule.Describe(f.inst.Model), lost, why))
 			}
@@ -148,7 +150,8 @@ func (f *survival) refuteByTrials() error {
 		reason += " with " + strings.Join(others, " and ")
 	}
 	reason += ", whatever moves"
-	if violation, ok := errors.AsType[*constraint.Violation](constraint.Verify(f.inst, f.first.Plan)); ok {
+	_, err := failover.Judge(f.graced, f.inst, f.first.Plan)
+	if violation, ok := errors.AsType[*constraint.Violation](err); ok {
 		reason += ": for one, " + violation.Err.Error()
 	}
 	return f.conflict(indexes, true, reason)
@@ -183,10 +186,7 @@ func (f *survival) trials(off []model.Node) (trials []constraint.Constraint) {
 		p.SetOnline(placement.Node(n), !slices.Contains(off, id))
 	}
 	for _, rule := range f.rules {
-		c := &trial{empty: p, off: off}
-		for _, set := range rule.FailureDomains(f.inst.Model) {
-			c.domains = append(c.domains, p.NodesOf(set.Elements()))
-		}
+		c := &trial{empty: p, off: off, domains: p.Domains(rule.FailureDomains(f.inst.Model))}
 		if rule.kept {
 			c.tolerated = constraint.DegreeOf(rule.Rule, t.Baseline())
 		}
@@ -202,7 +202,7 @@ func (*trial) Describe(*model.Model) string { return "failover" }
 func trialBinding() inject.Binding {
 	return inject.Constraint(func(p *problem.Problem, c *trial) error {
 		fatal := p.Evaluate(model.SetOf(c.empty.VMIDs...), int64(len(c.domains)), func() problem.Evaluator {
-			return &fatalLosses{Search: restart.NewSearch(c.empty.Clone()), domains: c.domains, known: map[string]int64{}}
+			return &fatalLosses{Search: restart.NewSearch(context.Background(), c.empty.Clone()), domains: c.domains, known: map[string]int64{}}
 		})
 		if len(c.off) > 0 {
 			allOff := p.NewBool()

@@ -56,18 +56,23 @@ func Solve(ctx context.Context, inst constraint.Instance, options ...Option) (*R
 		option(s)
 	}
 	if s.budget != nil {
-		began := time.Now()
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, *s.budget)
 		defer cancel()
-		end, _ := ctx.Deadline() // the caller's, if that is sooner
-		s.config.Clock = func() float64 { return float64(time.Since(began)) / float64(max(1, end.Sub(began))) }
+		s.config.Clock = clockUntilDeadline(ctx) // the caller's, if that is sooner
 	}
 	result, err := s.runWithFailover(ctx, inst)
 	if fault, ok := errors.AsType[*spec.Fault](err); ok {
 		err = &PluginError{fault.Name, fault.Err}
 	}
 	return result, err
+}
+
+// clockUntilDeadline tells what share has passed of the time that a context has left now.
+func clockUntilDeadline(ctx context.Context) func() float64 {
+	began := time.Now()
+	end, _ := ctx.Deadline()
+	return func() float64 { return float64(time.Since(began)) / float64(max(1, end.Sub(began))) }
 }
 
 // solve is one call of Solve.

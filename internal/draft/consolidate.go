@@ -20,8 +20,8 @@ type Consolidation struct {
 }
 
 // Bound returns a number of online nodes that no plan goes below.
-func (c Consolidation) Bound() int {
-	p, search := c.Start, restart.NewSearch(c.Start)
+func (c Consolidation) Bound(ctx context.Context) int {
+	p, search := c.Start, restart.NewSearch(ctx, c.Start)
 	guarded := marks(p, slices.Concat(c.Domains...))
 	allGuarded := true
 	for n := range node(len(p.NodeIDs)) {
@@ -102,7 +102,7 @@ func (c Consolidation) Solve(ctx context.Context, report func(online int)) *plac
 		Consolidation: c, ctx: ctx, scale: c.Start.Pressure(), needed: make([]bool, len(c.Start.NodeIDs)),
 		best: c.Start, kept: len(c.Candidates), report: report,
 	}
-	least := len(c.Candidates) - (online(c.Start) - c.Bound())
+	least := len(c.Candidates) - (online(c.Start) - c.Bound(ctx))
 	// The answer is mostly at the bound or just above, so the steps up from it start small.
 	low, largest := least, s.ranked(1)
 	for step := 0; low < s.kept && ctx.Err() == nil; step = max(1, 2*step) {

@@ -1,7 +1,6 @@
 package placement
 
 import (
-	"cmp"
 	"math"
 	"slices"
 )
@@ -36,13 +35,16 @@ func (p *Placement) Pressure() Scale {
 	return scale
 }
 
-// LargestFirst returns the order of VMs by their size on a scale.
-func (f *facts) LargestFirst(scale Scale) func(a, b VM) int {
-	return func(a, b VM) int {
-		if order := cmp.Compare(scale.Of(f.Size(b)), scale.Of(f.Size(a))); order != 0 {
-			return order
-		}
-		return cmp.Compare(a, b)
+// SortLargestFirst sorts VMs by their size on a scale, and then by index.
+func (p *Placement) SortLargestFirst(vms []VM, scale Scale) {
+	// Plain numbers sort fastest. The bits of a positive float are in its order.
+	p.sortKeys = p.sortKeys[:0]
+	for _, v := range vms {
+		p.sortKeys = append(p.sortKeys, uint64(^math.Float32bits(float32(scale.Of(p.Size(v)))))<<32|uint64(v))
+	}
+	slices.Sort(p.sortKeys)
+	for i, key := range p.sortKeys {
+		vms[i] = VM(uint32(key))
 	}
 }
 
@@ -79,7 +81,7 @@ func (p *Placement) Evacuate(nodes []Node, scale Scale, prefer func(vms []VM) Pr
 	if stuck := slices.DeleteFunc(slices.Clone(vms), p.Movable); len(stuck) > 0 {
 		return nil, stuck
 	}
-	slices.SortFunc(vms, p.LargestFirst(scale))
+	p.SortLargestFirst(vms, scale)
 	e.preference = prefer(vms)
 	for range 2 { // the second time, those that were stranded choose first
 		moves, stranded = e.lodge(slices.Concat(stranded, vms))

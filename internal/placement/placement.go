@@ -36,6 +36,7 @@ type Placement struct {
 	// By rule. A ceiling is the degree as the last Move or Settle left it.
 	degree, ceiling []int64
 	tallies         []int64
+	sortKeys        []uint64
 }
 
 // facts are what no move changes. Clones share them.
@@ -120,8 +121,10 @@ func (p *Placement) Clone() *Placement {
 		free: slices.Clone(p.free), online: slices.Clone(p.online),
 		degree: slices.Clone(p.degree), ceiling: slices.Clone(p.ceiling), tallies: slices.Clone(p.tallies),
 	}
+	all := make([]VM, 0, len(p.host))
 	for n, guests := range p.guests {
-		c.guests[n] = slices.Clone(guests)
+		all = append(all, guests...)
+		c.guests[n] = slices.Clip(all[len(all)-len(guests):])
 	}
 	return c
 }
@@ -141,12 +144,30 @@ func (f *facts) NodesOf(ids []model.Node) []Node {
 	return nodes
 }
 
+// Domains returns the indexes of the nodes of each set.
+func (f *facts) Domains(sets []model.NodeSet) [][]Node {
+	domains := make([][]Node, len(sets))
+	for d, set := range sets {
+		domains[d] = f.NodesOf(set.Elements())
+	}
+	return domains
+}
+
 // IDsOf returns the ids of VMs.
 func (f *facts) IDsOf(vms []VM) []model.VM {
 	ids := make([]model.VM, len(vms))
 	for i, v := range vms {
 		ids[i] = f.VMIDs[v]
 	}
+	return ids
+}
+
+// NodeIDsOf returns the ids of nodes, in ascending order.
+func (f *facts) NodeIDsOf(nodes []Node) (ids []model.Node) {
+	for _, n := range nodes {
+		ids = append(ids, f.NodeIDs[n])
+	}
+	slices.Sort(ids)
 	return ids
 }
 

@@ -37,6 +37,9 @@ func (b *backtracking) place(i, previous int) bool {
 	if i == len(b.order) {
 		return true
 	}
+	if b.ctx.Err() != nil {
+		b.effort = 0
+	}
 	v := b.order[i]
 	nodes, first := b.candidates(v), 0
 	if i > 0 && b.twins(b.order[i-1], v) {
@@ -80,7 +83,7 @@ func (s *Search) LoseUnder(domain []node, questions int, holds func(vms []vm, ho
 			if !eager && placed < len(s.vms) {
 				return true
 			}
-			if left--; left < 0 {
+			if left--; left < 0 || s.ctx.Err() != nil {
 				b.effort = 0
 				return false
 			}

@@ -13,14 +13,12 @@ const examined = 8
 
 // Doomed returns a domain whose loss is fatal wherever the VMs are moved first, and why. The
 // reason is empty if it finds none.
-func Doomed(p *placement.Placement, domains []model.NodeSet, words Wording) (_ model.NodeSet, why string) {
-	m := newMender(context.Background(), p, Means{})
-	for _, set := range domains {
-		m.domains = append(m.domains, p.NodesOf(set.Elements()))
-	}
+func Doomed(ctx context.Context, p *placement.Placement, domains []model.NodeSet, words Wording) (_ model.NodeSet, why string) {
+	m := newMender(ctx, p, Means{})
+	m.domains = p.Domains(domains)
 	failing := m.failing()
 	for _, d := range failing[:min(examined, len(failing))] {
-		if why := NewSearch(p.Clone()).doom(m.domains[d], words); why != "" {
+		if why := m.clone().doom(m.domains[d], words); why != "" {
 			return domains[d], why
 		}
 	}
@@ -44,14 +42,18 @@ func (s *Search) doom(domain []node, words Wording) string {
 		}
 	}
 	s.Refresh()
-	slices.SortFunc(s.vms, s.LargestFirst(s.weights))
+	s.SortLargestFirst(s.vms, s.weights)
 	var o Outcome
 	if s.refute(s.vms, &o.Proof) {
 		return s.explain(o.Proof, words)
 	}
+	toPlace := make([]bool, len(s.VMIDs))
+	for _, v := range s.vms {
+		toPlace[v] = true
+	}
 	for _, v := range suspects {
 		for peers := range s.Peers(v) {
-			peers = slices.DeleteFunc(slices.Clone(peers), func(u vm) bool { return !slices.Contains(s.vms, u) })
+			peers = slices.DeleteFunc(slices.Clone(peers), func(u vm) bool { return !toPlace[u] })
 			s.exhaust(&backtracking{order: peers, effort: Thorough / Effort(len(suspects))}, &o)
 			if o.Verdict == Fatal {
 				return s.explain(o.Proof, words)

@@ -94,7 +94,7 @@ func (m *mender) shed(d int, o Outcome) (step []change) {
 	}
 	wanted := share * m.bulkOf(o.Stranded())
 	for _, n := range m.open {
-		for _, v := range m.Guests(n) {
+		for _, v := range slices.Sorted(slices.Values(m.Guests(n))) {
 			if !m.Spare(v) || slices.Contains(m.domains[d], n) {
 				continue
 			}
@@ -119,7 +119,7 @@ func (m *mender) evictable(n node) (guests []vm) {
 			guests = append(guests, v)
 		}
 	}
-	slices.SortFunc(guests, m.LargestFirst(m.weights))
+	m.SortLargestFirst(guests, m.weights)
 	slices.Reverse(guests)
 	return guests
 }

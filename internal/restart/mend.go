@@ -37,7 +37,6 @@ type change = placement.Move
 type mender struct {
 	*Search
 	Means
-	ctx        context.Context
 	domains    [][]node
 	changes    []change
 	moved      []int8 // by VM, how often
@@ -48,7 +47,7 @@ type mender struct {
 }
 
 func newMender(ctx context.Context, p *placement.Placement, means Means) *mender {
-	return &mender{Search: NewSearch(p), Means: means, ctx: ctx, moved: make([]int8, len(p.VMIDs)), restarting: make([]bool, len(p.VMIDs))}
+	return &mender{Search: NewSearch(ctx, p), Means: means, moved: make([]int8, len(p.VMIDs)), restarting: make([]bool, len(p.VMIDs))}
 }
 
 // Mend changes a placement, in few moves, until the loss of each domain is survived.
@@ -77,23 +76,42 @@ func Mend(ctx context.Context, p *placement.Placement, domains [][]node, means M
 }
 
 // shortfall is how much of a domain's VMs finds no host. It is 0 just if the loss is survived.
-func (m *mender) shortfall(d int) float64 {
+func (s *Search) shortfall(domain []node) float64 {
 	const least = 1e-12
-	o := m.Lose(m.domains[d], Quick)
+	o := s.Lose(domain, Quick)
 	stranded := o.Stranded()
-	return m.bulkOf(stranded) + float64(least*float64(len(stranded)))
+	return s.bulkOf(stranded) + float64(least*float64(len(stranded)))
+}
+
+// shortfalls has that of each domain. Those that the context leaves no time for are not 0.
+func (s *Search) shortfalls(domains [][]node) []float64 {
+	shortfalls := slices.Repeat([]float64{1}, len(domains))
+	s.Each(domains, func(own *Search, d int) bool {
+		shortfalls[d] = own.shortfall(domains[d])
+		return s.ctx.Err() == nil
+	})
+	return shortfalls
 }
 
 // failing returns the domains that are not survived, the worst first.
 func (m *mender) failing() (failing []int) {
-	shortfalls := make([]float64, len(m.domains))
-	for d := range m.domains {
-		if shortfalls[d] = m.shortfall(d); shortfalls[d] > 0 {
+	shortfalls := m.shortfalls(m.domains)
+	for d, shortfall := range shortfalls {
+		if shortfall > 0 {
 			failing = append(failing, d)
 		}
 	}
 	slices.SortStableFunc(failing, func(a, b int) int { return cmp.Compare(shortfalls[b], shortfalls[a]) })
 	return failing
+}
+
+// pick returns the domains with these indexes.
+func (m *mender) pick(indexes []int) [][]node {
+	domains := make([][]node, len(indexes))
+	for i, d := range indexes {
+		domains[i] = m.domains[d]
+	}
+	return domains
 }
 
 func (m *mender) mendOrWake(d int, next []int) bool {
@@ -109,11 +127,11 @@ func (m *mender) mendOrWake(d int, next []int) bool {
 
 // mend takes steps until the loss of a domain is survived. If one brings it no nearer, it takes all back.
 func (m *mender) mend(d int, next []int) bool {
-	least := m.shortfall(d)
+	least := m.shortfall(m.domains[d])
 	if least == 0 || m.failures >= failuresBorne || m.Spare == nil && m.lacksRoom(d) {
 		return least == 0
 	}
-	mark, judges := len(m.changes), slices.Concat(next, m.mended[max(0, len(m.mended)-watched):])
+	mark, judges := len(m.changes), m.pick(slices.Concat(next, m.mended[max(0, len(m.mended)-watched):]))
 	for least > 0 && m.ctx.Err() == nil {
 		step := m.bestStep(m.steps(d), judges)
 		if step == nil {
@@ -124,7 +142,7 @@ func (m *mender) mend(d int, next []int) bool {
 			m.changes = append(m.changes, c)
 			m.moved[c.VM]++
 		}
-		shortfall := m.shortfall(d)
+		shortfall := m.shortfall(m.domains[d])
 		if shortfall >= least && m.Spare == nil { // to leave spares out always helps in the end
 			break
 		}
@@ -188,10 +206,10 @@ func (m *mender) switchAll(nodes []node, online bool) {
 }
 
 // bestStep returns the step that does most for the judges, for what it costs. It is nil if none can be made.
-func (m *mender) bestStep(steps [][]change, judges []int) (best []change) {
+func (m *mender) bestStep(steps [][]change, judges [][]node) (best []change) {
 	total := func() (sum float64) {
-		for _, d := range judges {
-			sum += m.shortfall(d)
+		for _, shortfall := range m.shortfalls(judges) {
+			sum += shortfall
 		}
 		return sum
 	}
@@ -259,16 +277,29 @@ func (m *mender) prune(failing []int) int {
 		order = append(order, d)
 	}
 	slices.Sort(failing)
-	order = slices.DeleteFunc(order, func(d int) bool { _, fails := slices.BinarySearch(failing, d); return fails })
+	guarded := m.pick(slices.DeleteFunc(order, func(d int) bool { _, fails := slices.BinarySearch(failing, d); return fails }))
 	for _, c := range slices.Backward(m.changes) {
 		back := []change{{VM: c.VM, From: m.Host(c.VM), To: c.From}}
 		if m.ctx.Err() != nil || m.Host(c.VM) == c.From || !m.apply(back) {
 			continue
 		}
-		if k := slices.IndexFunc(order, func(d int) bool { return m.shortfall(d) > 0 }); k >= 0 {
+		if k := m.firstFailing(guarded); k >= 0 {
 			m.undo(back)
-			order[0], order[k] = order[k], order[0]
+			guarded[0], guarded[k] = guarded[k], guarded[0]
 		}
 	}
 	return len(failing)
+}
+
+// firstFailing returns the index of the first domain that is not survived, or -1.
+func (s *Search) firstFailing(domains [][]node) int {
+	if len(domains) > 0 && s.shortfall(domains[0]) > 0 { // as it mostly is, which then takes no workers
+		return 0
+	}
+	fails := make([]bool, len(domains))
+	s.Each(domains, func(own *Search, d int) bool {
+		fails[d] = d > 0 && own.shortfall(domains[d]) > 0
+		return !fails[d]
+	})
+	return slices.Index(fails, true)
 }

@@ -3,8 +3,6 @@ package restart
 import (
 	"cmp"
 	"slices"
-
-	"github.com/reseat-go/reseat/internal/placement"
 )
 
 // Argument is a way to prove that VMs cannot restart.
@@ -36,7 +34,10 @@ type Proof struct {
 // refute looks for a proof that takes no search. Every VM of the loss is lifted.
 func (s *Search) refute(stranded []vm, proof *Proof) bool {
 	for _, v := range stranded {
-		if s.firstHost(v, false) == placement.Nowhere {
+		if s.ctx.Err() != nil {
+			return false
+		}
+		if _, found := s.firstHost(v, s.room, false); !found {
 			*proof = Proof{Argument: Alone, VMs: []vm{v}}
 			return true
 		}
@@ -47,7 +48,7 @@ func (s *Search) refute(stranded []vm, proof *Proof) bool {
 		slices.SortStableFunc(vms, func(a, b vm) int { return cmp.Compare(s.Size(b)[r], s.Size(a)[r]) })
 		for i, v := range vms {
 			lastOfSize := i+1 == len(vms) || s.Size(vms[i+1])[r] < s.Size(v)[r]
-			if lastOfSize && s.Size(v)[r] > 0 && s.count(vms[:i+1], r, proof) {
+			if lastOfSize && s.Size(v)[r] > 0 && s.ctx.Err() == nil && s.count(vms[:i+1], r, proof) {
 				return true
 			}
 		}

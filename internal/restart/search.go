@@ -3,12 +3,11 @@
 package restart
 
 import (
-	"cmp"
+	"context"
 	"math"
 	"slices"
 
 	"github.com/reseat-go/reseat/internal/placement"
-	"github.com/reseat-go/reseat/model"
 )
 
 type (
@@ -63,16 +62,12 @@ const (
 // reorderings is how many times the VMs that were stranded are tried again, first.
 const reorderings = 2
 
-// Search answers for one placement, which it changes only during a call.
+// Search answers for one placement, which it changes only during a call. Once its context
+// has ended, it soon gives any question up as undecided.
 type Search struct {
 	*placement.Placement
-	// scarcest is the resource with the least share free, or -1 if there is no resource.
-	scarcest int
-	// weights make sizes comparable: they are shares of what is free.
-	weights placement.Scale
-	// open lists the open nodes, the roomiest first. Room has what each has of the scarcest resource.
-	open []node
-	room []int64
+	ranking
+	ctx  context.Context
 	tied []bool
 
 	// These describe the loss in hand.
@@ -81,11 +76,13 @@ type Search struct {
 	homes       []node // of vms and then others, as they were lifted
 	lifted      []vm
 	wasOnline   []bool
+	left        []int64 // room, less what fit has put there
 }
 
 // NewSearch returns one for a placement. After any change to that, call Refresh.
-func NewSearch(p *placement.Placement) *Search {
-	s := &Search{Placement: p, tied: make([]bool, len(p.VMIDs)), weights: make(placement.Scale, len(p.Resources))}
+func NewSearch(ctx context.Context, p *placement.Placement) *Search {
+	s := &Search{Placement: p, ctx: ctx, tied: make([]bool, len(p.VMIDs))}
+	s.weights, s.ranked = make(placement.Scale, len(p.Resources)), make([]int64, len(p.NodeIDs)*len(p.Resources))
 	for v, id := range p.VMIDs {
 		local, stated := p.Origin.VMAttributes().Get(id, LocalAttribute).Bool()
 		s.tied[v] = local || !stated && p.Pinned(vm(v))
@@ -94,47 +91,8 @@ func NewSearch(p *placement.Placement) *Search {
 	return s
 }
 
-// Refresh takes note of the room that nodes have now.
-func (s *Search) Refresh() {
-	s.open, s.room, s.scarcest = slices.AppendSeq(s.open[:0], s.OpenNodes()), s.room[:0], -1
-	least := math.Inf(1)
-	for r := range s.Resources {
-		var free, capacity int64
-		for _, n := range s.open {
-			free, capacity = free+max(0, s.Free(n)[r]), capacity+s.Capacity(n)[r]
-		}
-		s.weights[r] = 1 / float64(1+free)
-		if share := float64(1+free) / float64(1+capacity); share < least {
-			s.scarcest, least = r, share
-		}
-	}
-	slices.SortFunc(s.open, func(a, b node) int {
-		if order := cmp.Compare(s.key(s.Free(b)), s.key(s.Free(a))); order != 0 {
-			return order
-		}
-		return cmp.Or(slices.Compare(s.Free(b), s.Free(a)), cmp.Compare(a, b))
-	})
-	for _, n := range s.open {
-		s.room = append(s.room, s.key(s.Free(n)))
-	}
-}
-
-func (s *Search) key(amounts []int64) int64 {
-	if s.scarcest < 0 {
-		return 0
-	}
-	return amounts[s.scarcest]
-}
-
-// candidates returns the open nodes that had enough of the scarcest resource for a VM, before the loss.
-func (s *Search) candidates(v vm) []node {
-	count, _ := slices.BinarySearchFunc(s.room, s.key(s.Size(v)), func(room, size int64) int {
-		if room >= size {
-			return -1
-		}
-		return 1
-	})
-	return s.open[:count]
+func (s *Search) clone() *Search {
+	return &Search{Placement: s.Clone(), ranking: s.ranking.clone(), ctx: s.ctx, tied: s.tied}
 }
 
 // lose switches the nodes off, and lifts their VMs. Those that can restart are s.vms, the largest first.
@@ -153,7 +111,7 @@ func (s *Search) lose(domain []node) {
 			s.vms = append(s.vms, v)
 		}
 	}
-	slices.SortFunc(s.vms, s.LargestFirst(s.weights))
+	s.SortLargestFirst(s.vms, s.weights)
 }
 
 // regain undoes lose, and any restart since.
@@ -189,12 +147,24 @@ func (s *Search) Lose(domain []node, effort Effort) Outcome {
 			return o
 		}
 		if attempt%2 == 1 {
-			others := slices.DeleteFunc(slices.Clone(order), func(v vm) bool { return slices.Contains(stranded, v) })
-			order = slices.Concat(stranded, others)
+			order = putFirst(stranded, order)
 		}
 	}
 	s.exhaust(&backtracking{order: s.vms, effort: effort}, &o)
 	return o
+}
+
+// putFirst returns a copy of all the VMs that starts with some, which are in the same order.
+func putFirst(some, all []vm) []vm {
+	order := append(make([]vm, 0, len(all)), some...)
+	for _, v := range all {
+		if len(some) > 0 && v == some[0] {
+			some = some[1:]
+		} else {
+			order = append(order, v)
+		}
+	}
+	return order
 }
 
 func (s *Search) bulkOf(vms []vm) (sum float64) {
@@ -212,38 +182,38 @@ func (s *Search) note(o *Outcome) {
 
 // fit puts each VM on the first node that admits it, from the roomiest on or from the tightest.
 func (s *Search) fit(vms []vm, tightest bool) (stranded []vm) {
-	for _, v := range vms {
-		host := s.firstHost(v, tightest)
-		if host == placement.Nowhere {
-			stranded = append(stranded, v)
+	s.left = append(s.left[:0], s.room...)
+	for i, v := range vms {
+		if s.ctx.Err() != nil {
+			return append(stranded, vms[i:]...)
+		}
+		if rank, found := s.firstHost(v, s.left, tightest); found {
+			s.Put(v, s.open[rank])
+			s.left[rank] -= s.key(s.Size(v))
 		} else {
-			s.Put(v, host)
+			stranded = append(stranded, v)
 		}
 	}
 	return stranded
 }
 
-func (s *Search) firstHost(v vm, tightest bool) node {
-	nodes := s.candidates(v)
-	for i, n := range nodes {
-		if tightest {
-			n = nodes[len(nodes)-1-i]
+// firstHost returns the rank of a node that admits a VM. No node has more than its room of the scarcest resource.
+func (s *Search) firstHost(v vm, room []int64, tightest bool) (rank int, found bool) {
+	room, size := room[:len(s.candidates(v))], s.key(s.Size(v))
+	if tightest {
+		for rank := len(room) - 1; rank >= 0; rank-- {
+			if room[rank] >= size && s.Admits(v, s.open[rank]) {
+				return rank, true
+			}
 		}
-		if s.Admits(v, n) {
-			return n
+		return 0, false
+	}
+	for rank, free := range room {
+		if free >= size && s.Admits(v, s.open[rank]) {
+			return rank, true
 		}
 	}
-	return placement.Nowhere
-}
-
-// Survived returns those of the domains whose loss is.
-func (s *Search) Survived(domains []model.NodeSet) (survived [][]placement.Node) {
-	for _, set := range domains {
-		if domain := s.NodesOf(set.Elements()); s.Lose(domain, Thorough).Verdict == Survived {
-			survived = append(survived, domain)
-		}
-	}
-	return survived
+	return 0, false
 }
 
 // PlainlySurvives reports whether the loss of a node is survived with room to spare. It is
