@@ -206,7 +206,7 @@ func (s *consolidator) shutDown(p *placement.Placement, nodes []node) (_ *placem
 	for _, attempt := range []struct {
 		*placement.Placement
 		placement.Preference
-	}{{even, coolest{even, func(vm) [][]node { return [][]node{kept} }}}, {tight, tightest{tight, s.scale, kept}}} {
+	}{{even, coolest{even, func(vm) [][]node { return [][]node{kept} }}}, {tight, makingRoom{tightest{tight, s.scale, kept}, restart.NewRoomMaker(s.ctx, tight, s.Start.Host)}}} {
 		_, stranded = attempt.Evacuate(nodes, s.scale, func([]vm) placement.Preference { return attempt.Preference })
 		if len(stranded) == 0 && restart.Mend(s.ctx, attempt.Placement, s.Domains, restart.Means{Home: s.Start.Host, AllOrNothing: true}) == 0 {
 			return attempt.Placement, nil

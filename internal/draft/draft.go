@@ -3,7 +3,10 @@
 // placement. The solver then schedules it, and the constraints' own checks judge it.
 package draft
 
-import "github.com/reseat-go/reseat/internal/placement"
+import (
+	"github.com/reseat-go/reseat/internal/placement"
+	"github.com/reseat-go/reseat/internal/restart"
+)
 
 type (
 	vm   = placement.VM
@@ -19,6 +22,12 @@ type tightest struct {
 
 func (t tightest) Tiers(vm) [][]node          { return [][]node{t.nodes} }
 func (t tightest) Score(_ vm, n node) float64 { return t.scale.Of(t.p.Free(n)) }
+
+// makingRoom is a preference that will also move other VMs.
+type makingRoom struct {
+	placement.Preference
+	restart.RoomMaker
+}
 
 // coolest prefers the node whose fullest resource ends least full.
 type coolest struct {

@@ -69,8 +69,14 @@ type Preference interface {
 	Score(v VM, n Node) float64
 }
 
-// Evacuate moves the VMs of some nodes, and no other, the largest first. Each move keeps the
-// rules while the VMs after it are still where they were, so the moves cannot wait for each other.
+// RoomMaker is a Preference that will move other VMs for one that no node takes.
+type RoomMaker interface {
+	// MakeRoom makes moves after which some node takes a VM that has no host, if it finds any.
+	MakeRoom(v VM) []Move
+}
+
+// Evacuate moves the VMs of some nodes, the largest first, and no other unless the preference is a
+// RoomMaker. Each move keeps the rules while the VMs after it are still where they were.
 // If some VMs find no host, it changes nothing and returns them, which proves nothing.
 func (p *Placement) Evacuate(nodes []Node, scale Scale, prefer func(vms []VM) Preference) (moves []Move, stranded []VM) {
 	e := evacuation{Placement: p, leaving: make([]bool, len(p.NodeIDs))}
@@ -110,27 +116,34 @@ type evacuation struct {
 
 // lodge moves each VM that is yet to leave to its best host, and returns those that none takes.
 func (e *evacuation) lodge(vms []VM) (moves []Move, stranded []VM) {
+	var homes []Node
 	for _, v := range vms {
 		if !e.leaving[e.host[v]] {
 			continue
 		}
-		party, first := e.party(v), len(moves)
+		party := e.party(v)
+		homes = homes[:0]
 		for _, u := range party {
-			moves = append(moves, Move{VM: u, From: e.Lift(u)})
+			homes = append(homes, e.Lift(u))
 		}
 		host := e.bestHost(party, e.Suits)
 		if host == Nowhere {
 			host = e.bestHost(party, e.Takes)
 		}
-		for i := range party {
-			m := &moves[first+i]
-			if m.To = host; host == Nowhere {
-				m.To = m.From
+		if maker, ok := e.preference.(RoomMaker); ok && host == Nowhere && stranded == nil {
+			moves = append(moves, maker.MakeRoom(v)...)
+			host = e.bestHost(party, e.Takes)
+		}
+		for i, u := range party {
+			if host == Nowhere {
+				e.Move(u, homes[i])
+			} else {
+				e.Move(u, host)
+				moves = append(moves, Move{u, homes[i], host})
 			}
-			e.Move(m.VM, m.To)
 		}
 		if host == Nowhere {
-			moves, stranded = moves[:first], append(stranded, v)
+			stranded = append(stranded, v)
 		}
 	}
 	return moves, stranded

@@ -40,13 +40,16 @@ func (s *Search) workersFor(domains [][]node) int {
 	if s.Foreign { // whose rules a visit may well ask, which takes far longer
 		return most
 	}
-	vms := 0
+	return min(most, s.guestsOf(domains)/max(leastOfAWorker, int(shareOfAWorker*float64(len(s.VMIDs)))))
+}
+
+func (s *Search) guestsOf(domains [][]node) (count int) {
 	for _, domain := range domains {
 		for _, n := range domain {
-			vms += len(s.Guests(n))
+			count += len(s.Guests(n))
 		}
 	}
-	return min(most, vms/max(leastOfAWorker, int(shareOfAWorker*float64(len(s.VMIDs)))))
+	return count
 }
 
 // Survived returns those of the domains whose loss is.

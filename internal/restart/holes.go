@@ -26,24 +26,53 @@ func (m *mender) steps(d int) (steps [][]change) {
 		m.restarting[v] = true
 	}
 	defer clear(m.restarting)
+	return m.holes(o.VMs[first], stepsCompared, nodesTried)
+}
+
+// holes lists up to so many ways to make room for a VM that has no host, the cheapest first.
+// It tries some of the roomiest nodes, and more of them only while it has found no way.
+func (m *mender) holes(v vm, wanted, nodes int) (steps [][]change) {
 	tried, cheap := 0, 0
 	for _, n := range m.open {
 		guests := m.evictable(n)
-		if !m.admitsWithout(o.VMs[first], n, guests) {
+		if !m.admitsWithout(v, n, guests) {
 			continue
 		}
-		if step := m.hole(o.VMs[first], n, guests); len(step) > 0 {
+		if step := m.hole(v, n, guests); len(step) > 0 {
 			steps = append(steps, step)
 			if m.cost(step) <= 1 {
 				cheap++
 			}
 		}
-		if tried++; cheap == stepsCompared || tried >= nodesTried && len(steps) > 0 || tried == 4*nodesTried {
+		if tried++; cheap == wanted || tried >= nodes && len(steps) > 0 || tried == 4*nodesTried {
 			break
 		}
 	}
 	slices.SortStableFunc(steps, func(a, b []change) int { return cmp.Compare(m.cost(a), m.cost(b)) })
-	return steps[:min(len(steps), stepsCompared)]
+	return steps[:min(len(steps), wanted)]
+}
+
+// RoomMaker moves VMs of a placement so that a node takes another, for as long as its context lasts.
+type RoomMaker struct{ m *mender }
+
+// NewRoomMaker returns one that would sooner move a VM which is not at home.
+func NewRoomMaker(ctx context.Context, p *placement.Placement, home func(vm) node) RoomMaker {
+	return RoomMaker{newMender(ctx, p, Means{Home: home})}
+}
+
+// MakeRoom implements placement.RoomMaker.
+func (r RoomMaker) MakeRoom(v vm) []placement.Move {
+	const fewNodes = 8
+	if r.m.ctx.Err() != nil {
+		return nil
+	}
+	r.m.Refresh()
+	for _, step := range r.m.holes(v, 1, fewNodes) {
+		if r.m.apply(step) {
+			return step
+		}
+	}
+	return nil
 }
 
 // MakeRoom puts VMs of one size that have no host on nodes, after at most so many moves of other

@@ -25,6 +25,10 @@ const (
 	passes = 8
 	// watched domains judge a step: that many of the next to mend, and as many of the last mended.
 	watched = 8
+	// The judges have at most judgedVMs among them, or else the domain in hand judges alone.
+	judgedVMs = 1000
+	// setbacks in a row are borne, since the greedy packing of many VMs is erratic.
+	setbacks = 4
 	// After failuresBorne domains that no steps mend, the rest are likely no easier.
 	failuresBorne = 32
 	// movesOfOne keeps a VM from going back and forth.
@@ -132,7 +136,10 @@ func (m *mender) mend(d int, next []int) bool {
 		return least == 0
 	}
 	mark, judges := len(m.changes), m.pick(slices.Concat(next, m.mended[max(0, len(m.mended)-watched):]))
-	for least > 0 && m.ctx.Err() == nil {
+	if m.guestsOf(judges) > judgedVMs {
+		judges = judges[:1]
+	}
+	for idle := 0; least > 0 && idle <= setbacks && m.ctx.Err() == nil; {
 		step := m.bestStep(m.steps(d), judges)
 		if step == nil {
 			break
@@ -143,10 +150,9 @@ func (m *mender) mend(d int, next []int) bool {
 			m.moved[c.VM]++
 		}
 		shortfall := m.shortfall(m.domains[d])
-		if shortfall >= least && m.Spare == nil { // to leave spares out always helps in the end
-			break
+		if idle++; shortfall < least || m.Spare != nil { // to leave spares out always helps in the end
+			least, idle = shortfall, 0
 		}
-		least = shortfall
 	}
 	if least == 0 {
 		m.mended = append(m.mended, d)
