@@ -143,6 +143,9 @@ func (r *rolling) divide(ctx context.Context, nodes []model.Node) (waves [][]pla
 	for _, group := range groups {
 		members := at.NodesOf(group)
 		some, fewest := draft.Waves(ctx, at, members, most), draft.FewestWaves(at, members, most)
+		if ctx.Err() != nil {
+			return nil, 0, undecided(fmt.Errorf("the waves were not found yet: %w", context.Cause(ctx)))
+		}
 		if len(some) > fewest && len(members) <= exactNodes && r.small() {
 			if exact, proved := r.divideExactly(ctx, members, most); exact != nil && len(exact) <= len(some) {
 				if proved {

@@ -102,7 +102,7 @@ func (r *rolling) emptyInTurn(ctx context.Context, waves [][]placement.Node) (er
 	report := r.options.progress("waves")
 	for len(waves) > 0 && err == nil {
 		report(r.waves, r.waves+len(waves))
-		batch := r.draftAhead(waves)
+		batch := r.draftAhead(ctx, waves)
 		var workers sync.WaitGroup
 		for _, w := range batch {
 			workers.Go(func() { r.scheduleWave(ctx, w) })
@@ -124,13 +124,13 @@ func (r *rolling) emptyInTurn(ctx context.Context, waves [][]placement.Node) (er
 }
 
 // draftAhead moves the placement on, by up to a wave for each core. The plan does not depend on how many.
-func (r *rolling) draftAhead(waves [][]placement.Node) (batch []*draftedWave) {
+func (r *rolling) draftAhead(ctx context.Context, waves [][]placement.Node) (batch []*draftedWave) {
 	m := r.Model
 	for ; len(waves) > 0 && len(batch) < runtime.GOMAXPROCS(0); waves = waves[1:] {
 		if r.mergeUpTo > 0 {
-			waves = draft.Merge(r.at, waves, r.mergeUpTo)
+			waves = draft.Merge(ctx, r.at, waves, r.mergeUpTo)
 		}
-		moves, emptied := draft.Empty(r.at, waves)
+		moves, emptied := draft.Empty(ctx, r.at, waves)
 		if !emptied {
 			break
 		}
@@ -147,7 +147,12 @@ func (r *rolling) draftAhead(waves [][]placement.Node) (batch []*draftedWave) {
 }
 
 func (r *rolling) scheduleWave(ctx context.Context, w *draftedWave) {
-	w.solved, w.err = w.problem.schedule(ctx, w.after, w.moves, func(m placement.Move) string { return r.beingMaintained(w.after.NodeIDs[m.From]) })
+	w.solved, w.err = w.problem.schedule(ctx, w.after, w.moves, func(m placement.Move) string {
+		if from := w.after.NodeIDs[m.From]; slices.Contains(w.nodes, from) {
+			return r.beingMaintained(from)
+		}
+		return "makes room for the VMs of " + constraint.ListNodes(w.before.Model, w.nodes)
+	})
 	if w.err == nil {
 		w.lapse, w.err = r.lapseAfter(ctx, w.before, w.solved.Plan, w.after, w.nodes)
 	}

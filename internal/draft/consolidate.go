@@ -22,15 +22,12 @@ type Consolidation struct {
 // Bound returns a number of online nodes that no plan goes below.
 func (c Consolidation) Bound(ctx context.Context) int {
 	p, search := c.Start, restart.NewSearch(ctx, c.Start)
-	guarded := marks(p, slices.Concat(c.Domains...))
-	allGuarded := true
-	for n := range node(len(p.NodeIDs)) {
-		allGuarded = allGuarded && (guarded[n] || !p.Online(n))
-	}
+	cover := c.cover()
+	allGuarded := cover > 0
 	others := online(p) - len(c.Candidates)
 	bound := max(c.Quorum, others)
 	for r := range p.Resources {
-		bound = max(bound, others+c.fewestFor(r, search, allGuarded))
+		bound = max(bound, others+c.fewestFor(r, search, cover))
 	}
 	for vms, degree := range p.Spreads() {
 		nodes := len(vms) - degree
@@ -42,9 +39,30 @@ func (c Consolidation) Bound(ctx context.Context) int {
 	return min(bound, online(p))
 }
 
-// fewestFor returns how many of the largest candidates it takes to hold what the open nodes
-// hold of a resource. If each one's loss must be survived, that is without the largest.
-func (c Consolidation) fewestFor(r int, search *restart.Search, allGuarded bool) int {
+// cover returns a small number of the domains that have every online node among them, or 0 if none do.
+func (c Consolidation) cover() (domains int) {
+	p := c.Start
+	covered, left := make([]bool, len(p.NodeIDs)), online(p)
+	for _, domain := range slices.SortedStableFunc(slices.Values(c.Domains), func(a, b []node) int { return len(b) - len(a) }) {
+		before := left
+		for _, n := range domain {
+			if p.Online(n) && !covered[n] {
+				covered[n], left = true, left-1
+			}
+		}
+		if left < before {
+			domains++
+		}
+	}
+	if left > 0 {
+		return 0
+	}
+	return domains
+}
+
+// fewestFor returns how many of the largest candidates it takes to hold what the open nodes hold of
+// a resource. With a cover, that is without the largest node, and without a domain of the mean size.
+func (c Consolidation) fewestFor(r int, search *restart.Search, cover int) int {
 	p, candidate := c.Start, marks(c.Start, c.Candidates)
 	holds := func(n node) int64 { return p.Capacity(n)[r] - min(0, p.Free(n)[r]) } // an overload may stay
 	var load, tied, capacity, largest int64
@@ -60,7 +78,7 @@ func (c Consolidation) fewestFor(r int, search *restart.Search, allGuarded bool)
 		}
 	}
 	for k, n := range slices.SortedFunc(slices.Values(c.Candidates), func(a, b node) int { return cmp.Compare(holds(b), holds(a)) }) {
-		if capacity >= load && (!allGuarded || capacity-largest >= load-tied) {
+		if capacity >= load && (cover == 0 || capacity-max(largest, capacity/int64(cover)) >= load-tied) {
 			return k
 		}
 		capacity, largest = capacity+holds(n), max(largest, holds(n))
@@ -103,24 +121,48 @@ func (c Consolidation) Solve(ctx context.Context, report func(online int)) *plac
 		best: c.Start, kept: len(c.Candidates), report: report,
 	}
 	least := len(c.Candidates) - (online(c.Start) - c.Bound(ctx))
-	// The answer is mostly at the bound or just above, so the steps up from it start small.
-	low, largest := least, s.ranked(1)
-	for step := 0; low < s.kept && ctx.Err() == nil; step = max(1, 2*step) {
-		if k := min(low+step/2, (low+s.kept)/2); !s.keep(largest, k) {
-			low = k + 1
-		}
-	}
+	s.keepFewer(least)
 	s.trim(least)
-	// A smaller node with more VMs saves moves, as long as as few nodes still do.
-	fails, works := 0.0, 1.0
-	for i, blend := 0, 0.0; i <= tradeOffs && works > 0 && ctx.Err() == nil; i, blend = i+1, (fails+works)/2 {
-		if s.keep(s.ranked(blend), s.kept) {
-			works = blend
-		} else {
-			fails = blend
+	s.saveMoves()
+	return s.best
+}
+
+// keepFewer tries numbers of the largest candidates. The answer is mostly at the bound
+// or just above, so the steps up from it start small.
+func (s *consolidator) keepFewer(low int) {
+	largest := s.ranked(1)
+	for low < s.kept && s.ctx.Err() == nil {
+		var choices []choice
+		for step, from := 0, low; from < s.kept; step = max(1, 2*step) {
+			k := min(from+step/2, (from+s.kept)/2)
+			choices, from = append(choices, choice{largest, k}), k+1
+		}
+		if failed := s.keepFirstOf(choices); failed > 0 {
+			low = choices[failed-1].kept + 1
 		}
 	}
-	return s.best
+}
+
+// saveMoves prefers a smaller node with more VMs, as long as as few nodes still do.
+func (s *consolidator) saveMoves() {
+	blends := []float64{0}
+	for fails, works, left := 0.0, 1.0, 1+tradeOffs; left > 0 && works > 0 && s.ctx.Err() == nil; {
+		for from := fails; len(blends) < left; {
+			from = (from + works) / 2
+			blends = append(blends, from)
+		}
+		choices := make([]choice, left)
+		for i, blend := range blends {
+			choices[i] = choice{s.ranked(blend), s.kept}
+		}
+		failed := s.keepFirstOf(choices)
+		if failed == left {
+			return
+		} else if failed > 0 {
+			fails = blends[failed-1]
+		}
+		works, left, blends = blends[failed], left-failed-1, nil
+	}
 }
 
 func online(p *placement.Placement) (count int) {
@@ -147,53 +189,71 @@ func (s *consolidator) ranked(blend float64) []node {
 	})
 }
 
-// keep tries the first k of some candidates, with the needed ones ahead of the rest.
-func (s *consolidator) keep(order []node, k int) bool {
+// A choice is so many of the candidates, the first in some order.
+type choice struct {
+	order []node
+	kept  int
+}
+
+// keepFirstOf offers the first of some choices that does, and returns how many fail before it.
+func (s *consolidator) keepFirstOf(choices []choice) (failed int) {
+	packed, needed := make([]*placement.Placement, len(choices)), make([][]bool, len(choices))
+	failed = firstThatWorks(s.ctx, len(choices), func(ctx context.Context, i int) bool {
+		needed[i] = slices.Clone(s.needed)
+		packed[i] = s.keep(ctx, choices[i], needed[i])
+		return packed[i] != nil
+	})
+	if failed < len(choices) {
+		s.needed = needed[failed]
+		s.offer(packed[failed], choices[failed].kept)
+	}
+	return failed
+}
+
+// keep returns the placement on a choice, with the needed nodes ahead of the rest, or nil.
+// It marks those that it finds needed.
+func (s *consolidator) keep(ctx context.Context, c choice, needed []bool) *placement.Placement {
 	for {
-		rest := slices.DeleteFunc(slices.Clone(order), func(n node) bool { return s.needed[n] })
-		spared := k - (len(order) - len(rest))
+		rest := slices.DeleteFunc(slices.Clone(c.order), func(n node) bool { return needed[n] })
+		spared := c.kept - (len(c.order) - len(rest))
 		if spared < 0 {
-			return false
+			return nil
 		}
 		p := s.Start.Clone()
-		packed, stranded := s.shutDown(p, rest[spared:])
-		if packed != nil {
-			s.offer(packed, k)
-			return true
-		}
+		packed, stranded := s.shutDown(ctx, p, rest[spared:])
 		again, kept := false, slices.Collect(p.OpenNodes())
 		for _, v := range stranded {
 			if !slices.ContainsFunc(kept, func(n node) bool { return p.Could(v, n) }) {
-				s.needed[p.Host(v)], again = true, true
+				needed[p.Host(v)], again = true, true
 			}
 		}
 		if !again {
-			return false
+			return packed
 		}
 	}
 }
 
 // trim shuts down, one at a time, those of the best placement's nodes that can be emptied.
 func (s *consolidator) trim(least int) {
-	refused := 0
-	for _, n := range slices.Backward(s.ranked(1)) {
-		if s.kept == least || refused == refusals || s.ctx.Err() != nil {
+	nodes := slices.DeleteFunc(s.ranked(1), func(n node) bool { return !s.best.Online(n) || s.needed[n] })
+	slices.Reverse(nodes)
+	for s.kept > least {
+		packed := make([]*placement.Placement, min(refusals, len(nodes)))
+		first := firstThatWorks(s.ctx, len(packed), func(ctx context.Context, i int) bool {
+			packed[i], _ = s.shutDown(ctx, s.best.Clone(), nodes[i:i+1])
+			return packed[i] != nil
+		})
+		if first == len(packed) {
 			return
 		}
-		if !s.best.Online(n) || s.needed[n] {
-			continue
-		}
-		refused++
-		if packed, _ := s.shutDown(s.best.Clone(), []node{n}); packed != nil {
-			s.offer(packed, s.kept-1)
-			refused = 0
-		}
+		s.offer(packed[first], s.kept-1)
+		nodes = nodes[first+1:]
 	}
 }
 
 // shutDown switches some nodes off, and returns a copy in which they are empty and the
 // others have the holes that failover needs. That is nil if it finds none.
-func (s *consolidator) shutDown(p *placement.Placement, nodes []node) (_ *placement.Placement, stranded []vm) {
+func (s *consolidator) shutDown(ctx context.Context, p *placement.Placement, nodes []node) (_ *placement.Placement, stranded []vm) {
 	for _, n := range nodes {
 		p.SetOnline(n, false)
 	}
@@ -206,9 +266,12 @@ func (s *consolidator) shutDown(p *placement.Placement, nodes []node) (_ *placem
 	for _, attempt := range []struct {
 		*placement.Placement
 		placement.Preference
-	}{{even, coolest{even, func(vm) [][]node { return [][]node{kept} }}}, {tight, makingRoom{tightest{tight, s.scale, kept}, restart.NewRoomMaker(s.ctx, tight, s.Start.Host)}}} {
+	}{{even, coolest{even, func(vm) [][]node { return [][]node{kept} }}}, {tight, makingRoom{tightest{tight, s.scale, kept}, restart.NewRoomMaker(ctx, tight, s.Start.Host)}}} {
+		if ctx.Err() != nil {
+			return nil, nil
+		}
 		_, stranded = attempt.Evacuate(nodes, s.scale, func([]vm) placement.Preference { return attempt.Preference })
-		if len(stranded) == 0 && restart.Mend(s.ctx, attempt.Placement, s.Domains, restart.Means{Home: s.Start.Host, AllOrNothing: true}) == 0 {
+		if len(stranded) == 0 && restart.Mend(ctx, attempt.Placement, s.Domains, restart.Means{Home: s.Start.Host, AllOrNothing: true}) == 0 {
 			return attempt.Placement, nil
 		}
 	}

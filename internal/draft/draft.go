@@ -23,6 +23,12 @@ type tightest struct {
 func (t tightest) Tiers(vm) [][]node          { return [][]node{t.nodes} }
 func (t tightest) Score(_ vm, n node) float64 { return t.scale.Of(t.p.Free(n)) }
 
+// inOrder prefers the first of its nodes.
+type inOrder []node
+
+func (o inOrder) Tiers(vm) [][]node    { return [][]node{o} }
+func (inOrder) Score(vm, node) float64 { return 0 }
+
 // makingRoom is a preference that will also move other VMs.
 type makingRoom struct {
 	placement.Preference

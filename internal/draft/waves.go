@@ -8,19 +8,20 @@ import (
 	"slices"
 
 	"github.com/reseat-go/reseat/internal/placement"
+	"github.com/reseat-go/reseat/internal/restart"
 )
 
 // Empty moves the VMs off the first of the waves that are left. They go to nodes that are
 // in none, so that they need not move again. What does not fit there waits on the later
 // waves: the largest VMs, since that takes the fewest moves.
-func Empty(p *placement.Placement, waves [][]node) (moves []placement.Move, emptied bool) {
+func Empty(ctx context.Context, p *placement.Placement, waves [][]node) (moves []placement.Move, emptied bool) {
 	pending, scale := marks(p, slices.Concat(waves...)), p.Pressure()
 	done := slices.DeleteFunc(slices.Collect(p.OpenNodes()), func(n node) bool { return pending[n] })
 	var next, later []node
 	if len(waves) > 1 {
 		next, later = waves[1], slices.Concat(waves[2:]...)
 	}
-	moves, stranded := p.Evacuate(waves[0], scale, func(vms []vm) placement.Preference {
+	return evacuate(ctx, p, waves[0], scale, func(vms []vm) placement.Preference {
 		excess := make([]int64, len(p.Resources))
 		for r := range excess {
 			excess[r] = -room(p, done, r)
@@ -42,6 +43,17 @@ func Empty(p *placement.Placement, waves [][]node) (moves []placement.Move, empt
 			}
 			return settling
 		}}
+	})
+}
+
+// evacuate empties nodes that stay on. It moves other VMs only for one that no node takes.
+func evacuate(ctx context.Context, p *placement.Placement, nodes []node, scale placement.Scale, prefer func([]vm) placement.Preference) (moves []placement.Move, emptied bool) {
+	for _, n := range nodes {
+		p.SetOnline(n, false)
+		defer p.SetOnline(n, true)
+	}
+	moves, stranded := p.Evacuate(nodes, scale, func(vms []vm) placement.Preference {
+		return makingRoom{prefer(vms), restart.NewRoomMaker(ctx, p, nil)}
 	})
 	return moves, len(stranded) == 0
 }
@@ -76,10 +88,16 @@ func FewestWaves(p *placement.Placement, nodes []node, most int) int {
 
 // Waves divides nodes into the fewest waves of at most so many that it can empty. A node that
 // it cannot empty even by itself comes first, and alone. The placement is left as it was.
+// If the context ends, the waves are of no use.
 func Waves(ctx context.Context, p *placement.Placement, nodes []node, most int) (waves [][]placement.Node) {
 	var easy []node
+	scale := p.Pressure()
+	roomiest := slices.SortedStableFunc(p.OpenNodes(), func(a, b node) int { return cmp.Compare(scale.Of(p.Free(b)), scale.Of(p.Free(a))) })
 	for _, n := range nodes {
-		if moves, emptied := Empty(p, [][]node{{n}}); emptied {
+		if ctx.Err() != nil {
+			return nil
+		}
+		if moves, emptied := evacuate(ctx, p, []node{n}, scale, func([]vm) placement.Preference { return inOrder(roomiest) }); emptied {
 			p.Undo(moves)
 			easy = append(easy, n)
 		} else {
@@ -87,26 +105,28 @@ func Waves(ctx context.Context, p *placement.Placement, nodes []node, most int) 
 		}
 	}
 	const growth = 8 // past that many waves, the search takes longer steps
-	for count := FewestWaves(p, easy, most); count > 0; count = min(count+1+count/growth, len(easy)) {
-		if division := divide(p, easy, count, most); count == len(easy) || rehearse(ctx, p.Clone(), division) {
-			return append(waves, division...)
-		}
+	var counts []int
+	for count := FewestWaves(p, easy, most); count < len(easy); count += 1 + count/growth {
+		counts = append(counts, count)
 	}
-	return waves
+	first := firstThatWorks(ctx, len(counts), func(ctx context.Context, i int) bool {
+		return rehearse(ctx, p.Clone(), divide(p, easy, counts[i], most))
+	})
+	return append(waves, divide(p, easy, append(counts, len(easy))[first], most)...)
 }
 
 // Merge joins as many of the first waves as can be emptied at once, up to so many nodes. In a
 // tight cluster that is more with each wave, as the room gathers on the nodes that are done.
-func Merge(p *placement.Placement, waves [][]node, most int) [][]placement.Node {
+func Merge(ctx context.Context, p *placement.Placement, waves [][]node, most int) [][]placement.Node {
 	joined := func(count int) [][]node { return append([][]node{slices.Concat(waves[:count]...)}, waves[count:]...) }
 	works, fails := 1, len(waves)+1
-	for works+1 < fails {
+	for works+1 < fails && ctx.Err() == nil {
 		count := min(2*works, (works+fails)/2)
 		candidate := joined(count)
 		var moves []placement.Move
 		emptied := false
 		if len(candidate[0]) <= most {
-			moves, emptied = Empty(p, candidate)
+			moves, emptied = Empty(ctx, p, candidate)
 		}
 		if p.Undo(moves); emptied {
 			works = count
@@ -120,7 +140,7 @@ func Merge(p *placement.Placement, waves [][]node, most int) [][]placement.Node 
 // rehearse reports whether each wave can be emptied in its turn.
 func rehearse(ctx context.Context, p *placement.Placement, waves [][]node) bool {
 	for i := range waves {
-		if _, emptied := Empty(p, waves[i:]); !emptied || ctx.Err() != nil {
+		if _, emptied := Empty(ctx, p, waves[i:]); !emptied || ctx.Err() != nil {
 			return false
 		}
 	}

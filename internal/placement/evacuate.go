@@ -65,7 +65,7 @@ func (p *Placement) Undo(moves []Move) {
 type Preference interface {
 	// Tiers lists the nodes for a VM. One of a later tier is taken only if none of an earlier will do.
 	Tiers(v VM) [][]Node
-	// Score ranks the nodes of a tier, the lowest first.
+	// Score ranks the nodes of a tier, the lowest first. None is below 0.
 	Score(v VM, n Node) float64
 }
 
@@ -75,8 +75,8 @@ type RoomMaker interface {
 	MakeRoom(v VM) []Move
 }
 
-// Evacuate moves the VMs of some nodes, the largest first, and no other unless the preference is a
-// RoomMaker. Each move keeps the rules while the VMs after it are still where they were.
+// Evacuate moves the VMs of some offline nodes, the largest first, and no other unless the preference
+// is a RoomMaker. Each move keeps the rules while the VMs after it are still where they were.
 // If some VMs find no host, it changes nothing and returns them, which proves nothing.
 func (p *Placement) Evacuate(nodes []Node, scale Scale, prefer func(vms []VM) Preference) (moves []Move, stranded []VM) {
 	e := evacuation{Placement: p, leaving: make([]bool, len(p.NodeIDs))}
@@ -92,11 +92,24 @@ func (p *Placement) Evacuate(nodes []Node, scale Scale, prefer func(vms []VM) Pr
 	for range 2 { // the second time, those that were stranded choose first
 		moves, stranded = e.lodge(slices.Concat(stranded, vms))
 		if len(stranded) == 0 {
-			return moves, nil
+			return net(moves), nil
 		}
 		p.Undo(moves)
 	}
 	return nil, stranded
+}
+
+// net joins the moves of each VM into one, or none.
+func net(moves []Move) (joined []Move) {
+	index := make(map[VM]int, len(moves))
+	for _, m := range moves {
+		if i, again := index[m.VM]; again {
+			joined[i].To = m.To
+		} else {
+			index[m.VM], joined = len(joined), append(joined, m)
+		}
+	}
+	return slices.DeleteFunc(joined, func(m Move) bool { return m.From == m.To })
 }
 
 // LiftAll lifts those of the VMs that have a host.
@@ -170,12 +183,12 @@ func (e *evacuation) bestHost(party []VM, accepts func(VM, Node) bool) Node {
 	v := party[0]
 	for _, tier := range e.preference.Tiers(v) {
 		best, least := Nowhere, math.Inf(1)
-		for _, n := range tier {
-			if !Holds(e.Free(n), e.Size(v)) {
-				continue
-			}
+		for _, n := range e.WithRoom(v, tier, false) {
 			if score := e.preference.Score(v, n); score < least && e.acceptsAll(party, n, accepts) {
 				best, least = n, score
+			}
+			if least == 0 {
+				break
 			}
 		}
 		if best != Nowhere {

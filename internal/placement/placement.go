@@ -279,6 +279,22 @@ func Holds(room, size []int64) bool {
 	return true
 }
 
+// WithRoom yields those of some nodes that have room for a VM, with their indexes, from the first on
+// or from the last. It is the innermost loop of every search for a host.
+func (p *Placement) WithRoom(v VM, nodes []Node, backward bool) iter.Seq2[int, Node] {
+	return func(yield func(int, Node) bool) {
+		size, free, i, step := p.Size(v), p.free, 0, 1
+		if backward {
+			i, step = len(nodes)-1, -1
+		}
+		for ; uint(i) < uint(len(nodes)); i += step {
+			if Holds(free[int(nodes[i])*len(size):], size) && !yield(i, nodes[i]) {
+				return
+			}
+		}
+	}
+}
+
 // Admits reports whether a VM that has no host may start on a node.
 func (p *Placement) Admits(v VM, n Node) bool {
 	return Holds(p.Free(n), p.Size(v)) && p.online[n] && p.objector(v, n, starting) == nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/reseat-go/reseat/internal/placement"
 )
@@ -53,22 +54,23 @@ func (m *mender) holes(v vm, wanted, nodes int) (steps [][]change) {
 }
 
 // RoomMaker moves VMs of a placement so that a node takes another, for as long as its context lasts.
-type RoomMaker struct{ m *mender }
+type RoomMaker struct{ mender func() *mender }
 
-// NewRoomMaker returns one that would sooner move a VM which is not at home.
+// NewRoomMaker returns one that would sooner move a VM which is not at home, unless home is nil.
 func NewRoomMaker(ctx context.Context, p *placement.Placement, home func(vm) node) RoomMaker {
-	return RoomMaker{newMender(ctx, p, Means{Home: home})}
+	return RoomMaker{sync.OnceValue(func() *mender { return newMender(ctx, p, Means{Home: home}) })}
 }
 
 // MakeRoom implements placement.RoomMaker.
 func (r RoomMaker) MakeRoom(v vm) []placement.Move {
 	const fewNodes = 8
-	if r.m.ctx.Err() != nil {
+	m := r.mender()
+	if m.ctx.Err() != nil {
 		return nil
 	}
-	r.m.Refresh()
-	for _, step := range r.m.holes(v, 1, fewNodes) {
-		if r.m.apply(step) {
+	m.Refresh()
+	for _, step := range m.holes(v, 1, fewNodes) {
+		if m.apply(step) {
 			return step
 		}
 	}
@@ -218,7 +220,7 @@ func (m *mender) eviction(v, newcomer vm) (change, bool) {
 	m.Put(newcomer, from)
 	defer m.Lift(newcomer)
 	for _, accepts := range []func(vm, node) bool{m.Suits, m.Takes} {
-		for _, n := range slices.Backward(m.candidates(v)) {
+		for _, n := range m.WithRoom(v, m.candidates(v), true) {
 			if n != from && accepts(v, n) {
 				return change{VM: v, From: from, To: n}, true
 			}

@@ -3,6 +3,8 @@ package restart
 import (
 	"cmp"
 	"slices"
+
+	"github.com/reseat-go/reseat/internal/placement"
 )
 
 // Argument is a way to prove that VMs cannot restart.
@@ -37,7 +39,7 @@ func (s *Search) refute(stranded []vm, proof *Proof) bool {
 		if s.ctx.Err() != nil {
 			return false
 		}
-		if _, found := s.firstHost(v, s.room, false); !found {
+		if s.firstHost(v, s.candidates(v), false) == placement.Nowhere {
 			*proof = Proof{Argument: Alone, VMs: []vm{v}}
 			return true
 		}

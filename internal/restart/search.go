@@ -76,7 +76,6 @@ type Search struct {
 	homes       []node // of vms and then others, as they were lifted
 	lifted      []vm
 	wasOnline   []bool
-	left        []int64 // room, less what fit has put there
 }
 
 // NewSearch returns one for a placement. After any change to that, call Refresh.
@@ -182,14 +181,17 @@ func (s *Search) note(o *Outcome) {
 
 // fit puts each VM on the first node that admits it, from the roomiest on or from the tightest.
 func (s *Search) fit(vms []vm, tightest bool) (stranded []vm) {
-	s.left = append(s.left[:0], s.room...)
+	var nodes []node
 	for i, v := range vms {
 		if s.ctx.Err() != nil {
 			return append(stranded, vms[i:]...)
 		}
-		if rank, found := s.firstHost(v, s.left, tightest); found {
-			s.Put(v, s.open[rank])
-			s.left[rank] -= s.key(s.Size(v))
+		if i == 0 || !slices.Equal(s.Size(v), s.Size(vms[i-1])) { // or else the nodes that were too full still are
+			nodes = s.candidates(v)
+		}
+		nodes = s.fromFirstWithRoom(v, nodes, tightest)
+		if host := s.firstHost(v, nodes, tightest); host != placement.Nowhere {
+			s.Put(v, host)
 		} else {
 			stranded = append(stranded, v)
 		}
@@ -197,23 +199,23 @@ func (s *Search) fit(vms []vm, tightest bool) (stranded []vm) {
 	return stranded
 }
 
-// firstHost returns the rank of a node that admits a VM. No node has more than its room of the scarcest resource.
-func (s *Search) firstHost(v vm, room []int64, tightest bool) (rank int, found bool) {
-	room, size := room[:len(s.candidates(v))], s.key(s.Size(v))
-	if tightest {
-		for rank := len(room) - 1; rank >= 0; rank-- {
-			if room[rank] >= size && s.Admits(v, s.open[rank]) {
-				return rank, true
-			}
+func (s *Search) fromFirstWithRoom(v vm, nodes []node, backward bool) []node {
+	for i := range s.WithRoom(v, nodes, backward) {
+		if backward {
+			return nodes[:i+1]
 		}
-		return 0, false
+		return nodes[i:]
 	}
-	for rank, free := range room {
-		if free >= size && s.Admits(v, s.open[rank]) {
-			return rank, true
+	return nil
+}
+
+func (s *Search) firstHost(v vm, nodes []node, backward bool) node {
+	for _, n := range s.WithRoom(v, nodes, backward) {
+		if s.Admits(v, n) {
+			return n
 		}
 	}
-	return 0, false
+	return placement.Nowhere
 }
 
 // PlainlySurvives reports whether the loss of a node is survived with room to spare. It is
