@@ -30,7 +30,7 @@ With --instance, it also judges the plan as check does, and takes the same flags
 The page then says that the plan is safe, or what breaks. "-" is standard input or
 output.
 
-Exit codes: 0 success; 1 bad input or usage; 3 the plan is invalid.`,
+Exit codes: 0 success; 1 bad input or usage; 3 the plan is invalid; 4 interrupted.`,
 		Example: `  reseat report plan.json --output plan.html
   reseat report plan.json --instance cluster.yaml --output plan.html
   reseat report plan.json --instance cluster.json --drain n2 --output plan.html`,

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/internal/grace"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/view"
 )
@@ -33,6 +34,7 @@ func (BalanceJob) Name() string { return "balance" }
 // Balance brings every node that is up within the tolerance of the mean, from above
 // and from below, or as near as can be, in the fewest moves. It breaks no wish.
 func Balance(ctx context.Context, c *Cluster, job BalanceJob, o Options) (*Result, error) {
+	ctx = grace.Share(ctx)
 	p, err := newProblem(ctx, c, o)
 	if err != nil {
 		return nil, err

@@ -233,6 +233,22 @@ func TestConsolidateAgainstBruteForce(t *testing.T) {
 	})
 }
 
+func TestADrainUnderAFailoverRuleAgainstBruteForce(t *testing.T) {
+	eachToy(t, func(t *testing.T, y toy, between func(int, int) int) {
+		c, drained := y.cluster(), between(0, len(y.capacities)-1)
+		c.Rules = append(c.Rules, clusterOf(t, quiet+"rules: [{failover: node}]").Rules...)
+		safe, on := y.survived(y.start, y.all()), y.all()&^(1<<drained)
+		keeps := func(at hosts) bool { return at.used()&^on == 0 && safe&^y.survived(at, on) == 0 }
+		made, err := cluster.Drain(t.Context(), c, cluster.DrainJob{Nodes: cluster.Selection{c.Nodes[drained].Name}}, cluster.Options{})
+		if !slices.ContainsFunc(y.reachable(y.start, 1<<drained), keeps) {
+			requireImpossible(t, err)
+			return
+		}
+		require.NoError(t, err)
+		require.True(t, keeps(y.play(t, y.start, made.Actions)))
+	})
+}
+
 // with returns the toy once it has new VMs of a size, or false if they do not fit.
 func (y toy) with(at hosts, size int, counts []int) (_ toy, fits bool) {
 	y.sizes, y.start = slices.Clone(y.sizes), slices.Clone(at)

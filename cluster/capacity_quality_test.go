@@ -3,6 +3,7 @@ package cluster_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -85,6 +86,24 @@ func TestQualityOfFixFailover(t *testing.T) {
 	assert.Empty(t, fatalIn(t, c.After(fixed.Actions)))
 }
 
+func TestQualityOfFixFailoverByRack(t *testing.T) {
+	c, job := mixedCluster(400, 0.93), cluster.FailoverJob{By: "rack"}
+	fixed, err := cluster.FixFailover(t.Context(), c, job, cluster.Options{})
+	require.NoError(t, err)
+	assert.LessOrEqual(t, len(fixed.Actions), 139)
+	report, err := cluster.Failover(t.Context(), c.After(fixed.Actions), job, cluster.Options{})
+	require.NoError(t, err)
+	for _, d := range report.Domains {
+		assert.Equal(t, new(true), d.Survives, d.Name)
+	}
+}
+
+// withFailoverRule adds the rule for a label, or for "node".
+func withFailoverRule(t testing.TB, c *cluster.Cluster, by string) *cluster.Cluster {
+	c.Rules = append(c.Rules, clusterOf(t, quiet+"rules: [{failover: "+by+"}]").Rules...)
+	return c
+}
+
 func TestQualityOfBalanceAroundAHole(t *testing.T) {
 	c, large := mixedCluster(12, 0.8, 0.4), cluster.Size{CPU: 64, Mem: 512 * cluster.GiB}
 	c.Nodes = append(c.Nodes, cluster.Node{Name: "busy", Capacity: large}, cluster.Node{Name: "spare", Capacity: large})
@@ -110,12 +129,14 @@ func TestQualityOfConsolidate(t *testing.T) {
 		noFailover   bool
 		above, moves int
 	}{
-		"with failover":       {mixedCluster(100, 0.2, 0.6, 0.4, 0.5), false, 0, 708},
-		"without":             {mixedCluster(100, 0.2, 0.6, 0.4, 0.5), true, 0, 718},
-		"small nodes that do": {mixedCluster(30, 0.1, 0.1, 0.9), true, 0, 202},
-		"two resources short": {twoShort, true, 0, 466},
-		"few VMs to a node":   {bulkyCluster(60, 50), true, 0, 77},
-		"fenced VMs":          {licensed, true, 1, 417},
+		"with failover":         {mixedCluster(100, 0.2, 0.6, 0.4, 0.5), false, 0, 708},
+		"without":               {mixedCluster(100, 0.2, 0.6, 0.4, 0.5), true, 0, 718},
+		"small nodes that do":   {mixedCluster(30, 0.1, 0.1, 0.9), true, 0, 202},
+		"two resources short":   {twoShort, true, 0, 466},
+		"few VMs to a node":     {bulkyCluster(60, 50), true, 0, 77},
+		"fenced VMs":            {licensed, true, 1, 417},
+		"no room for large VMs": {mixedCluster(100, 0.93), true, 0, 170},
+		"the loss of a rack":    {withFailoverRule(t, mixedCluster(100, 0.5), "rack"), true, 3, 519},
 	} {
 		t.Run(name, func(t *testing.T) {
 			made, err := cluster.Consolidate(t.Context(), q.cluster, cluster.ConsolidateJob{NoFailover: q.noFailover}, cluster.Options{})
@@ -203,12 +224,36 @@ func TestQualityOfARollOfBulkyVMs(t *testing.T) {
 }
 
 func TestQualityOfATightRoll(t *testing.T) {
-	c := mixedCluster(100, 0.93)
-	roll, err := cluster.Roll(t.Context(), c, cluster.RollJob{Parallel: cluster.AsManyAsFit}, cluster.Options{})
-	require.NoError(t, err)
-	assert.LessOrEqual(t, len(waveSizes(roll)), 20)
-	_, err = roll.Plan.Check(t.Context(), c, nil, cluster.Options{})
-	require.NoError(t, err)
+	for name, q := range map[string]struct {
+		cluster *cluster.Cluster
+		waves   int
+	}{
+		"no rule":       {mixedCluster(100, 0.93), 17},
+		"failover rule": {withFailoverRule(t, mixedCluster(100, 0.85), "node"), 8},
+	} {
+		roll, err := cluster.Roll(t.Context(), q.cluster, cluster.RollJob{Parallel: cluster.AsManyAsFit}, cluster.Options{})
+		require.NoError(t, err, name)
+		assert.LessOrEqual(t, len(waveSizes(roll)), q.waves, name)
+		_, err = roll.Plan.Check(t.Context(), q.cluster, nil, cluster.Options{})
+		require.NoError(t, err, name)
+	}
+}
+
+func TestTheCapacityJobsGiveOnePlanOnAnyNumberOfCores(t *testing.T) {
+	c := withFailoverRule(t, mixedCluster(100, 0.8), "node")
+	answers := func(cores int) (texts []string) {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
+		fixed, err := cluster.FixFailover(t.Context(), mixedCluster(100, 0.93), cluster.FailoverJob{}, cluster.Options{})
+		require.NoError(t, err)
+		packed, err := cluster.Consolidate(t.Context(), c, cluster.ConsolidateJob{}, cluster.Options{})
+		require.NoError(t, err)
+		roll, err := cluster.Roll(t.Context(), c, cluster.RollJob{Parallel: cluster.AsManyAsFit}, cluster.Options{})
+		require.NoError(t, err)
+		fit, err := cluster.Fit(t.Context(), c, largeVM, cluster.Options{})
+		require.NoError(t, err)
+		return slices.Concat(steps(fixed), steps(packed.Result), steps(roll.Result), []string{fmt.Sprint(fit.WithFailover)})
+	}
+	assert.Equal(t, answers(1), answers(5))
 }
 
 func TestADraftKeepsGathersAndWishes(t *testing.T) {

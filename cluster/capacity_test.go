@@ -118,6 +118,11 @@ func TestFailoverByLabel(t *testing.T) {
 	assert.Equal(t, []string{"a", "b"}, losses["left"].Nodes)
 	assert.False(t, *losses["left"].Survives)
 	assert.True(t, *losses["right"].Survives)
+
+	losses = lossesOf(t, edited(t, scattered, "nodes:\n", "nodes:\n  left: {cpu: 16, mem: 32GiB}\n"), "rack")
+	assert.Equal(t, []string{"a", "b"}, losses["left"].Nodes)
+	assert.Equal(t, []string{"left"}, losses["left (no rack)"].Nodes)
+
 	_, err := cluster.Failover(t.Context(), clusterOf(t, scattered), cluster.FailoverJob{By: "rak"}, cluster.Options{})
 	require.ErrorContains(t, err, "rack")
 }
@@ -179,7 +184,10 @@ func TestTheFailoverRule(t *testing.T) {
 	_, err = cluster.Drain(t.Context(), kept, cluster.DrainJob{Nodes: cluster.Selection{"a"}}, cluster.Options{})
 	refusal, refused := errors.AsType[*cluster.Refusal](err)
 	require.True(t, refused, "%v", err)
-	assert.Contains(t, fmt.Sprint(refusal.Stuck), "(line 15) bars d")
+	assert.Equal(t, []string{"the rule {failover: node} (line 15)"}, refusal.Conflict)
+	partial, err := cluster.Drain(t.Context(), kept, cluster.DrainJob{Nodes: cluster.Selection{"a"}, Partial: true}, cluster.Options{})
+	require.NoError(t, err)
+	assert.Contains(t, partial.Unresolved[0], "(line 15) bars d")
 
 	restarted, err := cluster.Repair(t.Context(), clusterOf(t, edited(t, withSpare(t), "a: {", "a: {state: failed, ")+rule), cluster.Options{})
 	require.NoError(t, err)
@@ -206,6 +214,38 @@ vms:
 		require.NoError(t, err)
 		assert.Contains(t, strings.Join(drained.Unresolved, "\n"), "failover is lost", rule)
 	}
+}
+
+// even has 4 nodes that are 64% full of small VMs. Three can hold them, and two cannot.
+func even(t *testing.T) *cluster.Cluster {
+	text := "rules: [{failover: node}]\nnodes:\n"
+	for _, n := range "abcd" {
+		text += fmt.Sprintf("  %c: {cpu: 32, mem: 100GiB}\n", n)
+	}
+	c := clusterOf(t, text)
+	for i := range 64 {
+		c.VMs = append(c.VMs, cluster.VM{Name: fmt.Sprint("v", i), Node: c.Nodes[i%4].Name, Size: cluster.Size{CPU: 1, Mem: 4 * cluster.GiB}})
+	}
+	return c
+}
+
+func TestADrainThatAFailoverRuleForbids(t *testing.T) {
+	const why = "cannot drain a and keep failover: if b failed too, v0, v1, v2, v3 and 60 more need 256 GiB of mem, and the nodes that could take one have 200 GiB of mem free"
+	for _, state := range []cluster.NodeState{cluster.Up, cluster.Cordoned} {
+		c := even(t)
+		c.Nodes[0].State = state
+		_, err := cluster.Drain(t.Context(), c, cluster.DrainJob{Nodes: cluster.Selection{"a"}}, cluster.Options{})
+		requireImpossible(t, err)
+		require.EqualError(t, err, why)
+	}
+	_, err := cluster.Roll(t.Context(), even(t), cluster.RollJob{}, cluster.Options{})
+	requireImpossible(t, err)
+	require.EqualError(t, err, "cannot roll: "+why)
+
+	partial, err := cluster.Drain(t.Context(), even(t), cluster.DrainJob{Nodes: cluster.Selection{"a"}, Partial: true}, cluster.Options{})
+	require.NoError(t, err)
+	assert.Len(t, partial.Actions, 2, "since two nodes hold 50 of the VMs")
+	assert.Contains(t, partial.Unresolved[0], "the rule {failover: node} (line 1) bars")
 }
 
 func TestDrainSaysThatFailoverIsLost(t *testing.T) {
@@ -500,9 +540,14 @@ func TestTheCapacityJobsKeepAPluginsRule(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []int{5, 5, 2}, []int{fit.Count, fit.Bound, fit.WithFailover.Count})
 
+	drained, err := cluster.Drain(t.Context(), c, cluster.DrainJob{Nodes: cluster.Selection{"a"}}, o)
+	require.NoError(t, err)
+	assert.Contains(t, fmt.Sprint(drained.Unresolved), "without a, failover is lost", "though there is room")
+
 	roll, err := cluster.Roll(t.Context(), c, cluster.RollJob{Parallel: cluster.AsManyAsFit}, o)
 	require.NoError(t, err)
 	assert.Equal(t, []int{1, 1, 1, 1}, waveSizes(roll))
+	assert.Contains(t, fmt.Sprint(roll.Unresolved), "failover is lost during 4 of 4 waves")
 	_, err = roll.Plan.Check(t.Context(), c, nil, o)
 	require.NoError(t, err)
 }

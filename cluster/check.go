@@ -10,6 +10,7 @@ import (
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/failover"
+	"github.com/reseat-go/reseat/internal/grace"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
 )
@@ -39,6 +40,7 @@ type selfVerifier interface {
 // need not show them yet. The plan that Check returns has the same origin and
 // actions, and the dependencies that keep it safe now.
 func (p *Plan) Check(ctx context.Context, c *Cluster, finished []int, o Options) (*plan.Plan, error) {
+	ctx = grace.Share(ctx)
 	done := make([]bool, len(p.Actions))
 	for _, i := range finished {
 		if i < 0 || i >= len(done) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/internal/draft"
+	"github.com/reseat-go/reseat/internal/grace"
 	"github.com/reseat-go/reseat/internal/placement"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
@@ -33,6 +34,7 @@ type Consolidation struct {
 // Consolidate empties nodes that are up and shuts them down, so that the fewest stay
 // on. Among as few, it keeps those that take the fewest moves. It boots no node.
 func Consolidate(ctx context.Context, c *Cluster, job ConsolidateJob, o Options) (*Consolidation, error) {
+	ctx = grace.Share(ctx)
 	p, err := newProblem(ctx, c, o)
 	if err != nil {
 		return nil, err

@@ -7,7 +7,9 @@ import (
 	"slices"
 
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/failover"
 	"github.com/reseat-go/reseat/internal/english"
+	"github.com/reseat-go/reseat/internal/grace"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/solver"
@@ -28,6 +30,7 @@ func (DrainJob) Name() string { return "drain" }
 //
 // If some VM cannot leave, the error is a [*Refusal], unless the job is partial.
 func Drain(ctx context.Context, c *Cluster, job DrainJob, o Options) (*Result, error) {
+	ctx = grace.Share(ctx)
 	p, err := newProblem(ctx, c, o)
 	if err != nil {
 		return nil, err
@@ -51,6 +54,9 @@ func Drain(ctx context.Context, c *Cluster, job DrainJob, o Options) (*Result, e
 	result, err := asItIs.glance(ctx, job)
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
 		result, err = p.drainWithCare(ctx, job, nodes, refusal)
+	}
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		p.blameFailover(ctx, refusal, nodes)
 	}
 	if err != nil {
 		return nil, err
@@ -199,6 +205,41 @@ func (p *problem) refuseDrain(ctx context.Context, refusal *Refusal, most *solve
 			english.Count(len(staying), "VM"), constraint.ListNodes(p.Model, nodes))
 	}
 	return refusal
+}
+
+// blameFailover rewords the refusal of a drain that only the failover rules stand against.
+func (p *problem) blameFailover(ctx context.Context, refusal *Refusal, nodes []model.Node) {
+	var rules []string
+	for i, c := range p.Constraints {
+		if isFailover(c) {
+			rules = append(rules, p.sources[i].String())
+		}
+	}
+	if rules == nil || ctx.Err() != nil {
+		return
+	}
+	free := p.drainingAll(nodes)
+	free.keepOn()
+	free.dropConstraints(isFailover)
+	free.Objective, free.options.Record = nil, nil
+	if _, err := free.searchBriefly(ctx, mendSteps); err != nil {
+		return
+	}
+	names, why := constraint.ListNodes(p.Model, nodes), ""
+	for _, c := range p.Constraints {
+		if rule, ok := c.(failover.Rule); ok && why == "" {
+			var lost model.NodeSet
+			if lost, why = p.doomed(ctx, rule, nodes); why != "" {
+				why = fmt.Sprintf(": if %s failed too, %s", constraint.ListNodes(p.Model, lost.Elements()), why)
+				refusal.Err = &solver.InfeasibleError{}
+			}
+		}
+	}
+	refusal.Stuck, refusal.Conflict = nil, rules
+	refusal.Reason = fmt.Sprintf("cannot drain %s and keep failover%s", names, why)
+	if !refusal.Proved() {
+		refusal.Reason = fmt.Sprintf("undecided: %s can be emptied, but no way was found to keep failover then", names)
+	}
 }
 
 func (job DrainJob) promise(_ context.Context, p *problem) error {

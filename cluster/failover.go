@@ -12,6 +12,7 @@ import (
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/failover"
+	"github.com/reseat-go/reseat/internal/grace"
 	"github.com/reseat-go/reseat/internal/placement"
 	"github.com/reseat-go/reseat/internal/restart"
 	"github.com/reseat-go/reseat/model"
@@ -37,7 +38,7 @@ type FailoverReport struct {
 
 // Domain is what would follow the loss of some nodes at once.
 type Domain struct {
-	// Name is that of the node, or the value of the label.
+	// Name is that of the node, or the value of the label. No two domains have the same.
 	Name  string   `json:"name"`
 	Nodes []string `json:"nodes"`
 	// Survives is nil if that is undecided.
@@ -77,11 +78,27 @@ func Failover(ctx context.Context, c *Cluster, job FailoverJob, o Options) (*Fai
 			report.Domains = append(report.Domains, p.domain(loss, job.By))
 		}
 	}
+	p.nameApart(report.Domains, job.By)
 	return report, nil
+}
+
+// nameApart renames the domain of each node that lacks the label, and is named like a value of it.
+func (p *problem) nameApart(domains []Domain, label string) {
+	if label == "" {
+		return
+	}
+	values, _ := p.nodes.values(label) // the job has found it
+	for i, d := range domains {
+		n, _ := p.nodes.find(d.Nodes[0])
+		if _, labelled := p.node(n).Labels[label]; !labelled && values[d.Name] != nil {
+			domains[i].Name += " (no " + label + ")"
+		}
+	}
 }
 
 // FixFailover plans few moves after which the loss of each domain is survived.
 func FixFailover(ctx context.Context, c *Cluster, job FailoverJob, o Options) (*Result, error) {
+	ctx = grace.Share(ctx)
 	p, err := newProblem(ctx, c, o)
 	if err != nil {
 		return nil, err
@@ -100,15 +117,24 @@ func FixFailover(ctx context.Context, c *Cluster, job FailoverJob, o Options) (*
 
 // rewordDoom gives a refusal in the cluster's terms, if some loss is fatal wherever the VMs are.
 func (p *problem) rewordDoom(ctx context.Context, refusal *Refusal, job FailoverJob) {
+	rule, _ := p.failoverBy(job.By) // the job has found its label
+	if lost, why := p.doomed(ctx, rule, nil); why != "" {
+		refusal.Conflict = nil
+		refusal.Reason = fmt.Sprintf("no moves can make the loss of %s be survived: without it, %s", p.domain(failover.Loss{Nodes: lost}, job.By).Name, why)
+	}
+}
+
+// doomed returns a loss of a rule that is fatal wherever the VMs are, while some nodes are
+// out and with every standby node on, and why. The reason is empty if it finds none.
+func (p *problem) doomed(ctx context.Context, rule failover.Rule, out []model.Node) (lost model.NodeSet, why string) {
 	at := placement.Of(p.start, p.Constraints)
 	for _, n := range at.NodesOf(p.nodesIn(Standby)) {
 		at.SetOnline(n, true)
 	}
-	rule, _ := p.failoverBy(job.By) // the job has found its label
-	if lost, why := restart.Doomed(ctx, at, rule.FailureDomains(p.Model), p.wording()); why != "" {
-		refusal.Conflict = nil
-		refusal.Reason = fmt.Sprintf("no moves can make the loss of %s be survived: without it, %s", p.domain(failover.Loss{Nodes: lost}, job.By).Name, why)
+	for _, n := range at.NodesOf(out) {
+		at.SetOnline(n, false)
 	}
+	return restart.Doomed(ctx, at, rule.FailureDomains(p.Model), p.wording())
 }
 
 func (job FailoverJob) require(p *problem) error {

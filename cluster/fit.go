@@ -9,6 +9,7 @@ import (
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/internal/english"
+	"github.com/reseat-go/reseat/internal/grace"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/view"
 )
@@ -45,6 +46,7 @@ type Capacity struct {
 // Fit counts the VMs of a size that fit on the nodes that are up, under the rules. With
 // MaxMoves in the options, it moves up to that many VMs so that more do.
 func Fit(ctx context.Context, c *Cluster, job FitJob, o Options) (*Capacity, error) {
+	ctx = grace.Share(ctx)
 	budget := 0
 	if o.MaxMoves != nil {
 		budget = int(min(*o.MaxMoves, int64(len(c.VMs))))

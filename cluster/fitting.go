@@ -55,7 +55,7 @@ func newFitting(p *problem, size Size, budget int) (_ *fitting, err error) {
 func (f *fitting) with(p *problem, count int) (*problem, []model.VM) {
 	p = p.fork()
 	p.Model = p.Model.Clone()
-	p.dropConstraints(isFailover)
+	p.dropConstraints(isAboutFailover)
 	tooSmall := slices.DeleteFunc(p.nodesIn(Up), func(n model.Node) bool { return p.cluster.instance != nil || p.node(n).Capacity.CPU >= f.size.CPU })
 	vms, barred := make([]model.VM, count), model.SetOf(tooSmall...)
 	for i := range vms {
@@ -228,7 +228,7 @@ func (f *fitting) mostWithFailover(ctx context.Context, most fill) (hosts []mode
 	after.add(failover.AnyNode(), "")
 	rules := slices.DeleteFunc(slices.Clone(after.Constraints), func(c constraint.Constraint) bool { return !isFailover(c) })
 	plain := after.fork()
-	plain.dropConstraints(isFailover) // as the placement does, whose proofs give indexes
+	plain.dropConstraints(isAboutFailover) // as the placement does, whose proofs give indexes
 	at, spares, err := f.placementWith(plain, len(most.hosts))
 	if err != nil {
 		return nil, "", err

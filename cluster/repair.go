@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/internal/grace"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/solver"
 	"github.com/reseat-go/reseat/view"
@@ -22,6 +23,7 @@ func (RepairJob) Name() string { return "repair" }
 // nodes and the pending ones; then maintenance, overloads and broken rules; then the
 // wishes. What it cannot mend is in the result's Unresolved.
 func Repair(ctx context.Context, c *Cluster, o Options) (*Result, error) {
+	ctx = grace.Share(ctx)
 	p, err := readProblem(c, o)
 	if err != nil {
 		return nil, err

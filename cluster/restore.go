@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/internal/grace"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/solver"
 )
@@ -20,6 +21,7 @@ func (RestoreJob) Name() string { return "restore" }
 // as far as rules and room allow. No other VM moves. Where not all can go back, the
 // wishes choose which do.
 func Restore(ctx context.Context, c *Cluster, earlier *Plan, o Options) (*Result, error) {
+	ctx = grace.Share(ctx)
 	p, err := newProblem(ctx, c, o)
 	if err != nil {
 		return nil, err

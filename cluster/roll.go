@@ -9,6 +9,7 @@ import (
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/internal/draft"
+	"github.com/reseat-go/reseat/internal/grace"
 	"github.com/reseat-go/reseat/internal/placement"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
@@ -56,6 +57,7 @@ type Rollout struct {
 //
 // If some node cannot be emptied, the error is a [*Refusal].
 func Roll(ctx context.Context, c *Cluster, job RollJob, o Options) (*Rollout, error) {
+	ctx = grace.Share(ctx)
 	switch {
 	case o.MaxMoves != nil || o.MaxEnd != 0:
 		return nil, errors.New("a roll takes no limit on its moves or on its length")
@@ -139,10 +141,11 @@ func (r *rolling) divide(ctx context.Context, nodes []model.Node) (waves [][]pla
 		most = math.MaxInt
 	}
 	most = min(most, r.spareVotes(), draft.WidestWave(r.at))
+	r.drafter = draft.Roll{Most: most, Domains: r.guarded(r.at)}
 	at := r.at.Clone()
 	for _, group := range groups {
 		members := at.NodesOf(group)
-		some, fewest := draft.Waves(ctx, at, members, most), draft.FewestWaves(at, members, most)
+		some, fewest := r.drafter.Waves(ctx, at, members), draft.FewestWaves(at, members, most)
 		if ctx.Err() != nil {
 			return nil, 0, undecided(fmt.Errorf("the waves were not found yet: %w", context.Cause(ctx)))
 		}
@@ -158,9 +161,7 @@ func (r *rolling) divide(ctx context.Context, nodes []model.Node) (waves [][]pla
 		}
 		waves, bound = append(waves, some...), bound+fewest
 	}
-	if len(waves) > bound && len(groups) == 1 {
-		r.mergeUpTo = most
-	}
+	r.merging = len(waves) > bound && len(groups) == 1
 	return waves, bound, nil
 }
 

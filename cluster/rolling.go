@@ -30,11 +30,14 @@ type rolling struct {
 	whole plan.Plan
 	// safe has the losses of one node that are survived before the roll, if there are any.
 	safe *failover.Rule
+	// keepsSafe tells that a hard rule has each wave keep them so.
+	keepsSafe bool
 	// lapses has those of the waves during which one of them is not.
-	lapses []lapse
-	waves  int
-	// mergeUpTo, unless it is 0, is how many nodes the waves that are left may be joined to.
-	mergeUpTo int
+	lapses  []lapse
+	waves   int
+	drafter draft.Roll
+	// merging tells that the waves that are left may be joined.
+	merging bool
 	// uneven tells of the nodes that the last wave leaves outside its tolerance.
 	uneven []string
 	// postponed has the nodes that were deadlocked, and come again once other waves have stirred the cluster.
@@ -52,6 +55,10 @@ func newRolling(ctx context.Context, p *problem, job RollJob) (_ *rolling, err e
 	}
 	if some {
 		r.safe = &safe
+		r.keepsSafe = slices.ContainsFunc(p.Constraints, func(c constraint.Constraint) bool {
+			rule, ok := c.(failover.Rule)
+			return ok && rule.Domains.Equal(safe.Domains)
+		})
 	}
 	if r.problem, err = p.advanced(p.Baseline()); err != nil {
 		return nil, err
@@ -114,7 +121,7 @@ func (r *rolling) emptyInTurn(ctx context.Context, waves [][]placement.Node) (er
 			waves, err = w.left[1:], r.append(w.problem, w.solved, w.nodes, w.lapse)
 		}
 		if held < len(batch) {
-			r.mergeUpTo = 0 // the drafts overlook a rule
+			r.merging = false // the drafts overlook a rule
 		}
 		if err == nil && (held == 0 || held < len(batch)) {
 			waves, err = r.solveWave(ctx, waves)
@@ -127,10 +134,10 @@ func (r *rolling) emptyInTurn(ctx context.Context, waves [][]placement.Node) (er
 func (r *rolling) draftAhead(ctx context.Context, waves [][]placement.Node) (batch []*draftedWave) {
 	m := r.Model
 	for ; len(waves) > 0 && len(batch) < runtime.GOMAXPROCS(0); waves = waves[1:] {
-		if r.mergeUpTo > 0 {
-			waves = draft.Merge(ctx, r.at, waves, r.mergeUpTo)
+		if r.merging {
+			waves = r.drafter.Merge(ctx, r.at, waves)
 		}
-		moves, emptied := draft.Empty(ctx, r.at, waves)
+		moves, emptied := r.drafter.Empty(ctx, r.at, waves)
 		if !emptied {
 			break
 		}
@@ -151,7 +158,7 @@ func (r *rolling) scheduleWave(ctx context.Context, w *draftedWave) {
 		if from := w.after.NodeIDs[m.From]; slices.Contains(w.nodes, from) {
 			return r.beingMaintained(from)
 		}
-		return "makes room for the VMs of " + constraint.ListNodes(w.before.Model, w.nodes)
+		return "makes room for the time without " + constraint.ListNodes(w.before.Model, w.nodes)
 	})
 	if w.err == nil {
 		w.lapse, w.err = r.lapseAfter(ctx, w.before, w.solved.Plan, w.after, w.nodes)
@@ -172,7 +179,7 @@ func (r *rolling) lapseAfter(ctx context.Context, before *problem, made *plan.Pl
 	ctx, release := grace.After(ctx)
 	defer release()
 	switch {
-	case r.safe == nil:
+	case r.safe == nil || out != nil && r.keepsSafe:
 	case at.Foreign && r.asksForeignRules():
 		var exposed []failover.Loss
 		exposed, err = before.exposedAfter(ctx, made, out)

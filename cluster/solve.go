@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/internal/grace"
 	"github.com/reseat-go/reseat/plan"
 )
 
@@ -23,6 +24,7 @@ func (SolveJob) Name() string { return "solve" }
 // Solve makes every rule hold, ends every overload and maintenance, and starts every
 // VM that is down or pending. Unlike [Repair], it does all of that or nothing.
 func Solve(ctx context.Context, c *Cluster, job SolveJob, o Options) (*Result, error) {
+	ctx = grace.Share(ctx)
 	p, err := readProblem(c, o)
 	if err != nil {
 		return nil, err

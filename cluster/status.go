@@ -40,6 +40,7 @@ type NodeStatus struct {
 
 // Status reports on a cluster.
 func Status(ctx context.Context, c *Cluster, o Options) (*Report, error) {
+	ctx = grace.Share(ctx)
 	p, err := readProblem(c, o)
 	if err != nil {
 		return nil, err

@@ -45,7 +45,7 @@ func (p *problem) schedule(ctx context.Context, at *placement.Placement, moves [
 		p.hint[at.VMIDs[m.VM]] = at.NodeIDs[m.To]
 	}
 	// The fences below would bar every restart, and most rules are about VMs that stay. The check has them all.
-	p.dropConstraints(func(c constraint.Constraint) bool { return isFailover(unwrapped(c)) || ignores(c, p.hint) })
+	p.dropConstraints(func(c constraint.Constraint) bool { return isAboutFailover(c) || ignores(c, p.hint) })
 	for _, m := range moves {
 		p.add(constraint.Fence(at.VMIDs[m.VM], at.NodeIDs[m.To]), why(m))
 	}
@@ -64,6 +64,9 @@ func (p *problem) schedule(ctx context.Context, at *placement.Placement, moves [
 	solved.Cost, solved.Broken, solved.Bound = verdict.Cost, verdict.Broken, make(constraint.Cost, len(verdict.Cost))
 	return solved, nil
 }
+
+// isAboutFailover is like isFailover, for a wish too.
+func isAboutFailover(c constraint.Constraint) bool { return isFailover(unwrapped(c)) }
 
 func unwrapped(c constraint.Constraint) constraint.Constraint {
 	switch c := c.(type) {

@@ -100,15 +100,8 @@ func analyze(ctx context.Context, t *plan.Timeline, constraints []constraint.Con
 	if ctx.Err() != nil {
 		return losses, nil
 	}
-	var (
-		check    *checker
-		indexing sync.WaitGroup
-		progress sync.Mutex
-		done     int
-	)
-	indexing.Go(func() { check = newChecker(t, constraints) })
-	search := restart.NewSearch(ctx, placement.Of(t, constraints))
-	indexing.Wait()
+	var progress sync.Mutex
+	done, check, search := 0, newChecker(t, constraints), restart.NewSearch(ctx, placement.Of(t, constraints))
 	domains := search.Domains(sets)
 	search.Each(domains, func(own *restart.Search, d int) bool {
 		faults[d] = analyst{own, check, words}.decide(domains[d], &losses[d])
@@ -120,7 +113,10 @@ func analyze(ctx context.Context, t *plan.Timeline, constraints []constraint.Con
 		}
 		return faults[d] == nil && ctx.Err() == nil && (wanted == everyLoss || losses[d].Verdict == Survived)
 	})
-	return losses, cmp.Or(faults...)
+	if fault := cmp.Or(faults...); fault != nil {
+		return losses, fault
+	}
+	return losses, check.verifyLocal(ctx, losses)
 }
 
 // An analyst decides losses, on one goroutine.
@@ -141,14 +137,13 @@ func (a analyst) decide(domain []placement.Node, loss *Loss) (err error) {
 		}
 	}()
 	o := a.Lose(domain, restart.Thorough)
+	a.record(loss, &o)
 	// The search knows nothing of foreign rules, so with those an objection is no fault of its.
 	judged := o.Verdict == restart.Survived && a.Foreign
-	if judged && a.check.objector(loss.Nodes, a.restarts(o.VMs, o.Hosts)) != nil {
-		o = a.loseUnderForeignRules(loss.Nodes, len(o.VMs))
+	if judged && a.check.objector(loss) != nil {
+		o = a.loseUnderForeignRules(domain, *loss)
+		a.record(loss, &o)
 	}
-	loss.Verdict, loss.Restarts = Verdict(o.Verdict), a.restarts(o.VMs, o.Hosts)
-	loss.Stranded, loss.Tied = a.IDsOf(o.Stranded()), a.IDsOf(o.Tied)
-	slices.Sort(loss.Tied)
 	switch loss.Verdict {
 	case Survived:
 		return a.check.verify(loss, judged)
@@ -159,11 +154,20 @@ func (a analyst) decide(domain []placement.Node, loss *Loss) (err error) {
 	return nil
 }
 
-func (a analyst) loseUnderForeignRules(lost model.NodeSet, vms int) restart.Outcome {
+func (a analyst) record(loss *Loss, o *restart.Outcome) {
+	loss.Verdict, loss.Restarts = Verdict(o.Verdict), a.restarts(o.VMs, o.Hosts)
+	loss.Stranded, loss.Tied = a.IDsOf(o.Stranded()), a.IDsOf(o.Tied)
+	slices.Sort(loss.Tied)
+}
+
+// loseUnderForeignRules looks for other restarts than those of a loss that the rules have refused.
+func (a analyst) loseUnderForeignRules(domain []placement.Node, refused Loss) restart.Outcome {
 	var objectors []int
-	questions := questionsByVM*vms + questionWork/(64+len(a.VMIDs))
-	o := a.LoseUnder(a.NodesOf(lost.Elements()), questions, func(vms []placement.VM, hosts []placement.Node) bool {
-		rule := a.check.objector(lost, a.restarts(vms, hosts))
+	questions := questionsByVM*len(refused.Restarts) + questionWork/(64+len(a.VMIDs))
+	o := a.LoseUnder(domain, questions, func(vms []placement.VM, hosts []placement.Node, placed int) bool {
+		rule := a.check.objector(&Loss{
+			Nodes: refused.Nodes, Tied: refused.Tied, Restarts: a.restarts(vms[:placed], hosts), Stranded: a.IDsOf(vms[placed:]),
+		})
 		if rule != nil && !slices.Contains(objectors, rule.index) {
 			objectors = append(objectors, rule.index)
 		}

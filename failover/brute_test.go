@@ -152,3 +152,26 @@ func TestAnalyzeAgainstBruteForce(t *testing.T) {
 	require.Positive(t, verdicts[failover.Survived])
 	require.Positive(t, verdicts[failover.Fatal])
 }
+
+func TestJudgeAgreesWithThatOfPackageConstraint(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		inst, nodes := drawInstance(t)
+		rule := failover.AnyNode()
+		inst.Constraints = append(inst.Constraints, constraint.AllowOverload(nodes...), rapid.SampledFrom([]constraint.Constraint{
+			rule, constraint.Keep(rule), constraint.Soft(3, rule), constraint.Soft(3, constraint.Keep(rule)),
+		}).Draw(t, "failover"))
+		p := inst.Baseline()
+		if from, to := inst.Model.Host(0), rapid.SampledFrom(nodes).Draw(t, "to"); from != to {
+			p.Actions = []plan.Action{{Kind: plan.MigrateVM, End: 1, VM: 0, From: from, To: to}}
+		}
+		want, wantErr := constraint.Judge(inst, p)
+		got, err := failover.Judge(t.Context(), inst, p)
+		if wantErr != nil {
+			require.EqualError(t, err, wantErr.Error())
+			return
+		}
+		require.NoError(t, err)
+		require.Equal(t, want.Cost, got.Cost)
+		require.Equal(t, want.Broken, got.Broken)
+	})
+}

@@ -1,6 +1,7 @@
 package failover
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sync"
@@ -18,13 +19,13 @@ type checker struct {
 	t         *plan.Timeline
 	resources []string
 	rooted    model.Table[model.VM, bool]
-	// A rule that reads only the hosts of its VMs is judged on an excerpt of the cluster.
-	// That is a hundred times quicker in a large one.
-	byVM model.Table[model.VM, []*hardRule]
 	// closers has a rule that lets nothing arrive on a node.
 	closers model.Table[model.Node, *hardRule]
-	global  []*hardRule
-	whole   func() *model.Model
+	local   []localRule
+	localOf model.Table[model.VM, []int32]
+	global  []globalRule
+	// whole is the cluster at the end of the timeline, and mapping is that without its resources.
+	whole, mapping func() *model.Model
 	// ceilings has the degree of each global rule before any loss.
 	ceilings func() []int64
 }
@@ -32,23 +33,31 @@ type checker struct {
 type hardRule struct {
 	constraint.Constraint
 	index int
-	vms   []model.VM // that it reads, if it is not global
-	// absolute tells that no restart may break the rule, even if it was broken before.
-	absolute bool
-	// A global rule may have a scope.
-	scoped    bool
-	vmScope   model.VMSet
-	nodeScope model.NodeSet
+}
+
+// A globalRule is judged on the whole cluster, for each loss that is in its scope.
+type globalRule struct {
+	hardRule
+	scoped bool
+	vms    model.VMSet
+	nodes  model.NodeSet
 }
 
 func newChecker(t *plan.Timeline, constraints []constraint.Constraint) *checker {
-	c := &checker{t: t, resources: placement.Limited(t.Origin()), byVM: model.VMTable[[]*hardRule](t.Origin())}
+	c := &checker{t: t, resources: placement.Limited(t.Origin()), localOf: model.VMTable[[]int32](t.Origin())}
 	for i, rule := range constraints {
-		c.add(placement.Hard(rule), i)
+		c.add(hardRule{placement.Hard(rule), i})
 	}
 	c.whole = sync.OnceValue(c.finalModel)
+	c.mapping = sync.OnceValue(func() *model.Model {
+		m := c.whole().Clone()
+		for _, resource := range model.ViewsOf[*view.Resource](m) {
+			m.Detach(resource.ID())
+		}
+		return m
+	})
 	c.ceilings = sync.OnceValue(func() (degrees []int64) {
-		intact := play(c.whole(), nil, nil)
+		intact := play(c.whole(), &Loss{})
 		for _, rule := range c.global {
 			degrees = append(degrees, constraint.DegreeOf(rule.Constraint, intact))
 		}
@@ -57,62 +66,53 @@ func newChecker(t *plan.Timeline, constraints []constraint.Constraint) *checker 
 	return c
 }
 
-func (c *checker) add(rule constraint.Constraint, index int) {
-	ofVMs := func(absolute bool, vms ...model.VM) {
-		local := &hardRule{Constraint: rule, index: index, vms: vms, absolute: absolute}
+func (c *checker) add(rule hardRule) {
+	if local, vms, ok := asLocal(rule); ok {
 		for _, vm := range vms {
-			c.byVM.Set(vm, append(c.byVM.At(vm), local))
+			c.localOf.Set(vm, append(c.localOf.At(vm), int32(len(c.local))))
 		}
+		c.local = append(c.local, local)
+		return
 	}
-	ofNode := func(n model.Node) { c.closers.Set(n, &hardRule{Constraint: rule, index: index}) }
-	switch r := rule.(type) {
+	switch r := rule.Constraint.(type) {
 	case nil:
 	case constraint.RootRule:
 		c.rooted.Set(r.VM, true)
-	case constraint.BanRule:
-		ofVMs(true, r.VM)
-	case constraint.FenceRule:
-		ofVMs(true, r.VM)
-	case constraint.SpreadRule:
-		ofVMs(false, r.VMs.Elements()...)
-	case constraint.SpreadAcrossRule:
-		ofVMs(false, r.VMs.Elements()...)
-	case constraint.GatherRule:
-		ofVMs(false, r.VMs.Elements()...)
-	case constraint.AmongRule:
-		ofVMs(false, r.VMs.Elements()...)
 	case constraint.CordonRule:
-		ofNode(r.Node)
+		c.closers.Set(r.Node, new(rule))
 	case constraint.DrainRule:
-		ofNode(r.Node)
+		c.closers.Set(r.Node, new(rule))
 	case constraint.QuarantineRule:
-		ofNode(r.Node)
+		c.closers.Set(r.Node, new(rule))
+	case constraint.Scoped:
+		vms, nodes := r.Scope()
+		c.global = append(c.global, globalRule{rule, true, vms, nodes})
 	default:
-		global := &hardRule{Constraint: rule, index: index}
-		if scoped, ok := rule.(constraint.Scoped); ok {
-			global.scoped = true
-			global.vmScope, global.nodeScope = scoped.Scope()
-		}
-		c.global = append(c.global, global)
+		c.global = append(c.global, globalRule{hardRule: rule})
 	}
 }
 
-// verify returns an error unless the restarts of a loss are complete, fit, and keep the
-// rules. Judged tells that objector has passed them already.
+// verify returns an error unless the restarts of a loss are complete, fit, and keep the rules
+// that are not local. Judged tells that objector has passed them already.
 func (c *checker) verify(loss *Loss, judged bool) error {
-	err := c.checkRoom(loss)
-	if err == nil {
-		err = c.checkComplete(loss)
-	}
-	if err == nil && !judged && len(loss.Restarts) > 0 {
-		if rule := c.objector(loss.Nodes, loss.Restarts); rule != nil {
-			err = fmt.Errorf("they break %s", rule.Describe(c.t.Origin()))
-		}
-	}
+	err := cmp.Or(c.checkRoom(loss), c.checkComplete(loss))
 	if err != nil {
-		return fmt.Errorf("the restarts that were found for %s are not valid: %w", constraint.ListNodes(c.t.Origin(), loss.Nodes.Elements()), err)
+		return c.invalid(loss, err)
+	} else if judged {
+		return nil
 	}
-	return nil
+	return c.objection(loss, c.otherObjector(loss))
+}
+
+func (c *checker) objection(loss *Loss, rule *hardRule) error {
+	if rule == nil {
+		return nil
+	}
+	return c.invalid(loss, fmt.Errorf("they break %s", rule.Describe(c.t.Origin())))
+}
+
+func (c *checker) invalid(loss *Loss, why error) error {
+	return fmt.Errorf("the restarts that were found for %s are not valid: %w", constraint.ListNodes(c.t.Origin(), loss.Nodes.Elements()), why)
 }
 
 func (c *checker) checkRoom(loss *Loss) error {
@@ -155,93 +155,41 @@ func (c *checker) checkComplete(loss *Loss) error {
 	return nil
 }
 
-// objector returns a rule that some restarts leave further from holding than it was, or nil.
-func (c *checker) objector(lost model.NodeSet, restarts []Restart) *hardRule {
-	if rule := c.localObjector(lost, restarts); rule != nil {
+// objector returns a rule that the restarts of a loss leave further from holding than it was, or nil.
+func (c *checker) objector(loss *Loss) *hardRule {
+	if _, rule := c.localObjector(c.questionOf(loss)); rule != nil {
 		return rule
 	}
-	var after *plan.Timeline
-	for i, rule := range c.global {
-		if !c.concerns(rule, lost, restarts) {
-			continue
-		}
-		if after == nil {
-			after = play(c.whole(), lost.Elements(), restarts)
-		}
-		if constraint.DegreeOf(rule.Constraint, after) > c.ceilings()[i] {
-			return rule
-		}
-	}
-	return nil
+	return c.otherObjector(loss)
 }
 
-// concerns reports whether a loss, or a restart after it, is in the scope of a rule.
-func (c *checker) concerns(rule *hardRule, lost model.NodeSet, restarts []Restart) bool {
-	if !rule.scoped {
-		return true
-	}
-	return slices.ContainsFunc(restarts, func(r Restart) bool { return rule.nodeScope.Contains(r.Node) }) ||
-		slices.ContainsFunc(lost.Elements(), func(n model.Node) bool {
-			for stay := range c.t.StaysOn(n) {
-				if rule.vmScope.Contains(stay.VM) {
-					return true
-				}
-			}
-			return rule.nodeScope.Contains(n)
-		})
-}
-
-func (c *checker) localObjector(lost model.NodeSet, restarts []Restart) *hardRule {
-	rules := make([]*hardRule, 0, len(restarts))
-	for _, r := range restarts {
+func (c *checker) otherObjector(loss *Loss) *hardRule {
+	for _, r := range loss.Restarts {
 		if closer := c.closers.At(r.Node); closer != nil {
 			return closer
 		}
-		rules = append(rules, c.byVM.At(r.VM)...)
 	}
-	if len(rules) == 0 {
-		return nil
-	}
-	slices.SortFunc(rules, func(a, b *hardRule) int { return a.index - b.index })
-	rules = slices.Compact(rules)
-	after := c.excerpt(rules, lost, restarts)
-	var before *plan.Timeline
-	for _, rule := range rules {
-		degree := constraint.DegreeOf(rule.Constraint, after)
-		if degree == 0 {
+	var after *plan.Timeline
+	for i := range c.global {
+		rule := &c.global[i]
+		if len(loss.Restarts) == 0 || !c.inScope(rule, loss) {
 			continue
 		}
-		if before == nil {
-			before = c.excerpt(rules, model.NodeSet{}, nil)
+		if after == nil {
+			after = play(c.whole(), loss)
 		}
-		if rule.absolute || degree > constraint.DegreeOf(rule.Constraint, before) {
-			return rule
+		if constraint.DegreeOf(rule.Constraint, after) > c.ceilings()[i] {
+			return &rule.hardRule
 		}
 	}
 	return nil
 }
 
-// excerpt returns the timeline of a cluster in which nothing happens, and which has only
-// the VMs of some rules, where they run after some restarts.
-func (c *checker) excerpt(rules []*hardRule, lost model.NodeSet, restarts []Restart) *plan.Timeline {
-	m := model.New()
-	run := func(vm model.VM, host model.Node) {
-		m.SetOnline(host, true)
-		m.SetRunning(vm, host)
-	}
-	for _, r := range restarts {
-		if c.byVM.At(r.VM) != nil {
-			run(r.VM, r.Node)
-		}
-	}
-	for _, rule := range rules {
-		for _, vm := range rule.vms {
-			if host, runs := c.t.Host(vm); runs && !lost.Contains(host) && m.State(vm) != model.Running {
-				run(vm, host)
-			}
-		}
-	}
-	return play(m, nil, nil)
+func (c *checker) inScope(rule *globalRule, loss *Loss) bool {
+	return !rule.scoped ||
+		slices.ContainsFunc(loss.Restarts, func(r Restart) bool { return rule.vms.Contains(r.VM) || rule.nodes.Contains(r.Node) }) ||
+		slices.ContainsFunc(loss.Tied, rule.vms.Contains) || slices.ContainsFunc(loss.Stranded, rule.vms.Contains) ||
+		slices.ContainsFunc(loss.Nodes.Elements(), rule.nodes.Contains)
 }
 
 // finalModel returns the cluster at the end of the timeline, with each VM under its first id.
@@ -274,20 +222,24 @@ func (c *checker) finalModel() *model.Model {
 }
 
 // play returns the timeline of the restarts, from the moment at which the nodes are lost.
-func play(intact *model.Model, lost []model.Node, restarts []Restart) *plan.Timeline {
-	p := &plan.Plan{Origin: intact.Clone(), Actions: make([]plan.Action, len(restarts))}
-	for _, n := range lost {
+func play(intact *model.Model, loss *Loss) *plan.Timeline {
+	p := &plan.Plan{Origin: intact.Clone(), Actions: make([]plan.Action, len(loss.Restarts))}
+	for _, n := range loss.Nodes.Elements() {
 		for _, vm := range intact.VMsOn(n) {
 			p.Origin.SetReady(vm)
 		}
 		p.Origin.SetOnline(n, false)
 	}
-	for i, r := range restarts {
+	for i, r := range loss.Restarts {
 		p.Actions[i] = plan.Action{Kind: plan.BootVM, End: 1, VM: r.VM, Node: r.Node}
 	}
+	return timelineOf(p)
+}
+
+func timelineOf(p *plan.Plan) *plan.Timeline {
 	t, err := plan.NewTimeline(p)
 	if err != nil {
-		panic(err) // ready VMs boot on online nodes, each once
+		panic(err) // each VM has one action that suits its state, to a node that is online
 	}
 	return t
 }

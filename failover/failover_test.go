@@ -121,6 +121,20 @@ func TestAnEndedContextLeavesLossesUndecided(t *testing.T) {
 	assert.Equal(t, failover.Undecided, losses[0].Verdict)
 }
 
+func TestAnEndedContextGivesNoVerdictOnARule(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	rule := failover.AnyNode()
+	for _, c := range []constraint.Constraint{rule, constraint.Keep(rule), constraint.Soft(1, rule), constraint.Soft(1, constraint.Keep(rule))} {
+		inst := constraint.Instance{Model: doomed([]int64{5}, 11), Constraints: []constraint.Constraint{c}}
+		_, err := failover.Judge(ctx, inst, inst.Baseline())
+		require.ErrorIs(t, err, failover.ErrUnfinished)
+	}
+	inst := constraint.Instance{Model: doomed([]int64{5}, 11)}
+	_, err := failover.Judge(ctx, inst, inst.Baseline())
+	require.NoError(t, err, "with no rule there is nothing to give up")
+}
+
 func TestTheRuleKeepsTheOtherRulesOfItsInstance(t *testing.T) {
 	inst := constraint.Instance{Model: doomed([]int64{5}, 11), Constraints: []constraint.Constraint{failover.AnyNode()}}
 	require.NoError(t, constraint.Verify(inst, inst.Baseline()))

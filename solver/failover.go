@@ -108,7 +108,7 @@ func (f *survival) search() (err error) {
 
 // restore looks for the plan that keeps the rules, given that the first does not.
 func (f *survival) restore() error {
-	if len(f.first.Plan.Actions) > len(f.inst.UnderWay) {
+	if f.starts(f.first.Plan) {
 		f.consider(&Result{Plan: f.inst.Baseline()})
 	}
 	if f.over() {
@@ -129,12 +129,27 @@ func (f *survival) restore() error {
 			return err
 		}
 	}
+	if err := f.goPartWay(); err != nil {
+		return err
+	}
 	if f.best == nil && !f.over() {
 		if refusal := f.refute(); refusal != nil {
 			return refusal
 		}
 	}
 	return f.solveExactly(engine.GoodPlan)
+}
+
+// goPartWay tries the start of the first plan, if the best so far starts nothing.
+func (f *survival) goPartWay() error {
+	if f.best == nil || f.starts(f.best.Plan) || !f.starts(f.first.Plan) || f.over() {
+		return nil
+	}
+	part, some := f.curtail(f.ctx, f.first.Plan)
+	if !some {
+		return nil
+	}
+	return f.try(f.ctx, question{extra: part.exactly, hint: part.hosts, steps: steeredSteps})
 }
 
 // optimize improves the best plan for as long as the caller allows.
@@ -233,6 +248,9 @@ func onlyFaults(err error) error {
 }
 
 func (f *survival) over() bool { return f.ctx.Err() != nil || f.steps == f.config.StepLimit }
+
+// starts reports whether a plan has more than the actions under way.
+func (f *survival) starts(p *plan.Plan) bool { return len(p.Actions) > len(f.inst.UnderWay) }
 
 func (f *survival) settled() bool { return f.best != nil && slices.Equal(f.best.Cost, f.bound) }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sort"
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/internal/placement"
@@ -28,33 +29,60 @@ func (f *survival) placementAfter(p *plan.Plan, constraints []constraint.Constra
 	return placement.Of(t, constraints), t
 }
 
-// domains returns those that a rule asks for. To keep one, each loss that was survived must still be.
-func (f *survival) domains(ctx context.Context, rule failoverRule, p *placement.Placement) [][]placement.Node {
-	sets := rule.FailureDomains(f.inst.Model)
-	if rule.kept {
-		before, _ := f.placementAfter(f.inst.Baseline(), f.inst.Constraints)
-		return restart.NewSearch(ctx, before).Survived(sets)
+// domains returns those that the rules ask for. To keep one, each loss that was survived must still be.
+func (f *survival) domains(ctx context.Context, p *placement.Placement) (domains [][]placement.Node) {
+	for _, rule := range f.rules {
+		asked := p.Domains(rule.FailureDomains(f.inst.Model))
+		if rule.kept {
+			start, _ := f.placementAfter(f.inst.Baseline(), f.inst.Constraints)
+			asked = restart.NewSearch(ctx, start).Survived(asked)
+		}
+		domains = append(domains, asked...)
 	}
-	return p.Domains(sets)
+	return domains
 }
 
-func (f *survival) mend(ctx context.Context, from *plan.Plan) mending {
-	before, _ := f.placementAfter(from, f.inst.Constraints)
-	p := before.Clone()
-	var domains [][]placement.Node
-	for _, rule := range f.rules {
-		domains = append(domains, f.domains(ctx, rule, p)...)
-	}
-	home := func(v placement.VM) placement.Node {
+// home returns the function that gives the host of a VM at the start, or Nowhere.
+func (f *survival) home(p *placement.Placement) func(placement.VM) placement.Node {
+	return func(v placement.VM) placement.Node {
 		if at := f.inst.Model.Placement(p.VMIDs[v]); at.State == model.Running {
 			return p.Node(at.Host)
 		}
 		return placement.Nowhere
 	}
-	fatal := restart.Mend(ctx, p, domains, restart.Means{Home: home, Asleep: f.asleep(p)})
-	f.config.Trace.Debug("mended failover", "domains", len(domains), "fatal", fatal)
+}
 
-	m := mending{hosts: Hosts{}}
+func (f *survival) mend(ctx context.Context, from *plan.Plan) mending {
+	before, _ := f.placementAfter(from, f.inst.Constraints)
+	p, domains := before.Clone(), f.domains(ctx, before)
+	fatal := restart.Mend(ctx, p, domains, restart.Means{Home: f.home(p), Asleep: f.asleep(p)})
+	f.config.Trace.Debug("mended failover", "domains", len(domains), "fatal", fatal)
+	return f.mendingTo(before, p)
+}
+
+// curtail keeps as many of a plan's first migrations as leave each loss survived that is at the start.
+// It reports false if that is none of them, or all.
+func (f *survival) curtail(ctx context.Context, whole *plan.Plan) (_ mending, some bool) {
+	start, _ := f.placementAfter(f.inst.Baseline(), f.inst.Constraints)
+	moves := slices.DeleteFunc(slices.Clone(whole.Actions), func(a plan.Action) bool { return a.Kind != plan.MigrateVM || a.UnderWay })
+	slices.SortStableFunc(moves, func(a, b plan.Action) int { return cmp.Compare(a.Start, b.Start) })
+	after := func(count int) *placement.Placement {
+		p := start.Clone()
+		for _, a := range moves[:count] {
+			if v, runs := p.VM(a.VM); runs {
+				p.Move(v, p.Node(a.To))
+			}
+		}
+		return p
+	}
+	safe := restart.NewSearch(ctx, start).Survived(f.domains(ctx, start))
+	kept := sort.Search(len(moves), func(i int) bool { return !restart.NewSearch(ctx, after(i+1)).Survives(safe) })
+	return f.mendingTo(start, after(kept)), kept > 0 && kept < len(moves)
+}
+
+// mendingTo returns the mending that has changed one placement into another.
+func (f *survival) mendingTo(before, p *placement.Placement) mending {
+	m, home := mending{hosts: Hosts{}}, f.home(p)
 	var moves int64
 	for i, id := range p.VMIDs {
 		if v := placement.VM(i); p.Host(v) != home(v) {

@@ -59,11 +59,22 @@ func (f *survival) loosest(withRules bool) (*placement.Placement, restart.Wordin
 		p.SetOnline(placement.Node(n), true)
 	}
 	for _, c := range f.inst.Constraints {
-		if rule, ok := c.(constraint.PowerRule); ok && !rule.Online {
-			p.SetOnline(p.Node(rule.Node), false)
+		if n, ok := emptiedBy(c); ok {
+			p.SetOnline(p.Node(n), false)
 		}
 	}
 	return p, restart.PlainWording(f.inst.Model, constraints)
+}
+
+// emptiedBy returns the node on which a constraint lets no VM end, and none restart.
+func emptiedBy(c constraint.Constraint) (_ model.Node, ok bool) {
+	switch c := c.(type) {
+	case constraint.PowerRule:
+		return c.Node, !c.Online
+	case constraint.DrainRule:
+		return c.Node, true
+	}
+	return model.NoNode, false
 }
 
 func pins(c constraint.Constraint) bool {
@@ -75,8 +86,8 @@ func pins(c constraint.Constraint) bool {
 func (f *survival) conflict(indexes []int, withRules bool, reason string) error {
 	own := len(indexes)
 	for i, c := range f.inst.Constraints {
-		power, isPower := c.(constraint.PowerRule)
-		given := isPower && !power.Online || pins(c) || withRules && placement.Hard(c) != nil
+		_, empties := emptiedBy(c)
+		given := empties || pins(c) || withRules && placement.Hard(c) != nil
 		if given && !slices.Contains(indexes[:own], i) {
 			indexes = append(indexes, i)
 		}

@@ -145,6 +145,16 @@ func TestAFailoverConflictNamesBothSides(t *testing.T) {
 	require.ErrorContains(t, err, keep.Describe(m)+" cannot hold with "+drain.Describe(m)+", whatever moves")
 }
 
+func TestADrainIsRefutedForALossThatIsSurvivedBeforeIt(t *testing.T) {
+	m := hosting(100, slices.Repeat([][]int64{slices.Repeat([]int64{4}, 16)}, 4)...)
+	inst := constraint.Instance{Model: m, Constraints: []constraint.Constraint{failover.AnyNode(), constraint.Drain(0)}}
+	_, err := solver.Solve(t.Context(), inst)
+	infeasible, ok := errors.AsType[*solver.InfeasibleError](err)
+	require.True(t, ok, "%v", err)
+	assert.Contains(t, infeasible.Conflict.Reason, "need 256 of mem, and the nodes that could take one have 200 of mem free")
+	assert.Equal(t, inst.Constraints, infeasible.Conflict.Constraints)
+}
+
 func TestFailoverKeepsASpareNodeOn(t *testing.T) {
 	inst := constraint.Instance{
 		Model:       hosting(100, slices.Repeat([][]int64{{25, 25}}, 20)...),

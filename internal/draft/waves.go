@@ -11,10 +11,46 @@ import (
 	"github.com/reseat-go/reseat/internal/restart"
 )
 
-// Empty moves the VMs off the first of the waves that are left. They go to nodes that are
-// in none, so that they need not move again. What does not fit there waits on the later
-// waves: the largest VMs, since that takes the fewest moves.
-func Empty(ctx context.Context, p *placement.Placement, waves [][]node) (moves []placement.Move, emptied bool) {
+// Roll is the question of how to empty nodes in turn.
+type Roll struct {
+	// Most is how many nodes a wave may have, and Domains are the losses that must stay survived during each.
+	Most    int
+	Domains [][]node
+}
+
+// Empty moves the VMs off the first of the waves that are left, or else changes nothing. It leaves
+// the Domains to the check if that has one node, which seldom takes the room that they need.
+func (r Roll) Empty(ctx context.Context, p *placement.Placement, waves [][]node) (moves []placement.Move, emptied bool) {
+	if len(r.Domains) == 0 || len(waves[0]) == 1 {
+		return empty(ctx, p, waves)
+	}
+	before := p.Clone()
+	if _, emptied = empty(ctx, p, waves); !emptied {
+		return nil, false
+	}
+	defer takeOut(p, waves[0])()
+	fatal := restart.Mend(ctx, p, r.Domains, restart.Means{Home: before.Host})
+	if moves = Moves(before, p); fatal > 0 {
+		p.Undo(moves)
+		return nil, false
+	}
+	return moves, true
+}
+
+// takeOut switches nodes off, and returns what switches them on again.
+func takeOut(p *placement.Placement, nodes []node) (putBack func()) {
+	set := func(online bool) {
+		for _, n := range nodes {
+			p.SetOnline(n, online)
+		}
+	}
+	set(false)
+	return func() { set(true) }
+}
+
+// empty sends the VMs to nodes that are in no wave, so that they need not move again. What does
+// not fit there waits on the later waves: the largest VMs, since that takes the fewest moves.
+func empty(ctx context.Context, p *placement.Placement, waves [][]node) (moves []placement.Move, emptied bool) {
 	pending, scale := marks(p, slices.Concat(waves...)), p.Pressure()
 	done := slices.DeleteFunc(slices.Collect(p.OpenNodes()), func(n node) bool { return pending[n] })
 	var next, later []node
@@ -48,10 +84,7 @@ func Empty(ctx context.Context, p *placement.Placement, waves [][]node) (moves [
 
 // evacuate empties nodes that stay on. It moves other VMs only for one that no node takes.
 func evacuate(ctx context.Context, p *placement.Placement, nodes []node, scale placement.Scale, prefer func([]vm) placement.Preference) (moves []placement.Move, emptied bool) {
-	for _, n := range nodes {
-		p.SetOnline(n, false)
-		defer p.SetOnline(n, true)
-	}
+	defer takeOut(p, nodes)()
 	moves, stranded := p.Evacuate(nodes, scale, func(vms []vm) placement.Preference {
 		return makingRoom{prefer(vms), restart.NewRoomMaker(ctx, p, nil)}
 	})
@@ -86,10 +119,10 @@ func FewestWaves(p *placement.Placement, nodes []node, most int) int {
 	return fewest
 }
 
-// Waves divides nodes into the fewest waves of at most so many that it can empty. A node that
+// Waves divides nodes into the fewest waves that it can empty. A node that
 // it cannot empty even by itself comes first, and alone. The placement is left as it was.
 // If the context ends, the waves are of no use.
-func Waves(ctx context.Context, p *placement.Placement, nodes []node, most int) (waves [][]placement.Node) {
+func (r Roll) Waves(ctx context.Context, p *placement.Placement, nodes []node) (waves [][]placement.Node) {
 	var easy []node
 	scale := p.Pressure()
 	roomiest := slices.SortedStableFunc(p.OpenNodes(), func(a, b node) int { return cmp.Compare(scale.Of(p.Free(b)), scale.Of(p.Free(a))) })
@@ -106,18 +139,18 @@ func Waves(ctx context.Context, p *placement.Placement, nodes []node, most int) 
 	}
 	const growth = 8 // past that many waves, the search takes longer steps
 	var counts []int
-	for count := FewestWaves(p, easy, most); count < len(easy); count += 1 + count/growth {
+	for count := FewestWaves(p, easy, r.Most); count < len(easy); count += 1 + count/growth {
 		counts = append(counts, count)
 	}
 	first := firstThatWorks(ctx, len(counts), func(ctx context.Context, i int) bool {
-		return rehearse(ctx, p.Clone(), divide(p, easy, counts[i], most))
+		return r.rehearse(ctx, p.Clone(), divide(p, easy, counts[i], r.Most))
 	})
-	return append(waves, divide(p, easy, append(counts, len(easy))[first], most)...)
+	return append(waves, divide(p, easy, append(counts, len(easy))[first], r.Most)...)
 }
 
-// Merge joins as many of the first waves as can be emptied at once, up to so many nodes. In a
+// Merge joins as many of the first waves as can be emptied at once. In a
 // tight cluster that is more with each wave, as the room gathers on the nodes that are done.
-func Merge(ctx context.Context, p *placement.Placement, waves [][]node, most int) [][]placement.Node {
+func (r Roll) Merge(ctx context.Context, p *placement.Placement, waves [][]node) [][]placement.Node {
 	joined := func(count int) [][]node { return append([][]node{slices.Concat(waves[:count]...)}, waves[count:]...) }
 	works, fails := 1, len(waves)+1
 	for works+1 < fails && ctx.Err() == nil {
@@ -125,8 +158,8 @@ func Merge(ctx context.Context, p *placement.Placement, waves [][]node, most int
 		candidate := joined(count)
 		var moves []placement.Move
 		emptied := false
-		if len(candidate[0]) <= most {
-			moves, emptied = Empty(ctx, p, candidate)
+		if len(candidate[0]) <= r.Most {
+			moves, emptied = r.Empty(ctx, p, candidate)
 		}
 		if p.Undo(moves); emptied {
 			works = count
@@ -138,9 +171,9 @@ func Merge(ctx context.Context, p *placement.Placement, waves [][]node, most int
 }
 
 // rehearse reports whether each wave can be emptied in its turn.
-func rehearse(ctx context.Context, p *placement.Placement, waves [][]node) bool {
+func (r Roll) rehearse(ctx context.Context, p *placement.Placement, waves [][]node) bool {
 	for i := range waves {
-		if _, emptied := Empty(ctx, p, waves[i:]); !emptied || ctx.Err() != nil {
+		if _, emptied := r.Empty(ctx, p, waves[i:]); !emptied || ctx.Err() != nil {
 			return false
 		}
 	}

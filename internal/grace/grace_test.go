@@ -28,12 +28,17 @@ func TestGracesAfterADeadlineDoNotAddUp(t *testing.T) {
 	})
 }
 
-func TestAGraceStartsWhenItsContextIsCancelled(t *testing.T) {
+func TestThePartsOfAJobShareOneGrace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
 		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 		time.AfterFunc(time.Minute, cancel)
-		outlast(ctx)
+		job := grace.Share(ctx)
+		part, release := context.WithTimeout(job, time.Second)
+		defer release()
+		outlast(part)
+		outlast(job)
+		outlast(context.WithoutCancel(job))
 		assert.Equal(t, time.Minute+grace.Period, time.Since(start))
 	})
 }

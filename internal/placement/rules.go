@@ -107,7 +107,7 @@ const (
 )
 
 func (p *Placement) objector(v VM, n Node, how arrival) *source {
-	if closer := &p.closers[n]; closer.binds(how) {
+	if closer := &p.closers[n]; closer.binds(how) && p.online[n] {
 		return closer
 	}
 	for i := range p.barsOf[v] {

@@ -66,9 +66,9 @@ func (b *backtracking) twins(u, v vm) bool {
 }
 
 // LoseUnder is like Lose, under further rules that only holds knows. It is asked of
-// the hosts of some VMs, at most so many times. Since a rule may hold of all VMs and
+// the hosts of the first few VMs, at most so many times. Since a rule may hold of all VMs and
 // not of the first few, only a search that asks of all of them proves anything.
-func (s *Search) LoseUnder(domain []node, questions int, holds func(vms []vm, hosts []node) bool) Outcome {
+func (s *Search) LoseUnder(domain []node, questions int, holds func(vms []vm, hosts []node, placed int) bool) Outcome {
 	s.lose(domain)
 	defer s.regain()
 	o := Outcome{VMs: slices.Clone(s.vms), Hosts: make([]node, len(s.vms)), Tied: slices.Clone(s.others)}
@@ -88,7 +88,7 @@ func (s *Search) LoseUnder(domain []node, questions int, holds func(vms []vm, ho
 				return false
 			}
 			s.note(&o)
-			accepted := holds(o.VMs[:placed], o.Hosts[:placed])
+			accepted := holds(o.VMs, o.Hosts, placed)
 			if accepted && placed > b.deepest {
 				copy(furthest, o.Hosts)
 			}

@@ -1,6 +1,7 @@
 package restart
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -8,21 +9,41 @@ import (
 	"github.com/reseat-go/reseat/model"
 )
 
-// examined is how many fatal losses Doomed looks into.
+// examined is how many losses Doomed looks into: those that are fatal now, and then the largest.
 const examined = 8
 
-// Doomed returns a domain whose loss is fatal wherever the VMs are moved first, and why. The
-// reason is empty if it finds none.
+// Doomed returns a domain whose loss is fatal wherever the VMs are moved first, and why. Those
+// of offline nodes must be. The reason is empty if it finds none.
 func Doomed(ctx context.Context, p *placement.Placement, domains []model.NodeSet, words Wording) (_ model.NodeSet, why string) {
 	m := newMender(ctx, p, Means{})
 	m.domains = p.Domains(domains)
-	failing := m.failing()
-	for _, d := range failing[:min(examined, len(failing))] {
+	suspects := m.failing()
+	for _, d := range m.largest()[:min(examined, len(domains))] {
+		if !slices.Contains(suspects, d) {
+			suspects = append(suspects, d)
+		}
+	}
+	for _, d := range suspects[:min(examined, len(suspects))] {
 		if why := m.clone().doom(m.domains[d], words); why != "" {
 			return domains[d], why
 		}
 	}
 	return model.NodeSet{}, ""
+}
+
+// largest returns the indexes of the domains, by what their open nodes can hold.
+func (m *mender) largest() []int {
+	order, holds := make([]int, len(m.domains)), make([]float64, len(m.domains))
+	for d, domain := range m.domains {
+		order[d] = d
+		for _, n := range domain {
+			if m.Open(n) {
+				holds[d] += m.weights.Of(m.Capacity(n))
+			}
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(holds[b], holds[a]) })
+	return order
 }
 
 // doom rests on this: a loss that is survived leaves all VMs on the other nodes. So it looks

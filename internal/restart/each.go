@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 
 	"github.com/reseat-go/reseat/internal/placement"
-	"github.com/reseat-go/reseat/model"
 )
 
 // A worker needs a copy of the placement, which is worth it for the restarts of a share of its VMs.
@@ -53,8 +52,8 @@ func (s *Search) guestsOf(domains [][]node) (count int) {
 }
 
 // Survived returns those of the domains whose loss is.
-func (s *Search) Survived(sets []model.NodeSet) (survived [][]node) {
-	domains, verdicts := s.Domains(sets), make([]Verdict, len(sets))
+func (s *Search) Survived(domains [][]node) (survived [][]placement.Node) {
+	verdicts := make([]Verdict, len(domains))
 	s.Each(domains, func(own *Search, d int) bool {
 		verdicts[d] = own.Lose(domains[d], Thorough).Verdict
 		return s.ctx.Err() == nil
@@ -66,6 +65,9 @@ func (s *Search) Survived(sets []model.NodeSet) (survived [][]node) {
 	}
 	return survived
 }
+
+// Survives reports whether a quick search finds restarts for each of the domains.
+func (s *Search) Survives(domains [][]node) bool { return s.firstFailing(domains) < 0 }
 
 // FirstFatal returns the first domain whose loss is proved fatal, with the proof in words, or nil.
 func (s *Search) FirstFatal(domains [][]node, words Wording) (domain []placement.Node, why string) {

@@ -28,7 +28,7 @@ const (
 	// The judges have at most judgedVMs among them, or else the domain in hand judges alone.
 	judgedVMs = 1000
 	// setbacks in a row are borne, since the greedy packing of many VMs is erratic.
-	setbacks = 4
+	setbacks = 8
 	// After failuresBorne domains that no steps mend, the rest are likely no easier.
 	failuresBorne = 32
 	// movesOfOne keeps a VM from going back and forth.
