@@ -13,18 +13,15 @@ import (
 // The zero Table is empty and ready to use. Copy one with Clone only. Any
 // number of goroutines may read and clone a Table that nobody writes.
 type Table[E Element, V any] struct {
-	near []slot[V]
+	// near has the zero value where used is false. Apart, the two need no padding.
+	near []V
+	used []bool
 	far  map[E]V
 	size int
 	// nearest and farthest are the lowest and the highest id that far has had.
 	nearest, farthest E
 	// shared is set once a clone uses the same storage: the next write copies it.
 	shared *atomic.Bool
-}
-
-type slot[V any] struct {
-	value V
-	used  bool
 }
 
 // An id goes to the slice if that keeps it within slotsPerEntry of its content.
@@ -36,12 +33,16 @@ const (
 // VMTable returns an empty table with room for the VMs of m. It spares a table
 // that gets few entries, and is read often, the cost of a map.
 func VMTable[V any](m *Model) Table[VM, V] {
-	return Table[VM, V]{near: make([]slot[V], min(int64(len(m.vms.near)), m.nextVM)), shared: new(atomic.Bool)}
+	var t Table[VM, V]
+	t.Grow(int(min(int64(len(m.vms.near)), m.nextVM)))
+	return t
 }
 
 // NodeTable is like VMTable, for nodes.
 func NodeTable[V any](m *Model) Table[Node, V] {
-	return Table[Node, V]{near: make([]slot[V], min(int64(len(m.online.near)), m.nextNode)), shared: new(atomic.Bool)}
+	var t Table[Node, V]
+	t.Grow(int(min(int64(len(m.online.near)), m.nextNode)))
+	return t
 }
 
 // Len returns the number of entries.
@@ -50,8 +51,7 @@ func (t *Table[E, V]) Len() int { return t.size }
 // Get returns the value of e, or the zero value and false.
 func (t *Table[E, V]) Get(e E) (V, bool) {
 	if uint(e) < uint(len(t.near)) {
-		s := &t.near[e]
-		return s.value, s.used
+		return t.near[e], t.used[e]
 	}
 	v, ok := t.far[e]
 	return v, ok
@@ -60,9 +60,9 @@ func (t *Table[E, V]) Get(e E) (V, bool) {
 // At returns the value of e, or the zero value.
 func (t *Table[E, V]) At(e E) (value V) {
 	if uint(e) < uint(len(t.near)) {
-		return t.near[e].value
+		return t.near[e]
 	}
-	if e < t.nearest { // as most are, where only the newest VMs have a value
+	if e < t.nearest || e > t.farthest { // as most are, where few elements have a value
 		return value
 	}
 	return t.far[e]
@@ -77,10 +77,10 @@ func (t *Table[E, V]) Set(e E, v V) {
 		t.grow(int(t.farthest) + 1)
 	}
 	if uint(e) < uint(len(t.near)) {
-		if !t.near[e].used {
+		if !t.used[e] {
 			t.size++
 		}
-		t.near[e] = slot[V]{v, true}
+		t.near[e], t.used[e] = v, true
 		return
 	}
 	if t.far == nil {
@@ -107,7 +107,8 @@ func (t *Table[E, V]) Delete(e E) {
 	t.own()
 	t.size--
 	if uint(e) < uint(len(t.near)) {
-		t.near[e] = slot[V]{}
+		var zero V
+		t.near[e], t.used[e] = zero, false
 		return
 	}
 	delete(t.far, e)
@@ -120,8 +121,8 @@ func (t *Table[E, V]) All() iter.Seq2[E, V] {
 		if len(t.far) > 0 {
 			far = slices.Sorted(maps.Keys(t.far))
 		}
-		for i := range t.near {
-			if s := &t.near[i]; s.used && !yield(E(i), s.value) {
+		for i, used := range t.used {
+			if used && !yield(E(i), t.near[i]) {
 				return
 			}
 		}
@@ -160,17 +161,19 @@ func (t *Table[E, V]) EqualFunc(other *Table[E, V], equal func(a, b V) bool) boo
 
 func (t *Table[E, V]) own() {
 	if t.shared == nil || t.shared.Load() {
-		t.near, t.far, t.shared = slices.Clone(t.near), maps.Clone(t.far), new(atomic.Bool)
+		t.near, t.used, t.far, t.shared = slices.Clone(t.near), slices.Clone(t.used), maps.Clone(t.far), new(atomic.Bool)
 	}
 }
 
 func (t *Table[E, V]) grow(length int) {
-	near := make([]slot[V], max(length, 2*len(t.near)))
+	length = max(length, 2*len(t.near))
+	near, used := make([]V, length), make([]bool, length)
 	copy(near, t.near)
-	t.near = near
+	copy(used, t.used)
+	t.near, t.used = near, used
 	for e, v := range t.far {
 		if uint(e) < uint(len(near)) {
-			near[e] = slot[V]{v, true}
+			near[e], used[e] = v, true
 			delete(t.far, e)
 		}
 	}
