@@ -88,13 +88,20 @@ func (build transitions) Inject(p *problem.Problem) error {
 	return nil
 }
 
-// Mapper finds the injector of each type. The solver makes one for each solve.
+// Mapper finds the injector of each type. The solver makes one for each solve, and
+// it serves one goroutine.
 type Mapper struct {
 	constraints map[reflect.Type]constraintInjector
 	degrees     map[reflect.Type]func(*problem.Problem, constraint.Constraint) (problem.Degree, error)
 	objectives  map[reflect.Type]func(*problem.Problem, constraint.Objective) error
 	views       map[reflect.Type]func(model.View) problem.View
 	solverViews []solverView
+
+	// latest spares most look-ups, since constraints come in runs of one type.
+	latest struct {
+		of reflect.Type
+		constraintInjector
+	}
 }
 
 type constraintInjector struct {
@@ -124,9 +131,17 @@ func NewMapper(bindings ...Binding) *Mapper {
 // ErrNoInjector is the cause of the error for a type that nothing is bound to.
 var ErrNoInjector = errors.New("it has no injector: bind one with solver.With")
 
+// injectorOf returns the zero injector for a type that nothing is bound to.
+func (m *Mapper) injectorOf(c constraint.Constraint) constraintInjector {
+	if of := reflect.TypeOf(c); of != m.latest.of {
+		m.latest.of, m.latest.constraintInjector = of, m.constraints[of]
+	}
+	return m.latest.constraintInjector
+}
+
 // States injects c if it is about the next states of VMs.
 func (m *Mapper) States(p *problem.Problem, c constraint.Constraint) error {
-	if injector := m.constraints[reflect.TypeOf(c)]; injector.early {
+	if injector := m.injectorOf(c); injector.early {
 		return injector.inject(p, c)
 	}
 	return nil
@@ -134,9 +149,8 @@ func (m *Mapper) States(p *problem.Problem, c constraint.Constraint) error {
 
 // Constraint injects c, unless States has: that sees no wrapped constraint.
 func (m *Mapper) Constraint(p *problem.Problem, c constraint.Constraint, wrapped bool) error {
-	injector, known := m.constraints[reflect.TypeOf(c)]
-	switch {
-	case !known:
+	switch injector := m.injectorOf(c); {
+	case injector.inject == nil:
 		return ErrNoInjector
 	case injector.early && !wrapped:
 		return nil
