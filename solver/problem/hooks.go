@@ -3,7 +3,6 @@ package problem
 import (
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/reseat-go/reseat/model"
@@ -32,16 +31,10 @@ type Amender interface {
 
 // checkHooks reports a method that seems meant as a hook, but would never be called.
 func checkHooks(v View) error {
-	value, hooks := reflect.ValueOf(v), []reflect.Type{
+	for _, hook := range []reflect.Type{
 		reflect.TypeFor[Dependent](), reflect.TypeFor[Finisher](), reflect.TypeFor[Substituter](), reflect.TypeFor[Amender](),
-	}
-	missing := slices.DeleteFunc(slices.Clone(hooks), value.Type().Implements)
-	// To look at a method takes as long as a small solve, and most injectors have only Inject and hooks.
-	if value.Kind() == reflect.Pointer && value.NumMethod() == 1+len(hooks)-len(missing) {
-		return nil
-	}
-	for _, hook := range missing {
-		if err := checkHook(value, hook); err != nil {
+	} {
+		if err := checkHook(reflect.ValueOf(v), hook); err != nil {
 			return err
 		}
 	}
@@ -49,19 +42,36 @@ func checkHooks(v View) error {
 }
 
 func checkHook(v reflect.Value, hook reflect.Type) error {
+	if v.Type().Implements(hook) {
+		return nil
+	}
 	want := hook.Method(0)
-	if reflect.PointerTo(v.Type()).Implements(hook) {
+	if v.Kind() != reflect.Pointer && reflect.PointerTo(v.Type()).Implements(hook) {
 		return fmt.Errorf("its injector is not a %v: the method %s takes a pointer, and the injector is a value", hook, want.Name)
 	}
-	for i := range v.NumMethod() {
-		switch name, signature := v.Type().Method(i).Name, v.Method(i).Type(); {
-		case name == want.Name:
-			return fmt.Errorf("its injector is not a %v: the method %s is a %v, and must be a %v", hook, name, signature, want.Type)
-		case signature == want.Type && misspells(name, want.Name):
+	if method := v.MethodByName(want.Name); method.IsValid() {
+		return fmt.Errorf("its injector is not a %v: the method %s is a %v, and must be a %v", hook, want.Name, method.Type(), want.Type)
+	}
+	for _, i := range lookalikes(v, want.Type) {
+		if name := v.Type().Method(i).Name; misspells(name, want.Name) {
 			return fmt.Errorf("its injector is not a %v: the method %s must be named %s", hook, name, want.Name)
 		}
 	}
 	return nil
+}
+
+// lookalikes returns the indexes of the methods that have a signature, unless that is Inject
+// alone. It asks for no name, since the first takes as long to find as a small solve.
+func lookalikes(v reflect.Value, signature reflect.Type) (methods []int) {
+	for i := range v.NumMethod() {
+		if v.Method(i).Type() == signature {
+			methods = append(methods, i)
+		}
+	}
+	if len(methods) == 1 && signature == reflect.TypeFor[View]().Method(0).Type {
+		return nil
+	}
+	return methods
 }
 
 // misspells reports whether two names differ only in case and in one short run of letters.
