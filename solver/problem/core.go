@@ -44,11 +44,15 @@ func newProblem(inst constraint.Instance, watch *spec.Watch) *Problem {
 }
 
 func (b *builder) addVM(id model.VM, at model.Placement) spec.VM {
-	t := spec.Transition{Before: at.State, After: at.State, Source: spec.NoNode}
-	if at.Host != model.NoNode {
-		t.Source = b.node(at.Host)
+	source, hosted := b.nodes.find(at.Host)
+	if !hosted {
+		source = spec.NoNode
 	}
-	b.out.VMs, b.out.VMIDs = append(b.out.VMs, t), append(b.out.VMIDs, id)
+	b.out.VMIDs = append(b.out.VMIDs, id)
+	b.out.VMs = append(b.out.VMs, spec.Transition{})
+	// In place: to copy a struct whose bytes were just set one by one stalls the processor.
+	t := &b.out.VMs[len(b.out.VMs)-1]
+	t.Before, t.After, t.Source = at.State, at.State, source
 	b.nextVM = max(b.nextVM, int64(id)+1)
 	return b.vms.add(id)
 }
