@@ -127,8 +127,11 @@ func (r *Resource) Amend(d *problem.Draft) error {
 }
 
 // firstPreserve notes that a VM has one, and reports whether it had none before.
-func (r *Resource) firstPreserve(vm model.VM) bool {
+func (r *Resource) firstPreserve(m *model.Model, vm model.VM) bool {
 	before := r.preserved.Len()
+	if before == 0 {
+		r.preserved = model.VMTable[bool](m)
+	}
 	r.preserved.Set(vm, true)
 	return r.preserved.Len() > before
 }
@@ -148,7 +151,7 @@ func preserve(p *problem.Problem, c constraint.PreserveRule) error {
 	if c.Amount < r.Dimension.Size(c.VM) {
 		p.FreesRoom()
 	}
-	if r.firstPreserve(c.VM) || c.Amount > r.Dimension.NextSize(c.VM) {
+	if r.firstPreserve(p.Model(), c.VM) || c.Amount > r.Dimension.NextSize(c.VM) {
 		r.Dimension.SetNextSize(c.VM, c.Amount)
 	}
 	return nil

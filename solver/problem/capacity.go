@@ -92,7 +92,7 @@ func (d *Dimension) SetNextSize(vm model.VM, size int64) {
 		return
 	}
 	if &d.out.After[0] == &d.out.Before[0] {
-		d.out.After = slices.Clone(d.out.Before)
+		d.out.After, d.out.Causes.Resizes = slices.Clone(d.out.Before), model.VMTable[spec.Owner](d.p.Model())
 	}
 	d.out.After[v] = d.p.amount(size)
 	d.out.Causes.Resizes.Set(vm, d.p.watch.Owner)
