@@ -1,12 +1,11 @@
 package problem
 
 import (
-	"cmp"
 	"iter"
-	"slices"
 
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
+	"github.com/reseat-go/reseat/solver/internal/radix"
 	"github.com/reseat-go/reseat/solver/internal/schedule"
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
@@ -67,14 +66,12 @@ func (b *builder) plan(solution *spec.Solution) (_ *plan.Plan, err error) {
 		Plan: &plan.Plan{Origin: b.instance.Model, Actions: make([]plan.Action, 0, len(solution.Tasks)+b.resizes)},
 		b:    b, solution: solution, arrivals: make(map[spec.VM][2]int, min(len(solution.Tasks), b.resizes)),
 	}
-	// In order of ids, so that the plan does not show how it was found.
+	// In order of ids, so that the plan does not show how it was found. Two legs keep their order.
 	tasks := make([]*spec.Task, len(solution.Tasks))
 	for i := range tasks {
 		tasks[i] = &solution.Tasks[i]
 	}
-	slices.SortFunc(tasks, func(a, b *spec.Task) int {
-		return cmp.Or(cmp.Compare(a.VM, b.VM), cmp.Compare(a.Node, b.Node), cmp.Compare(a.Leg, b.Leg))
-	})
+	radix.Sort(tasks, func(t *spec.Task) uint64 { return uint64(t.VM-spec.NoVM)<<32 | uint64(t.Node-spec.NoNode) })
 	fresh := b.nextVM
 	for _, t := range tasks {
 		if t.Copies() {
@@ -97,30 +94,21 @@ func (b *builder) plan(solution *spec.Solution) (_ *plan.Plan, err error) {
 	return d.Plan, nil
 }
 
-// sortByTime sorts small keys and then permutes in place, since actions are large.
+// sortByTime sorts indexes and then permutes in place, since actions are large.
 func sortByTime(actions []plan.Action) {
-	type key struct{ start, end, from int }
-	keys := make([]key, len(actions))
-	for i := range actions {
-		keys[i] = key{actions[i].Start, actions[i].End, i}
+	order := make([]int, len(actions))
+	for i := range order {
+		order[i] = i
 	}
-	slices.SortFunc(keys, func(a, b key) int {
-		switch {
-		case a.start != b.start:
-			return a.start - b.start
-		case a.end != b.end:
-			return a.end - b.end
-		default:
-			return a.from - b.from
-		}
-	})
-	for first := range keys {
+	radix.Sort(order, func(i int) uint64 { return uint64(actions[i].End) })
+	radix.Sort(order, func(i int) uint64 { return uint64(actions[i].Start) })
+	for first := range order {
 		held, i := actions[first], first
-		for keys[i].from != first {
-			next := keys[i].from
-			actions[i], keys[i].from, i = actions[next], i, next
+		for order[i] != first {
+			next := order[i]
+			actions[i], order[i], i = actions[next], i, next
 		}
-		actions[i], keys[i].from = held, i
+		actions[i], order[i] = held, i
 	}
 }
 

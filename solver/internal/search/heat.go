@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/reseat-go/reseat/solver/internal/eval"
+	"github.com/reseat-go/reseat/solver/internal/radix"
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
 
@@ -25,6 +26,7 @@ type heatOrder struct {
 func (s *Search) orderByHeat() *heatOrder {
 	h := &heatOrder{a: s.a, keys: make([]uint64, len(s.p.Nodes)), listOf: make([]int32, len(s.p.Nodes))}
 	var sizes []uint32
+	online := make([]spec.Node, 0, len(s.p.Nodes))
 	for _, n := range s.p.AllNodes {
 		if !s.a.Online(n) {
 			continue
@@ -33,42 +35,21 @@ func (s *Search) orderByHeat() *heatOrder {
 		size := math.Float32bits(float32(s.a.Warming(n))) >> 21
 		list := slices.Index(sizes, size)
 		if list < 0 {
-			list, sizes, h.lists = len(sizes), append(sizes, size), append(h.lists, nil)
+			list, sizes = len(sizes), append(sizes, size)
 		}
-		h.keys[n], h.listOf[n] = h.key(n), int32(list)
-		h.lists[list] = append(h.lists[list], h.keys[n])
+		h.keys[n], h.listOf[n], online = h.key(n), int32(list), append(online, n)
 	}
-	for _, list := range h.lists {
-		sortByHeat(list)
+	radix.Sort(online, func(n spec.Node) uint64 { return h.keys[n] >> 32 })
+	lists := spec.ListsOf(len(sizes), func(add func(int32, uint64)) {
+		for _, n := range online {
+			add(h.listOf[n], h.keys[n])
+		}
+	})
+	for i := range int32(len(sizes)) {
+		h.lists = append(h.lists, lists.Of(i))
 	}
 	s.a.Work += 4 * len(h.keys)
 	return h
-}
-
-// sortByHeat sorts keys that are in the order of their nodes. On thousands, sorting by one
-// byte after the other is quicker than comparing.
-func sortByHeat(keys []uint64) {
-	const few = 256
-	if len(keys) < few {
-		slices.Sort(keys)
-		return
-	}
-	from, to := keys, make([]uint64, len(keys))
-	for shift := 32; shift < 64; shift += 8 { // an even number of passes ends in keys
-		var next [257]int32
-		for _, key := range from {
-			next[1+int(byte(key>>shift))]++
-		}
-		for i := range 256 {
-			next[i+1] += next[i]
-		}
-		for _, key := range from {
-			digit := byte(key >> shift)
-			to[next[digit]] = key
-			next[digit]++
-		}
-		from, to = to, from
-	}
 }
 
 func (h *heatOrder) key(n spec.Node) uint64 {
@@ -157,40 +138,43 @@ type heatCursor struct {
 // coolHosts yields other hosts that have the room for v, about in the order of the heat that
 // it would leave on them. That is below ceiling. It looks at a few of each size.
 func (s *Search) coolHosts(v spec.VM, h *heatOrder, ceiling float64) iter.Seq[spec.Node] {
+	// This is short enough to be inlined, so a loop over it allocates nothing.
+	return func(yield func(spec.Node) bool) { s.mergeCoolHosts(v, s.listsFor(v, h), ceiling, yield) }
+}
+
+func (s *Search) mergeCoolHosts(v spec.VM, lists [][]uint64, ceiling float64, yield func(spec.Node) bool) {
+	s.cursors = s.cursors[:0]
+	for _, list := range lists {
+		s.cursors = append(s.cursors, s.seekCoolHost(v, list, ceiling))
+	}
+	for range coolLooks {
+		coolest := &heatCursor{heat: math.Inf(1)}
+		for i := range s.cursors {
+			if s.cursors[i].heat < coolest.heat {
+				coolest = &s.cursors[i]
+			}
+		}
+		if coolest.keys == nil || !yield(nodeOf(coolest.keys[0])) {
+			return
+		}
+		*coolest = s.seekCoolHost(v, coolest.keys[1:], ceiling)
+	}
+}
+
+func (s *Search) seekCoolHost(v spec.VM, keys []uint64, ceiling float64) heatCursor {
 	a, sizes, home, host := s.a, s.a.Sizes(v), s.p.VMs[v].Home(), s.a.Host(v)
-	seek := func(keys []uint64) heatCursor {
-		for i, looks := 0, 0; i < len(keys) && looks < coolLooks; i++ {
-			n := nodeOf(keys[i])
-			a.Work++
-			if !s.p.Allows(v, n) {
-				continue
-			}
-			if heat := a.Heat(n, v); heat < ceiling && n != home && n != host && a.HasRoom(n, sizes) {
-				return heatCursor{keys[i:], heat}
-			} else if heat >= ceiling && looks >= fewCoolLooks {
-				break
-			}
-			looks++
+	for i, looks := 0, 0; i < len(keys) && looks < coolLooks; i++ {
+		n := nodeOf(keys[i])
+		a.Work++
+		if !s.p.Allows(v, n) {
+			continue
 		}
-		return heatCursor{heat: math.Inf(1)}
+		if heat := a.Heat(n, v); heat < ceiling && n != home && n != host && a.HasRoom(n, sizes) {
+			return heatCursor{keys[i:], heat}
+		} else if heat >= ceiling && looks >= fewCoolLooks {
+			break
+		}
+		looks++
 	}
-	return func(yield func(spec.Node) bool) {
-		cursors := s.cursors[:0]
-		for _, list := range s.listsFor(v, h) {
-			cursors = append(cursors, seek(list))
-		}
-		s.cursors = cursors
-		for range coolLooks {
-			coolest := &heatCursor{heat: math.Inf(1)}
-			for i := range cursors {
-				if cursors[i].heat < coolest.heat {
-					coolest = &cursors[i]
-				}
-			}
-			if coolest.keys == nil || !yield(nodeOf(coolest.keys[0])) {
-				return
-			}
-			*coolest = seek(coolest.keys[1:])
-		}
-	}
+	return heatCursor{heat: math.Inf(1)}
 }
