@@ -134,22 +134,18 @@ func (p *Power) Default() bool { return p.MayBeOn && (p.Online || !p.MayBeOff) }
 
 // Allows reports whether v may end on n, whatever the other VMs do.
 func (p *Problem) Allows(v VM, n Node) bool {
-	if !p.Nodes[n].MayBeOn {
-		return false
-	}
-	if t := &p.VMs[v]; n == t.Source {
-		return t.Domain == 0 || p.Domains[t.Domain].Contains(n)
-	}
-	return p.Admits(v, n)
+	t, node := &p.VMs[v], &p.Nodes[n]
+	return node.MayBeOn && (n == t.Source || t.mayEnter(node)) && (t.Domain == 0 || p.Domains[t.Domain].Contains(n))
 }
 
 // Admits reports whether v may arrive on n from elsewhere, if only for a while.
 func (p *Problem) Admits(v VM, n Node) bool {
 	t := &p.VMs[v]
-	if p.Nodes[n].Closed || t.Keeps() && t.Methods == 0 {
-		return false
-	}
-	return t.Domain == 0 || p.Domains[t.Domain].Contains(n)
+	return t.mayEnter(&p.Nodes[n]) && (t.Domain == 0 || p.Domains[t.Domain].Contains(n))
+}
+
+func (t *Transition) mayEnter(node *Power) bool {
+	return !node.Closed && (t.Methods != 0 || !t.Keeps())
 }
 
 // Candidates returns a superset of the nodes that v may use.
