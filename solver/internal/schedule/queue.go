@@ -9,8 +9,18 @@ type entry struct {
 	task int32
 }
 
-func (e entry) before(other entry) bool {
-	return e.key < other.key || e.key == other.key && e.task < other.task
+func (e entry) before(other entry) bool { return e.leads(other) == 1 }
+
+// leads is before as 1 or 0. It has no branch, which would be mispredicted half the time.
+func (e entry) leads(other entry) int {
+	return bit(e.key < other.key) | bit(e.key <= other.key)&bit(e.task < other.task)
+}
+
+func bit(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
 }
 
 func (q *queue) push(e entry) {
@@ -33,8 +43,8 @@ func (q *queue) pop() entry {
 	}
 	i := 0
 	for child := 1; child < len(h); child = 2*i + 1 {
-		if child+1 < len(h) && h[child+1].before(h[child]) {
-			child++
+		if child+1 < len(h) {
+			child += h[child+1].leads(h[child])
 		}
 		if !h[child].before(last) {
 			break
