@@ -120,7 +120,10 @@ func (e *evictor) listItems(n spec.Node) {
 		}
 	}
 	slices.SortFunc(e.items, func(a, b item) int {
-		return cmp.Or(cmp.Compare(b.yield, a.yield), cmp.Compare(a.share, b.share), int(a.vm-b.vm))
+		if a.yield != b.yield {
+			return cmp.Compare(b.yield, a.yield)
+		}
+		return cmp.Or(cmp.Compare(a.share, b.share), int(a.vm-b.vm))
 	})
 	e.byUnitCost = slices.Grow(e.byUnitCost[:0], len(e.need))[:len(e.need)]
 	for d, dimension := range p.Dimensions {

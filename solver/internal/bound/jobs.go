@@ -40,6 +40,8 @@ type traffic struct {
 	route   int
 	heldBy  []int
 	amounts []int64
+
+	scratch columns
 }
 
 // newTraffic returns nil if nothing makes migrations queue.

@@ -62,7 +62,7 @@ func (t *traffic) totalWait(jobs []job) (total int64) {
 	var delays []delay
 	queues := t.queues(jobs)
 	for c := range int32(len(t.limits)) {
-		if wait := queueWait(queues.Of(c), t.limits[c]); wait > 0 {
+		if wait := t.queueWait(queues.Of(c), t.limits[c]); wait > 0 {
 			delays = append(delays, delay{c, float64(wait) / float64(len(queues.Of(c)))})
 		}
 	}
@@ -70,7 +70,7 @@ func (t *traffic) totalWait(jobs []job) (total int64) {
 	counted := make([]bool, len(jobs))
 	for _, d := range delays {
 		queue := slices.DeleteFunc(queues.Of(d.channel), func(e entry) bool { return counted[e.index] })
-		wait := queueWait(queue, t.limits[d.channel])
+		wait := t.queueWait(queue, t.limits[d.channel])
 		for _, e := range queue {
 			counted[e.index] = wait > 0
 		}
@@ -79,47 +79,50 @@ func (t *traffic) totalWait(jobs []job) (total int64) {
 	return total
 }
 
-// queueWait returns the least total delay in one queue, which it reorders.
-func queueWait(queue []entry, limit int64) int64 {
+// columns are the figures of a queue's entries, each in ascending order by itself.
+type columns struct{ ends, areas, lengths []int64 }
+
+// queueWait returns the least total delay in one queue.
+func (t *traffic) queueWait(queue []entry, limit int64) int64 {
 	if len(queue) < 2 {
 		return 0
 	}
+	var b backlog
 	var alone int64
-	ends := make([]int64, len(queue))
-	for i, e := range queue {
-		ends[i] = int64(e.end)
-		alone += ends[i]
+	c := &t.scratch
+	c.ends, c.areas, c.lengths = c.ends[:0], c.areas[:0], c.lengths[:0]
+	for _, e := range queue {
+		b.add(e)
+		alone += int64(e.end)
+		c.ends, c.areas, c.lengths = append(c.ends, int64(e.end)), append(c.areas, e.area), append(c.lengths, int64(e.length))
 	}
-	slices.Sort(ends)
-	return max(endsByArea(queue, limit, ends), endsByLanes(queue, limit)) - alone
+	slices.Sort(c.ends)
+	slices.Sort(c.areas)
+	slices.Sort(c.lengths)
+	return max(c.endsByArea(limit), c.endsByLanes(b.lanes(limit))) - alone
 }
 
 // endsByArea bounds the sum of the ends by letting the channel serve one job at a
-// time with its whole width, the smallest first. Alone has their ends with no queue, in order.
-func endsByArea(queue []entry, limit int64, alone []int64) int64 {
-	slices.SortFunc(queue, func(a, b entry) int { return cmp.Compare(a.area, b.area) })
+// time with its whole width, the smallest first.
+func (c *columns) endsByArea(limit int64) int64 {
 	var served, byRank, byMiddle, fractions int64
-	for i, e := range queue {
-		served = min(served+e.area, spec.Unlimited/2)
+	for i, area := range c.areas {
+		served = min(served+area, spec.Unlimited/2)
 		// The job that ends i-th can do so no sooner than this.
-		byRank += max(divideUp(served, limit), alone[i])
-		// Nor can the middles of the jobs come sooner, in sum, than they do here
-		// (Eastman, Even and Isaacs, 1964). An end is half a length later.
-		end := 2*served - e.area + int64(e.length)*limit
+		byRank += max(divideUp(served, limit), c.ends[i])
+		// Nor can the middles of the jobs come sooner, in sum, than they do here (Eastman,
+		// Even and Isaacs, 1964). An end is half a length later, and in sum any length will do.
+		end := 2*served - area + c.lengths[i]*limit
 		byMiddle, fractions = byMiddle+end/(2*limit), fractions+end%(2*limit)
 	}
 	return max(byRank, byMiddle+divideUp(fractions, 2*limit))
 }
 
 // endsByLanes bounds the sum of the ends by that on parallel machines, where shortest first is best.
-func endsByLanes(queue []entry, limit int64) (sum int64) {
-	var b backlog
-	for _, e := range queue {
-		b.add(e)
-	}
-	slices.SortFunc(queue, func(a, b entry) int { return cmp.Compare(b.length, a.length) })
-	for i, e := range queue {
-		sum += int64(e.length) * (1 + int64(i)/b.lanes(limit))
+func (c *columns) endsByLanes(lanes int64) (sum int64) {
+	for i, length := range c.lengths {
+		later := int64(len(c.lengths) - 1 - i)
+		sum += length * (1 + later/lanes)
 	}
 	return sum
 }
