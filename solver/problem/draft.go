@@ -38,13 +38,14 @@ func (d *Draft) Resizes(dimension *Dimension) iter.Seq[Resize] {
 	return func(yield func(Resize) bool) {
 		p, sizes := d.b.out, dimension.out
 		var room *schedule.Room
-		for v, to := range sizes.After {
-			from := sizes.Before[v]
+		for id := range sizes.Causes.Resizes.All() {
+			v, _ := d.b.vms.find(id)
+			from, to := sizes.Before[v], sizes.After[v]
 			if from == to || !p.VMs[v].Runs() {
 				continue
 			}
-			r := Resize{VM: p.VMIDs[v], From: from, To: to, First: -1, Last: -1}
-			if actions, arrives := d.arrivals[spec.VM(v)]; arrives {
+			r := Resize{VM: id, From: from, To: to, First: -1, Last: -1}
+			if actions, arrives := d.arrivals[v]; arrives {
 				r.First, r.Last = actions[0], actions[1]
 			} else if to > from {
 				if room == nil {
