@@ -88,15 +88,24 @@ func (b *builder) settle() (err error) {
 		t.Methods = spec.Migrate
 		if idsLeft && clonable(id) {
 			t.Methods |= spec.Reinstantiate
-			if out.Copying == nil {
-				out.Copying = make([]spec.Copying, len(out.VMs))
-			}
-			out.Copying[v] = spec.Copying{
-				Forge: duration(plan.ForgeVM, int32(id)), Boot: duration(plan.BootVM, int32(id)), Shutdown: duration(plan.ShutdownVM, int32(id)),
-			}
 		}
 	}
+	out.Copying = copying(b.instance, out.VMIDs)
 	return err
+}
+
+// copying returns the function that times a re-instantiation. A valid instance has
+// durations for every VM of its model, so the rules give no error.
+func copying(inst constraint.Instance, ids []model.VM) func(spec.VM) spec.Copying {
+	m, rules := inst.Model, inst.Durations
+	forge, boot, shutdown := rules.Of(m, plan.ForgeVM), rules.Of(m, plan.BootVM), rules.Of(m, plan.ShutdownVM)
+	return func(v spec.VM) (c spec.Copying) {
+		id := int32(ids[v])
+		c.Forge, _ = forge(id)
+		c.Boot, _ = boot(id)
+		c.Shutdown, _ = shutdown(id)
+		return c
+	}
 }
 
 // numbering gives ids consecutive indexes. It stores nothing while each id is its own index.

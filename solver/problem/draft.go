@@ -152,7 +152,7 @@ func (d *Draft) arrive(t *spec.Task, a plan.Action) {
 }
 
 func (d *Draft) reinstantiate(t *spec.Task, fresh model.VM) {
-	old, booted := d.b.out.VMIDs[t.VM], t.Start+int(d.b.out.Copying[t.VM].Boot)
+	old, booted := d.b.out.VMIDs[t.VM], t.Start+d.b.out.Copying(t.VM).Boot
 	d.Plan.Actions = append(d.Plan.Actions,
 		plan.Action{Kind: plan.ForgeVM, VM: fresh, End: t.Lead},
 		plan.Action{Kind: plan.ShutdownVM, VM: old, Node: d.nodeID(t.From), Start: booted, End: t.End()})

@@ -40,10 +40,12 @@ type Problem struct {
 	NodeIDs []model.Node
 
 	VMs     []Transition
-	Copying []Copying // by VM; nil if none can be re-instantiated
 	Nodes   []Power
 	Domains []Domain // the first allows every node
 	Atoms   []Atom   // the first is always true
+
+	// Copying answers for a VM that may be re-instantiated. It is a function since few are ever asked about.
+	Copying func(VM) Copying
 
 	Dimensions []*Dimension
 	Terms
@@ -92,7 +94,7 @@ type Transition struct {
 }
 
 // Copying is the durations of the steps of a re-instantiation.
-type Copying struct{ Forge, Boot, Shutdown int32 }
+type Copying struct{ Forge, Boot, Shutdown int }
 
 // Ran reports whether the VM runs at the start.
 func (t *Transition) Ran() bool { return t.Before == model.Running }

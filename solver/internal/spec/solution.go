@@ -166,8 +166,8 @@ func (p *Problem) Copy(v VM) (way Way, possible bool) {
 	if p.VMs[v].Methods&Reinstantiate == 0 {
 		return way, false
 	}
-	c := p.Copying[v]
-	way = Way{Length: int(c.Boot) + int(c.Shutdown), Lead: int(c.Forge)}
+	c := p.Copying(v)
+	way = Way{Length: c.Boot + c.Shutdown, Lead: c.Forge}
 	return way, p.inTime(v, way) == nil
 }
 
