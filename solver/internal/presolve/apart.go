@@ -9,7 +9,7 @@ import (
 // separateFromFixed bars the zones that fixed VMs fill to the other classes of
 // their Apart terms.
 func (s *propagator) separateFromFixed() {
-	if len(s.Aparts) == 0 {
+	if len(s.Aparts) == 0 || !s.MayFixHosts() {
 		return
 	}
 	var seen []bool

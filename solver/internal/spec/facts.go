@@ -1,23 +1,39 @@
 package spec
 
+import "slices"
+
 // What a problem settles by itself, before any search.
 
 // FixedHost returns the only node on which v may end, or NoNode if it may have a choice.
 func (p *Problem) FixedHost(v VM) Node {
 	t := &p.VMs[v]
-	if t.Keeps() && t.Methods == 0 {
+	if t.pinned() {
 		return t.Source
 	}
-	if d := &p.Domains[t.Domain]; d.Limited && d.Only.Len() == 1 && t.Runs() {
+	if d := &p.Domains[t.Domain]; d.single() && t.Runs() {
 		return d.Only.Elements()[0]
 	}
 	return NoNode
 }
 
+// MayFixHosts is false only if no VM has a FixedHost. It is much quicker than asking of each.
+func (p *Problem) MayFixHosts() bool {
+	for v := range p.VMs {
+		if p.VMs[v].pinned() {
+			return true
+		}
+	}
+	return slices.ContainsFunc(p.Domains, func(d Domain) bool { return d.single() })
+}
+
+func (t *Transition) pinned() bool { return t.Methods == 0 && t.Keeps() }
+
+func (d *Domain) single() bool { return d.Limited && d.Only.Len() == 1 }
+
 // NeedsHost reports whether v runs at the end, and cannot do so by staying as it is.
 func (p *Problem) NeedsHost(v VM) bool {
 	t := &p.VMs[v]
-	return t.Runs() && (!t.Ran() || !p.Allows(v, t.Source))
+	return t.Runs() && (!t.Ran() || !p.Nodes[t.Source].MayBeOn || !p.inDomain(t, t.Source))
 }
 
 // Certain reports whether a literal plainly holds in every plan.

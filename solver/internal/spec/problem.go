@@ -137,18 +137,20 @@ func (p *Power) Default() bool { return p.MayBeOn && (p.Online || !p.MayBeOff) }
 // Allows reports whether v may end on n, whatever the other VMs do.
 func (p *Problem) Allows(v VM, n Node) bool {
 	t, node := &p.VMs[v], &p.Nodes[n]
-	return node.MayBeOn && (n == t.Source || t.mayEnter(node)) && (t.Domain == 0 || p.Domains[t.Domain].Contains(n))
+	return node.MayBeOn && (n == t.Source || t.mayEnter(node)) && p.inDomain(t, n)
 }
 
 // Admits reports whether v may arrive on n from elsewhere, if only for a while.
 func (p *Problem) Admits(v VM, n Node) bool {
 	t := &p.VMs[v]
-	return t.mayEnter(&p.Nodes[n]) && (t.Domain == 0 || p.Domains[t.Domain].Contains(n))
+	return t.mayEnter(&p.Nodes[n]) && p.inDomain(t, n)
 }
 
-func (t *Transition) mayEnter(node *Power) bool {
-	return !node.Closed && (t.Methods != 0 || !t.Keeps())
+func (p *Problem) inDomain(t *Transition, n Node) bool {
+	return t.Domain == 0 || p.Domains[t.Domain].Contains(n)
 }
+
+func (t *Transition) mayEnter(node *Power) bool { return !node.Closed && !t.pinned() }
 
 // Candidates returns a superset of the nodes that v may use.
 func (p *Problem) Candidates(v VM) []Node {
