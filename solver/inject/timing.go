@@ -104,9 +104,12 @@ func migrationBudget(p *problem.Problem, c constraint.MigrationBudgetRule) error
 }
 
 func allMoves(p *problem.Problem) []problem.Weighted {
-	moves := make([]problem.Weighted, 0, 2*p.Model().VMCount())
+	moves, never := make([]problem.Weighted, 0, p.Model().VMCount()), problem.Lit{}.Not()
 	for vm := range p.VMs() {
-		moves = append(moves, vm.Moves().Times(1), vm.StopsOver().Times(1))
+		moves = append(moves, vm.Moves().Times(1))
+		if again := vm.StopsOver(); again != never {
+			moves = append(moves, again.Times(1))
+		}
 	}
 	return moves
 }

@@ -1,6 +1,8 @@
 package problem
 
 import (
+	"slices"
+
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
@@ -52,10 +54,20 @@ func (v VM) Moves() Lit {
 	}
 	lit, known := v.p.moves.Get(v.index)
 	if !known {
+		v.p.expectMoves()
 		lit = v.p.atom(spec.Atom{Kind: spec.Moves, VM: v.index}).lit
 		v.p.moves.Set(v.index, lit)
 	}
 	return Lit{lit}
+}
+
+// expectMoves makes room for the moves of all VMs once many have been asked about, as by a budget.
+func (b *builder) expectMoves() {
+	const many = 256
+	if b.moves.Len() == many {
+		b.moves.Grow(len(b.out.VMs))
+		b.out.Atoms = slices.Grow(b.out.Atoms, len(b.out.VMs))
+	}
 }
 
 // StopsOver holds if the VM migrates twice.

@@ -27,7 +27,7 @@ func (s *propagator) propagateSums() {
 			return
 		}
 		for _, w := range sum.Lits {
-			if w.Weight > slack && !s.holds(w.Lit) && !s.holds(w.Lit.Not()) {
+			if w.Weight > slack && !s.holds(w.Lit.Not()) && !s.holds(w.Lit) {
 				s.assign(w.Lit.Not())
 			}
 		}
