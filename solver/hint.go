@@ -1,6 +1,8 @@
 package solver
 
 import (
+	"slices"
+
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/solver/internal/spec"
@@ -52,17 +54,19 @@ func (h Hosts) indexed(p *spec.Problem) []spec.Node {
 	if len(h) == 0 {
 		return nil
 	}
-	indexes := make(map[model.Node]spec.Node, len(p.NodeIDs))
+	indexes, hosts := model.NodeTable[spec.Node](p.Model), model.VMTable[spec.Node](p.Model)
 	for n, id := range p.NodeIDs {
-		indexes[id] = spec.Node(n)
+		indexes.Set(id, spec.Node(n))
 	}
-	hint := make([]spec.Node, len(p.VMIDs))
+	for vm, host := range h {
+		if n, known := indexes.Get(host); known {
+			hosts.Set(vm, n)
+		}
+	}
+	hint := slices.Repeat([]spec.Node{spec.NoNode}, len(p.VMIDs))
 	for v, id := range p.VMIDs {
-		hint[v] = spec.NoNode
-		if host, given := h[id]; given {
-			if n, known := indexes[host]; known {
-				hint[v] = n
-			}
+		if n, given := hosts.Get(id); given {
+			hint[v] = n
 		}
 	}
 	return hint
