@@ -37,7 +37,8 @@ type analysis struct {
 	// soonest is the least wait for any node to be online.
 	soonest int
 	// untimed tells that no carrier changes the length of a migration.
-	untimed bool
+	untimed    bool
+	departures []departure // scratch
 	work
 	Bound
 }

@@ -147,18 +147,21 @@ func (a *analysis) wait(v spec.VM, n spec.Node) int {
 	return wait
 }
 
+// A departure is when a VM can have left its node, and what it frees.
+type departure struct {
+	time int
+	size int64
+}
+
 // timeToFree returns the time before which the VMs of a node cannot have freed an amount.
 func (a *analysis) timeToFree(n spec.Node, d *spec.Dimension, amount int64) (time int) {
-	type departure struct {
-		time int
-		size int64
-	}
-	departures := make([]departure, 0, 32)
+	departures := a.departures[:0]
 	for _, v := range a.p.Residents.Of(n) {
 		if t := &a.p.VMs[v]; t.Ran() && (t.Changes() || t.Methods != 0) {
 			departures = append(departures, departure{a.leastTimeToLeave(v), d.Before[v]})
 		}
 	}
+	a.departures = departures
 	a.waits -= 1 + len(a.p.Residents.Of(n))
 	slices.SortFunc(departures, func(a, b departure) int { return cmp.Compare(a.time, b.time) })
 	for i := 0; i < len(departures) && amount > 0; i++ {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/reseat-go/reseat/solver/internal/spec"
@@ -39,8 +38,7 @@ func (c *counter) countRoom() *spec.Refutation {
 			k.room[p.Slot(spec.Node(n))+i] = room
 		}
 	}
-	var free []spec.VM
-	byDomain := map[int32][]spec.VM{}
+	free := make([]spec.VM, 0, len(p.VMs))
 	for i := range p.VMs {
 		v, t := spec.VM(i), &p.VMs[i]
 		if n := p.FixedHost(v); n != spec.NoNode {
@@ -49,7 +47,7 @@ func (c *counter) countRoom() *spec.Refutation {
 				k.room[p.Slot(n)+i] -= d.After[v]
 			}
 		} else if t.Runs() {
-			free, byDomain[t.Domain] = append(free, v), append(byDomain[t.Domain], v)
+			free = append(free, v)
 		}
 	}
 	if slot := slices.IndexFunc(k.room, func(room int64) bool { return room < 0 }); slot >= 0 {
@@ -61,10 +59,15 @@ func (c *counter) countRoom() *spec.Refutation {
 		refutation.VMs = nil
 		return refutation
 	}
+	byDomain := spec.ListsOf(len(p.Domains), func(add func(int32, spec.VM)) {
+		for _, v := range free {
+			add(p.VMs[v].Domain, v)
+		}
+	})
 	work := 0
-	for _, domain := range slices.Sorted(maps.Keys(byDomain)) {
-		vms := byDomain[domain]
-		if domain == 0 || len(vms) < 2 || work > packingWork {
+	for domain := int32(1); int(domain) < len(p.Domains) && work <= packingWork; domain++ {
+		vms := byDomain.Of(domain)
+		if len(vms) < 2 {
 			continue
 		}
 		work += len(p.Candidates(vms[0])) * len(p.Dimensions)
@@ -99,13 +102,15 @@ func (k packing) of(vms []spec.VM, domain *spec.Domain) *packing {
 	if domain.Limited {
 		k.nodes = domain.Only.Elements()
 	}
-	sources := map[spec.Node]bool{}
+	closedSources := map[spec.Node]bool{}
 	for _, v := range vms {
-		sources[p.VMs[v].Source] = true
+		if n := p.VMs[v].Source; n != spec.NoNode && p.Nodes[n].Closed {
+			closedSources[n] = true
+		}
 	}
 	least := leastShape(p, vms)
 	k.nodes = slices.DeleteFunc(slices.Clone(k.nodes), func(n spec.Node) bool {
-		return !p.Nodes[n].MayBeOn || !domain.Contains(n) || p.Nodes[n].Closed && !sources[n] || k.slots(n, least) == 0
+		return !p.Nodes[n].MayBeOn || !domain.Contains(n) || p.Nodes[n].Closed && !closedSources[n] || k.slots(n, least) == 0
 	})
 	return &k
 }
