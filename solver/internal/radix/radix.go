@@ -10,24 +10,27 @@ import (
 // few is the number of items below which comparing is quicker.
 const few = 48
 
-type keyed[T any] struct {
-	key  uint64
+// Key is a number to sort by. The narrower takes less memory.
+type Key interface{ uint32 | uint64 }
+
+type keyed[T any, K Key] struct {
+	key  K
 	item T
 }
 
 // Sort puts small items in the order of their keys, and keeps that of equal ones.
-func Sort[T any](items []T, key func(T) uint64) {
+func Sort[T any, K Key](items []T, key func(T) K) {
 	if len(items) < few {
 		slices.SortStableFunc(items, func(a, b T) int { return cmp.Compare(key(a), key(b)) })
 		return
 	}
-	from, to := make([]keyed[T], len(items)), make([]keyed[T], len(items))
-	var differing uint64
+	from, to := make([]keyed[T, K], len(items)), make([]keyed[T, K], len(items))
+	var differing K
 	for i, item := range items {
-		from[i] = keyed[T]{key(item), item}
+		from[i] = keyed[T, K]{key(item), item}
 		differing |= from[i].key ^ from[0].key
 	}
-	for shift := 0; shift < 64; shift += 8 {
+	for shift := uint(0); differing>>shift != 0; shift += 8 {
 		if byte(differing>>shift) != 0 {
 			sortByByte(to, from, shift)
 			from, to = to, from
@@ -38,7 +41,7 @@ func Sort[T any](items []T, key func(T) uint64) {
 	}
 }
 
-func sortByByte[T any](to, from []keyed[T], shift int) {
+func sortByByte[T any, K Key](to, from []keyed[T, K], shift uint) {
 	var next [256]int
 	for i := range from {
 		next[byte(from[i].key>>shift)]++

@@ -39,7 +39,7 @@ func (s *Search) orderByHeat() *heatOrder {
 		}
 		h.keys[n], h.listOf[n], online = h.key(n), int32(list), append(online, n)
 	}
-	radix.Sort(online, func(n spec.Node) uint64 { return h.keys[n] >> 32 })
+	radix.Sort(online, func(n spec.Node) uint32 { return uint32(h.keys[n] >> 32) })
 	lists := spec.ListsOf(len(sizes), func(add func(int32, uint64)) {
 		for _, n := range online {
 			add(h.listOf[n], h.keys[n])
