@@ -60,6 +60,7 @@ func (a *analysis) newTraffic() *traffic {
 
 	// A VM that can be copied need not queue.
 	migrants := slices.DeleteFunc(slices.Clone(a.Forced), func(v spec.VM) bool { return p.VMs[v].Methods != spec.Migrate })
+	t.jobs = make([]job, 0, len(migrants))
 	var routes int
 	for _, v := range migrants {
 		routes += len(p.Candidates(v))
@@ -136,6 +137,7 @@ func (t *traffic) newJob(v spec.VM, everyRoute bool) (j job, possible bool) {
 		}
 		loads := t.noteRoute(everyRoute)
 		if !possible {
+			j.holds = make([]hold, 0, len(loads)+1)
 			for _, load := range loads {
 				j.holds = append(j.holds, hold{load.Channel, spec.Unlimited, spec.Unlimited})
 			}

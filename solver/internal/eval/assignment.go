@@ -8,7 +8,6 @@ package eval
 
 import (
 	"math/rand/v2"
-	"slices"
 
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
@@ -87,6 +86,7 @@ func newStart(p *spec.Problem, ways *spec.Ways, rng *rand.Rand, least Violation)
 			a.unplaced.add(v)
 		}
 	}
+	a.spots = make([]Spot, 0, len(a.unplaced.list))
 	a.chooseCheapestVariables()
 	return a
 }
@@ -235,7 +235,7 @@ func (a *Assignment) Guests(n spec.Node) []spec.VM {
 
 func (a *Assignment) listGuests(n spec.Node) {
 	residents := a.p.Residents.Of(n)
-	list := slices.Grow([]spec.VM{}, len(residents)+2)
+	list := make([]spec.VM, 0, len(residents)+2)
 	for _, v := range residents {
 		if a.p.VMs[v].Keeps() {
 			a.guests.position[v], list = int32(len(list)), append(list, v)

@@ -1,6 +1,10 @@
 package schedule
 
-import "github.com/reseat-go/reseat/solver/internal/spec"
+import (
+	"slices"
+
+	"github.com/reseat-go/reseat/solver/internal/spec"
+)
 
 // rooms finds the dimensions in which a node has too little room for all that
 // arrives. Most have enough, and get no resource.
@@ -41,7 +45,7 @@ func (s *Scheduler) openRooms() {
 	for _, a := range r.nodes {
 		r.byNode[a.node] = 0
 	}
-	r.nodes, r.scarce = r.nodes[:0], r.scarce[:0]
+	r.nodes, r.scarce = slices.Grow(r.nodes[:0], min(len(s.tasks), len(p.Nodes))), r.scarce[:0]
 	for i := range s.tasks {
 		if n := s.tasks[i].To; n != spec.NoNode && r.byNode[n] == 0 {
 			r.nodes = append(r.nodes, arrivals{node: n, last: none})

@@ -91,7 +91,7 @@ const sampledTasks = 128
 
 // collectClaims lists what each task does to each scarce resource.
 func (s *Scheduler) collectClaims() {
-	s.resources, s.claims = s.resources[:0], s.claims[:0]
+	s.resources, s.claims = slices.Grow(s.resources[:0], min(len(s.ways.Channels), 2*len(s.tasks))), s.claims[:0]
 	s.newResource(0, spec.Unlimited) // so that 0 is no resource
 	for _, kind := range [...]*numbered{&s.pools, &s.powers, &s.cumulatives, &s.channels, &s.crowdings} {
 		kind.reset()

@@ -1,11 +1,15 @@
 package schedule
 
-import "github.com/reseat-go/reseat/solver/internal/spec"
+import (
+	"slices"
+
+	"github.com/reseat-go/reseat/solver/internal/spec"
+)
 
 // run is one pass. An event is the release of a bundle, or the end of a task,
 // whose index it holds as a complement.
 func (s *Scheduler) run() {
-	s.events, s.ready, s.states = s.events[:0], s.ready[:0], s.states[:0]
+	s.events, s.ready, s.states = s.events[:0], s.ready[:0], slices.Grow(s.states[:0], len(s.plans))
 	for i := range s.plans {
 		p := &s.plans[i]
 		s.states = append(s.states, state{start: spec.Unscheduled, release: p.earliest, predecessors: p.predecessors, cause: none})

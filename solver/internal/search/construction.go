@@ -13,7 +13,7 @@ import (
 // give up their room.
 func (s *Search) Construct(hint []spec.Node) (ejected int) {
 	s.follow(hint)
-	s.pending = s.pending[:0]
+	s.pending = slices.Grow(s.pending[:0], len(s.a.Unplaced())+len(s.bound.Expected))
 	for _, v := range s.a.Unplaced() {
 		s.pending = append(s.pending, rankedVM{vm: v})
 	}

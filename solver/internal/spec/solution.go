@@ -1,6 +1,9 @@
 package spec
 
-import "errors"
+import (
+	"errors"
+	"slices"
+)
 
 // Leg tells the two migrations of a stop-over from a transition of one piece.
 type Leg uint8
@@ -117,6 +120,7 @@ func (p *Problem) NewWays() *Ways {
 	for i := range p.Carriers {
 		c := &p.Carriers[i]
 		w.routes = append(w.routes, c.NewRoute())
+		w.Channels = slices.Grow(w.Channels, len(c.Limits))
 		for _, limit := range c.Limits {
 			w.Channels = append(w.Channels, Channel{limit, c.Guard, &c.Slack})
 		}
