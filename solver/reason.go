@@ -39,7 +39,7 @@ func (x *explainer) describe(c *Conflict, given []int, original *spec.Refutation
 		c.Reason += x.capacities(indexes, goal)
 	}
 	switch fault := x.faultUnderWay(c.Constraints); {
-	case fault != nil && !strings.Contains(c.Reason, "under way"):
+	case fault != nil && !refutation.UnderWay:
 		c.advice = "the actions under way bring that about by themselves: " + fault.Error()
 	case c.Deadlock:
 		c.advice = x.obstacle(indexes)

@@ -170,13 +170,21 @@ func (p *Problem) When(condition Lit) *Problem {
 
 // Refute states that the constraint cannot hold. The claim follows its name in
 // the explanation, as in "needs a template".
-func (p *Problem) Refute(claim string) {
+func (p *Problem) Refute(claim string) { p.refute(spec.Refutation{Claim: claim}) }
+
+// RefuteUnderWay is Refute for a claim that blames an action under way, so that the
+// explanation need not say so again.
+func (p *Problem) RefuteUnderWay(claim string) {
+	p.refute(spec.Refutation{Claim: claim, UnderWay: true})
+}
+
+func (p *Problem) refute(r spec.Refutation) {
 	p.note("refutation")
 	if p.guard() != spec.True {
 		p.note("clause")
 		p.out.Sums = append(p.out.Sums, spec.Sum{Term: spec.Term{Owner: p.watch.Owner}, Lits: []spec.Weighted{{Lit: p.guard(), Weight: 1}}})
 	} else if p.out.Refuted == nil {
-		p.out.Refuted = &spec.Refutation{Subject: p.watch.Owner, Claim: claim}
+		r.Subject, p.out.Refuted = p.watch.Owner, &r
 	}
 }
 

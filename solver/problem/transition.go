@@ -113,7 +113,7 @@ func (v VM) SetNext(next model.State) {
 	t, name := v.transition(), func() string { return p.Model().VMName(v.id) }
 	switch demanded := p.demanded.At(v.index); {
 	case t.UnderWay && t.After != next:
-		p.Refute(fmt.Sprintf("contradicts an action under way, which leaves %s %s", name(), t.After))
+		p.RefuteUnderWay(fmt.Sprintf("contradicts an action under way, which leaves %s %s", name(), t.After))
 	case demanded && t.After != next:
 		p.Refute(fmt.Sprintf("contradicts the demand that %s be %s", name(), t.After))
 	case !reachable(t.Before, next):
@@ -182,11 +182,11 @@ func (n Node) SetNext(online bool) {
 	case p.guard() != spec.True:
 		p.Require(n.Online().Not())
 	case online && !power.MayBeOn, !online && !power.MayBeOff:
-		rival := "another demand on the state of "
-		if n.UnderWay() {
-			rival = "an action under way, which switches "
+		if name := p.Model().NodeName(n.ID()); n.UnderWay() {
+			p.RefuteUnderWay("contradicts an action under way, which switches " + name)
+		} else {
+			p.Refute("contradicts another demand on the state of " + name)
 		}
-		p.Refute("contradicts " + rival + p.Model().NodeName(n.ID()))
 	default:
 		p.note("power")
 		if power.Free() && online != power.Online && p.watch.Owner != spec.NoOwner {

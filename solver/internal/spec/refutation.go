@@ -11,6 +11,8 @@ type Refutation struct {
 	Supply  string // what there is instead, such as "2"; may be empty
 	// VMs are those that the proof is about; nil if it may be about any.
 	VMs []VM
+	// UnderWay tells that Claim blames an action under way.
+	UnderWay bool
 }
 
 // Refute returns a refutation whose claim is a clause of its own.
@@ -38,7 +40,9 @@ func (p *Problem) RefuteGroup(owner Owner, vms []VM, format string, args ...any)
 // RefuteHost returns the refutation for a VM that may end nowhere.
 func (p *Problem) RefuteHost(v VM) *Refutation {
 	if p.VMs[v].UnderWay {
-		return Refute([]VM{v}, "%s has an action under way, and may not end where that takes it", p.VMName(v))
+		r := Refute([]VM{v}, "%s has an action under way, and may not end where that takes it", p.VMName(v))
+		r.UnderWay = true
+		return r
 	}
 	return Refute([]VM{v}, "%s has no node left to run on", p.VMName(v))
 }
