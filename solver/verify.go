@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"sort"
 	"strings"
@@ -71,10 +72,22 @@ func wishesOf(inst constraint.Instance) []constraint.Constraint {
 	})
 }
 
-// pluginNames names once each type that is not of package constraint.
+// isBuiltIn reports whether a part, within its wrappers, is of package constraint.
+func isBuiltIn[Part any](part Part) bool {
+	switch wrapper := any(part).(type) {
+	case constraint.SoftRule:
+		return isBuiltIn(wrapper.Constraint)
+	case constraint.KeepRule:
+		return isBuiltIn(wrapper.Constraint)
+	default:
+		return reflect.TypeOf(part).PkgPath() == reflect.TypeFor[constraint.Instance]().PkgPath()
+	}
+}
+
+// pluginNames names once each type that is not built in.
 func pluginNames[Part any](parts []Part) (names []string) {
 	for _, part := range parts {
-		if name := spec.NameOf(part); !strings.Contains(" "+name, " constraint.") && !slices.Contains(names, name) {
+		if name := spec.NameOf(part); !isBuiltIn(part) && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
