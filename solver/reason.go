@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/internal/english"
 	"github.com/reseat-go/reseat/solver/internal/engine"
 	"github.com/reseat-go/reseat/solver/internal/spec"
 )
@@ -126,18 +126,7 @@ func (x *explainer) list(indexes []int) string {
 	for _, c := range x.constraints(indexes[:min(len(indexes), listed)]) {
 		names = append(names, c.Describe(x.inst.Model))
 	}
-	return conjoin(names, len(indexes))
-}
-
-// conjoin writes "a, b and c", or "a, b and 7 more" if there are count in all.
-func conjoin(items []string, count int) string {
-	if count > len(items) {
-		items = append(items, fmt.Sprint(count-len(items), " more"))
-	}
-	if len(items) < 2 {
-		return strings.Join(items, "")
-	}
-	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
+	return english.List(names, len(indexes)-len(names))
 }
 
 func plural(count int, one, many string) string {
@@ -171,7 +160,7 @@ func (x *explainer) capacities(indexes []int, goal engine.Goal) string {
 	if len(needed) == 0 {
 		return ""
 	}
-	return " within the capacities of " + conjoin(needed, len(needed))
+	return " within the capacities of " + english.List(needed, 0)
 }
 
 // roomOf words the capacities of the nodes that may be online, as in "8 on n1, 16 on 4 nodes".
@@ -187,5 +176,5 @@ func roomOf(p *spec.Problem, d *spec.Dimension) string {
 		where := plural(len(nodes[capacity]), p.NodeName(nodes[capacity][0]), fmt.Sprint(len(nodes[capacity]), " nodes"))
 		parts = append(parts, fmt.Sprint(capacity, " on ", where))
 	}
-	return conjoin(parts, len(nodes))
+	return english.List(parts, len(nodes)-len(parts))
 }

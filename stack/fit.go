@@ -3,8 +3,8 @@ package stack
 import (
 	"bytes"
 	"iter"
-	"strings"
 
+	"github.com/reseat-go/reseat/internal/english"
 	"github.com/reseat-go/reseat/model"
 )
 
@@ -31,10 +31,7 @@ func (l Lack) String() string {
 			names = append(names, name)
 		}
 	}
-	if len(names) < 2 {
-		return strings.Join(names, "")
-	}
-	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
+	return english.List(names, 0)
 }
 
 // refusals remembers which machines have turned down which sizes of instance,

@@ -1,6 +1,10 @@
 package spec
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/reseat-go/reseat/internal/english"
+)
 
 // Refutation is a proof that a problem has no plan.
 type Refutation struct {
@@ -49,12 +53,9 @@ func (p *Problem) RefuteHost(v VM) *Refutation {
 
 // VMNames names one or more VMs, as in "a, b and 7 more".
 func (p *Problem) VMNames(vms []VM) string {
-	switch first := p.VMName(vms[0]); len(vms) {
-	case 1:
-		return first
-	case 2:
-		return first + " and " + p.VMName(vms[1])
-	default:
-		return fmt.Sprintf("%s, %s and %d more", first, p.VMName(vms[1]), len(vms)-2)
+	var names []string
+	for _, v := range vms[:min(len(vms), 2)] {
+		names = append(names, p.VMName(v))
 	}
+	return english.List(names, len(vms)-len(names))
 }
