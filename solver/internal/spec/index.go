@@ -1,10 +1,6 @@
 package spec
 
-import (
-	"slices"
-
-	"github.com/reseat-go/reseat/model"
-)
+import "slices"
 
 // Lists holds a list for each index, in two allocations.
 type Lists[K ~int32, T any] struct {
@@ -176,26 +172,26 @@ func (p *Problem) indexAtoms() {
 }
 
 func (p *Problem) measureRoom() {
-	width := len(p.Dimensions)
-	p.HomeRoom, p.StartRoom = make([]int64, len(p.Nodes)*width), make([]int64, len(p.Nodes)*width)
+	vms, width := p.VMs, len(p.Dimensions)
+	home, start := make([]int64, len(p.Nodes)*width), make([]int64, len(p.Nodes)*width)
 	for i, d := range p.Dimensions {
-		for n := range p.Nodes {
-			d.Final[n] = min(d.Final[n], d.Capacity[n])
-			p.HomeRoom[n*width+i], p.StartRoom[n*width+i] = d.Final[n], d.Capacity[n]
+		for n, capacity := range d.Capacity {
+			d.Final[n] = min(d.Final[n], capacity)
+			home[n*width+i], start[n*width+i] = d.Final[n], capacity
 		}
-		for v := range p.VMs {
-			t := &p.VMs[v]
-			if t.Before != model.Running {
-				continue
-			}
-			if slot := int(t.Source)*width + i; t.Runs() {
-				p.HomeRoom[slot] -= d.After[v]
-				p.StartRoom[slot] -= d.Kept(VM(v))
-			} else {
-				p.StartRoom[slot] -= d.Before[v]
+		before, after := d.Before, d.After
+		for v := range vms {
+			t := &vms[v]
+			switch slot := int(t.Source)*width + i; {
+			case t.Keeps():
+				home[slot] -= after[v]
+				start[slot] -= min(before[v], after[v])
+			case t.Ran():
+				start[slot] -= before[v]
 			}
 		}
 	}
+	p.HomeRoom, p.StartRoom = home, start
 }
 
 func (p *Problem) findWindows() {
