@@ -28,9 +28,18 @@ func (c SpreadRule) Check(t *plan.Timeline) error {
 
 // Order implements Orderer.
 func (c SpreadRule) Order(t *plan.Timeline, o *plan.Orderings) {
-	if c.Continuous && c.mayMeet(t) {
+	if c.Continuous && c.anyLeaves(t) && c.mayMeet(t) {
 		orderApart(o, c.appendStays(nil, t, c.VMs), ownClass)
 	}
+}
+
+func (c SpreadRule) anyLeaves(t *plan.Timeline) bool {
+	for _, vm := range c.VMs.Elements() {
+		if _, acts := t.Transition(vm); acts && t.Origin().State(vm) == model.Running {
+			return true
+		}
+	}
+	return false
 }
 
 // mayMeet is a quick test that clears most small spreads: their VMs never use the same node.

@@ -237,8 +237,10 @@ func (t *Timeline) Power(n model.Node) (Span, bool) {
 }
 
 func (t *Timeline) resourceIndex(name string) int {
-	if r, known := t.byName[name]; known {
-		return r
+	if t.byName != nil {
+		if r, known := t.byName[name]; known {
+			return r
+		}
 	}
 	for r, resource := range t.resources {
 		if resource.Name() == name {
