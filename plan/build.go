@@ -59,7 +59,7 @@ func (t *Timeline) readOrigin() {
 	t.sites = append(make([]site, 0, m.NodeCount()+1), site{action: NoAction})
 	for n, online := range m.Nodes() {
 		t.siteOf.Set(n, int32(len(t.sites)))
-		t.sites = append(t.sites, site{online: online, action: NoAction})
+		t.sites = append(t.sites, site{node: n, online: online, action: NoAction})
 	}
 	t.loads = MakeLevels(len(t.sites)*len(t.resources), 2*len(t.actions)*len(t.resources))
 	if len(t.resources) == 0 {

@@ -152,6 +152,9 @@ func (ls *Levels) At(level int) Level {
 	return Level{Initial: ls.initial[level], changes: ls.changes[from:to:to]}
 }
 
+// changeCount returns how often a level changes. The levels must be sealed.
+func (ls *Levels) changeCount(level int) int32 { return ls.first[level+1] - ls.first[level] }
+
 func (ls *Levels) seal() {
 	ls.first, ls.changes = make([]int32, len(ls.initial)+1), make([]Change, len(ls.pending))
 	for i := range ls.pending {
@@ -167,6 +170,8 @@ func (ls *Levels) seal() {
 	}
 	ls.pending = nil
 	for i := range ls.initial {
-		sortChanges(ls.changes[ls.first[i]:ls.first[i+1]])
+		if ls.changeCount(i) > 1 {
+			sortChanges(ls.changes[ls.first[i]:ls.first[i+1]])
+		}
 	}
 }

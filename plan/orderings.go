@@ -39,11 +39,10 @@ func NewOrderings(t *Timeline) *Orderings {
 		default:
 		}
 	}
-	for n := range t.origin.Nodes() {
-		cell := t.cell(n, 0)
+	for i, s := range t.sites {
 		for r, resource := range t.resources {
-			if load := t.loads.At(cell + r); len(load.changes) > 1 && !resource.Measured() {
-				o.Within(load, resource.Capacity(n))
+			if cell := i*len(t.resources) + r; t.loads.changeCount(cell) > 1 && !resource.Measured() {
+				o.Within(t.loads.At(cell), resource.Capacity(s.node))
 			}
 		}
 	}

@@ -104,6 +104,7 @@ type linkedStay struct {
 }
 
 type site struct {
+	node     model.Node
 	online   bool  // at the end
 	action   int32 // the node's boot or shutdown, or NoAction
 	arrivals int32 // heads the list of linkedStay
