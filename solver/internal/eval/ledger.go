@@ -113,10 +113,15 @@ func (a *Assignment) openLedger() {
 	a.violated = newIndexSet[Term](len(a.terms))
 	var guarded []Term
 	for i := range a.terms {
-		if a.terms[i].guard != spec.True {
+		term := &a.terms[i]
+		if term.guard != spec.True {
 			guarded = append(guarded, Term(i))
 		}
-		a.followGuard(Term(i))
+		if term.violation == 0 { // as nearly all are
+			term.strength = a.strengthUnder(term.guard)
+		} else {
+			a.followGuard(Term(i))
+		}
 	}
 	a.guardedBy = spec.ListsOf(len(a.p.Atoms), func(add func(int32, Term)) {
 		for _, t := range guarded {
@@ -130,15 +135,19 @@ func (a *Assignment) followGuard(t Term) {
 	term := &a.terms[t]
 	violation := term.violation
 	a.addViolation(t, -violation)
-	switch {
-	case term.guard == spec.True:
-		term.strength = 1
-	case term.guard.Holds(a.truth):
-		term.strength = guardedStrength
-	default:
-		term.strength = 0
-	}
+	term.strength = a.strengthUnder(term.guard)
 	a.addViolation(t, violation)
+}
+
+func (a *Assignment) strengthUnder(guard spec.Lit) float32 {
+	switch {
+	case guard == spec.True:
+		return 1
+	case guard.Holds(a.truth):
+		return guardedStrength
+	default:
+		return 0
+	}
 }
 
 func (l *ledger) book(d *Delta, sign int64) {
