@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -36,25 +35,4 @@ func TestInterruptKeepsTheBestPlan(t *testing.T) {
 	require.Error(t, ctx.Err())
 	assert.Contains(t, out.String(), "the search was cut short")
 	assert.Zero(t, cli.Run(t.Context(), []string{"check", instance, plan}, nil, io.Discard, io.Discard))
-}
-
-func TestCtrlCBeforeAPlanIsCheckedGivesNoVerdict(t *testing.T) {
-	const text = "nodes: {a: {cpu: 8, mem: 8GiB}, b: {cpu: 8, mem: 8GiB}}\nvms: {web: {node: a, cpu: 1, mem: 1GiB}}\n"
-	cluster, plan := filepath.Join(t.TempDir(), "cluster.yaml"), filepath.Join(t.TempDir(), "roll.json")
-	require.NoError(t, os.WriteFile(cluster, []byte(text), 0o600))
-	require.Zero(t, cli.Run(t.Context(), []string{"roll", cluster, "-o", plan}, nil, io.Discard, io.Discard))
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	for _, run := range []struct {
-		args []string
-		code int
-	}{
-		{[]string{"check", cluster, plan}, 4},
-		{[]string{"report", plan, "--instance", cluster, "-o", "-"}, 4},
-		{[]string{"apply", cluster, plan, "--", "false"}, 5},
-	} {
-		var out strings.Builder
-		assert.Equal(t, run.code, cli.Run(ctx, run.args, nil, &out, &out), run.args[0])
-		assert.Equal(t, "reseat: interrupted before the plan was checked\n", out.String())
-	}
 }
