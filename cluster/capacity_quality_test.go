@@ -320,10 +320,14 @@ func BenchmarkFit(b *testing.B) {
 }
 
 func BenchmarkFitOfSmallVMs(b *testing.B) {
-	benchmarkMixed(b, []float64{0.5, 0.9, 0.7}, func(c *cluster.Cluster) error {
-		_, err := cluster.Fit(b.Context(), c, cluster.FitJob{VM: cluster.Size{CPU: 1, Mem: cluster.GiB}}, cluster.Options{})
-		return err
-	})
+	for _, by := range []string{"node", "rack"} {
+		b.Run("by "+by, func(b *testing.B) {
+			benchmarkMixed(b, []float64{0.5, 0.9, 0.7}, func(c *cluster.Cluster) error {
+				_, err := cluster.Fit(b.Context(), withFailoverRule(b, c.After(nil), by), cluster.FitJob{VM: cluster.Size{CPU: 1, Mem: cluster.GiB}}, cluster.Options{})
+				return err
+			})
+		})
+	}
 }
 
 func BenchmarkRoll(b *testing.B) {

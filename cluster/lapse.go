@@ -53,13 +53,16 @@ func lapseOf(exposed []failover.Loss, out []model.Node, wasSafe func(model.Node)
 }
 
 // quickLapse knows only the rules that a placement does, and checks no restart, which makes it
-// several times faster. It switches the nodes off in the placement.
-func (p *problem) quickLapse(ctx context.Context, at *placement.Placement, out []model.Node, wasSafe func(model.Node) bool) (lapse, error) {
+// several times faster. It stops at so many nodes, and switches those that are out off in the placement.
+func (p *problem) quickLapse(ctx context.Context, at *placement.Placement, out []model.Node, wasSafe func(model.Node) bool, most int) (lapse, error) {
 	for _, n := range at.NodesOf(out) {
 		at.SetOnline(n, false)
 	}
 	l, search := lapse{out: out}, restart.NewSearch(ctx, at)
 	for i, id := range at.NodeIDs {
+		if len(l.nodes) == most {
+			break
+		}
 		domain := []placement.Node{placement.Node(i)}
 		if !wasSafe(id) || search.PlainlySurvives(domain[0]) {
 			continue

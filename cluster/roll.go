@@ -147,7 +147,7 @@ func (r *rolling) divide(ctx context.Context, nodes []model.Node) (waves [][]pla
 		members := at.NodesOf(group)
 		some, fewest := r.drafter.Waves(ctx, at, members), draft.FewestWaves(at, members, most)
 		if ctx.Err() != nil {
-			return nil, 0, undecided(fmt.Errorf("the waves were not found yet: %w", context.Cause(ctx)))
+			return nil, 0, stopped(ctx, "before the nodes were divided into waves")
 		}
 		if len(some) > fewest && len(members) <= exactNodes && r.small() {
 			if exact, proved := r.divideExactly(ctx, members, most); exact != nil && len(exact) <= len(some) {

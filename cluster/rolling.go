@@ -108,7 +108,8 @@ type draftedWave struct {
 func (r *rolling) emptyInTurn(ctx context.Context, waves [][]placement.Node) (err error) {
 	report := r.options.progress("waves")
 	for len(waves) > 0 && err == nil {
-		report(r.waves, r.waves+len(waves))
+		total := r.waves + len(waves)
+		report(r.waves, total)
 		batch := r.draftAhead(ctx, waves)
 		var workers sync.WaitGroup
 		for _, w := range batch {
@@ -125,6 +126,9 @@ func (r *rolling) emptyInTurn(ctx context.Context, waves [][]placement.Node) (er
 		}
 		if err == nil && (held == 0 || held < len(batch)) {
 			waves, err = r.solveWave(ctx, waves)
+		}
+		if cutShort(ctx, err) {
+			return stopped(ctx, fmt.Sprintf("with %d of %s planned", r.waves, english.Count(total, "wave")))
 		}
 	}
 	return err
@@ -184,8 +188,10 @@ func (r *rolling) lapseAfter(ctx context.Context, before *problem, made *plan.Pl
 		var exposed []failover.Loss
 		exposed, err = before.exposedAfter(ctx, made, out)
 		l = lapseOf(exposed, out, r.wasSafe)
+	case out != nil && r.lapses != nil: // only the first wave's is told in full
+		l, err = before.quickLapse(ctx, at, out, r.wasSafe, 1)
 	default:
-		l, err = before.quickLapse(ctx, at, out, r.wasSafe)
+		l, err = before.quickLapse(ctx, at, out, r.wasSafe, len(at.NodeIDs))
 	}
 	if unfinished(err) {
 		err = undecided(err)

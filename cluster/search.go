@@ -35,6 +35,17 @@ func (r *Refusal) Proved() bool { return errors.As(r.Err, new(*solver.Infeasible
 
 func refused(err error) bool { return errors.As(err, new(*Refusal)) }
 
+// cutShort reports whether an error is a refusal that more time might have spared.
+func cutShort(ctx context.Context, err error) bool {
+	refusal, refused := errors.AsType[*Refusal](err)
+	return refused && !refusal.Proved() && ctx.Err() != nil
+}
+
+// stopped returns the refusal of a job whose context has ended, and says when.
+func stopped(ctx context.Context, when string) *Refusal {
+	return &Refusal{Reason: "undecided: the search was stopped " + when, Err: errors.Join(&solver.UndecidedError{}, context.Cause(ctx))}
+}
+
 // solve plans the problem as it stands. Its error is a [*Refusal] if it finds no plan.
 func (p *problem) solve(ctx context.Context, job Job) (*Result, error) {
 	solved, err := p.search(ctx)

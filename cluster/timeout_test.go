@@ -171,3 +171,17 @@ func TestAnInterruptedCheckDoesNotCallAPlanStale(t *testing.T) {
 		}
 	})
 }
+
+func TestARollThatIsStoppedSaysHowFarItCame(t *testing.T) {
+	onTwoCores(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	_, err := cluster.Roll(ctx, mixedCluster(12, 0.5), cluster.RollJob{}, cluster.Options{OnProgress: func(h cluster.Headway) {
+		if h.Stage == "waves" && h.Done > 0 {
+			cancel()
+		}
+	}})
+	require.ErrorIs(t, err, context.Canceled)
+	require.ErrorAs(t, err, new(*solver.UndecidedError))
+	assert.Regexp(t, `^undecided: the search was stopped with [1-9]\d? of 12 waves planned$`, err.Error())
+}

@@ -33,6 +33,8 @@ const (
 	failuresBorne = 32
 	// movesOfOne keeps a VM from going back and forth.
 	movesOfOne = 2
+	// pruningWork is the restarts that may be sought to find needless changes. Thousands of spares would take minutes.
+	pruningWork = 1 << 21
 )
 
 // A change takes a VM elsewhere or, to Nowhere, leaves it out.
@@ -284,15 +286,20 @@ func (m *mender) prune(failing []int) int {
 	}
 	slices.Sort(failing)
 	guarded := m.pick(slices.DeleteFunc(order, func(d int) bool { _, fails := slices.BinarySearch(failing, d); return fails }))
+	work := 0
 	for _, c := range slices.Backward(m.changes) {
 		back := []change{{VM: c.VM, From: m.Host(c.VM), To: c.From}}
-		if m.ctx.Err() != nil || m.Host(c.VM) == c.From || !m.apply(back) {
+		if work > pruningWork || m.ctx.Err() != nil || m.Host(c.VM) == c.From || !m.apply(back) {
 			continue
 		}
-		if k := m.firstFailing(guarded); k >= 0 {
-			m.undo(back)
-			guarded[0], guarded[k] = guarded[k], guarded[0]
+		k := m.firstFailing(guarded)
+		if k < 0 {
+			work += m.guestsOf(guarded)
+			continue
 		}
+		work += m.guestsOf(guarded[:k+1])
+		m.undo(back)
+		guarded[0], guarded[k] = guarded[k], guarded[0]
 	}
 	return len(failing)
 }
