@@ -121,13 +121,14 @@ func (t *Table[E, V]) All() iter.Seq2[E, V] {
 		if len(t.far) > 0 {
 			far = slices.Sorted(maps.Keys(t.far))
 		}
-		for i, used := range t.used {
-			if used && !yield(E(i), t.near[i]) {
+		// Each entry is looked up anew, since the caller may delete one or replace the storage.
+		for i := range t.near {
+			if t.used[i] && !yield(E(i), t.near[i]) {
 				return
 			}
 		}
 		for _, e := range far {
-			if !yield(e, t.At(e)) {
+			if v, ok := t.Get(e); ok && !yield(e, v) {
 				return
 			}
 		}

@@ -64,6 +64,27 @@ func TestACompactTableIsFlatWhateverTheOrderOfItsIDs(t *testing.T) {
 	assert.Zero(t, testing.AllocsPerRun(1, func() { table.All()(func(model.VM, bool) bool { return true }) }))
 }
 
+func TestATableYieldsNoEntryThatWasDeletedMeanwhile(t *testing.T) {
+	const far = model.VM(1 << 20)
+	for name, prepare := range map[string]func(*model.Table[model.VM, int]){
+		"in place": func(*model.Table[model.VM, int]) {},
+		"cloned":   func(table *model.Table[model.VM, int]) { table.Clone() },
+		"grown":    func(table *model.Table[model.VM, int]) { table.Grow(1000) },
+	} {
+		var table model.Table[model.VM, int]
+		for _, vm := range []model.VM{0, 1, 2, far, far + 1} {
+			table.Set(vm, 7)
+		}
+		got := map[model.VM]int{}
+		for vm, value := range table.All() {
+			got[vm] = value
+			prepare(&table)
+			table.Delete(vm + 1)
+		}
+		assert.Equal(t, map[model.VM]int{0: 7, 2: 7, far: 7}, got, name)
+	}
+}
+
 func TestSetsBehaveLikeLists(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		ids := rapid.SliceOf(anyID()).Draw(t, "ids")
