@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -202,6 +204,24 @@ func TestABuiltInInjectorCanBeReplaced(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, 3-spared, result.Plan.Actions[0].To)
 	}
+}
+
+// A mapper is how an injector that replaces a built-in one can still call it.
+func TestSolvesCanShareAMapper(t *testing.T) {
+	builtIn := inject.NewMapper()
+	wrappers := solver.With(
+		inject.Constraint(func(p *problem.Problem, c constraint.BanRule) error { return builtIn.Constraint(p, c, false) }),
+		inject.Constraint(func(p *problem.Problem, c constraint.FenceRule) error { return builtIn.Constraint(p, c, false) }))
+	rules := slices.Repeat([]constraint.Constraint{constraint.Ban(0, 1), constraint.Fence(0, 1, 2)}, 10_000)
+	var solves sync.WaitGroup
+	for range 4 {
+		solves.Go(func() {
+			if result, err := solver.Solve(t.Context(), eviction(rules...), wrappers); assert.NoError(t, err) {
+				assert.Equal(t, model.Node(2), result.Plan.Actions[0].To)
+			}
+		})
+	}
+	solves.Wait()
 }
 
 func TestAConstraintFindsViewsByType(t *testing.T) {

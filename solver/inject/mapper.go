@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync/atomic"
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/model"
@@ -34,7 +35,9 @@ func States[C constraint.Constraint](inject func(*problem.Problem, C) error) Bin
 
 func constraintBinding[C constraint.Constraint](inject func(*problem.Problem, C) error, early bool) Binding {
 	return Binding{func(m *Mapper) {
-		m.constraints[reflect.TypeFor[C]()] = constraintInjector{
+		of := reflect.TypeFor[C]()
+		m.constraints[of] = &constraintInjector{
+			of:     of,
 			inject: func(p *problem.Problem, c constraint.Constraint) error { return inject(p, c.(C)) },
 			early:  early,
 		}
@@ -88,23 +91,21 @@ func (build transitions) Inject(p *problem.Problem) error {
 	return nil
 }
 
-// Mapper finds the injector of each type. The solver makes one for each solve, and
-// it serves one goroutine.
+// Mapper finds the injector of each type. The solver makes one for each solve.
+// Several goroutines may use one at once.
 type Mapper struct {
-	constraints map[reflect.Type]constraintInjector
+	constraints map[reflect.Type]*constraintInjector
 	degrees     map[reflect.Type]func(*problem.Problem, constraint.Constraint) (problem.Degree, error)
 	objectives  map[reflect.Type]func(*problem.Problem, constraint.Objective) error
 	views       map[reflect.Type]func(model.View) problem.View
 	solverViews []solverView
 
 	// latest spares most look-ups, since constraints come in runs of one type.
-	latest struct {
-		of reflect.Type
-		constraintInjector
-	}
+	latest atomic.Pointer[constraintInjector]
 }
 
 type constraintInjector struct {
+	of     reflect.Type
 	inject func(*problem.Problem, constraint.Constraint) error
 	early  bool
 }
@@ -117,7 +118,7 @@ type solverView struct {
 // NewMapper returns a mapper with the built-in bindings, and then the given ones.
 func NewMapper(bindings ...Binding) *Mapper {
 	m := &Mapper{
-		constraints: make(map[reflect.Type]constraintInjector, 32),
+		constraints: make(map[reflect.Type]*constraintInjector, 32),
 		degrees:     make(map[reflect.Type]func(*problem.Problem, constraint.Constraint) (problem.Degree, error), 24),
 		objectives:  map[reflect.Type]func(*problem.Problem, constraint.Objective) error{},
 		views:       map[reflect.Type]func(model.View) problem.View{},
@@ -131,17 +132,19 @@ func NewMapper(bindings ...Binding) *Mapper {
 // ErrNoInjector is the cause of the error for a type that nothing is bound to.
 var ErrNoInjector = errors.New("it has no injector: bind one with solver.With")
 
-// injectorOf returns the zero injector for a type that nothing is bound to.
-func (m *Mapper) injectorOf(c constraint.Constraint) constraintInjector {
-	if of := reflect.TypeOf(c); of != m.latest.of {
-		m.latest.of, m.latest.constraintInjector = of, m.constraints[of]
+// injectorOf returns nil for a type that nothing is bound to.
+func (m *Mapper) injectorOf(c constraint.Constraint) *constraintInjector {
+	of, injector := reflect.TypeOf(c), m.latest.Load()
+	if injector == nil || injector.of != of {
+		injector = m.constraints[of]
+		m.latest.Store(injector)
 	}
-	return m.latest.constraintInjector
+	return injector
 }
 
 // States injects c if it is about the next states of VMs.
 func (m *Mapper) States(p *problem.Problem, c constraint.Constraint) error {
-	if injector := m.injectorOf(c); injector.early {
+	if injector := m.injectorOf(c); injector != nil && injector.early {
 		return injector.inject(p, c)
 	}
 	return nil
@@ -150,7 +153,7 @@ func (m *Mapper) States(p *problem.Problem, c constraint.Constraint) error {
 // Constraint injects c, unless States has: that sees no wrapped constraint.
 func (m *Mapper) Constraint(p *problem.Problem, c constraint.Constraint, wrapped bool) error {
 	switch injector := m.injectorOf(c); {
-	case injector.inject == nil:
+	case injector == nil:
 		return ErrNoInjector
 	case injector.early && !wrapped:
 		return nil
