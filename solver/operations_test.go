@@ -167,3 +167,38 @@ func TestAConflictNamesWhatTheActionsUnderWayBreak(t *testing.T) {
 		assert.Regexp(t, "the actions under way bring that about by themselves: .*"+regexp.QuoteMeta(want), conflictOf(t, inst).String())
 	}
 }
+
+func TestAResizeWaitsForTheActionUnderWay(t *testing.T) {
+	const reason = "preserve(a, mem, 6) must wait until the VM's action under way has ended"
+	s := newSite(10, 10)
+	a := s.vm("a", 1, 4)
+	inst := s.with(constraint.Preserve(a, "mem", 6))
+	inst.UnderWay = []plan.Action{{Kind: plan.MigrateVM, VM: a, From: s.n[1], To: s.n[2], End: 5}}
+	assert.Equal(t, reason, conflictOf(t, inst).String())
+
+	s.SetReady(a)
+	inst.UnderWay = []plan.Action{{Kind: plan.BootVM, VM: a, Node: s.n[1], End: 5}}
+	conflict := conflictOf(t, inst)
+	assert.Equal(t, reason, conflict.Reason)
+	assert.Contains(t, conflict.String(), "a has 4 of mem at the end")
+}
+
+func TestAConflictBlamesAnActionUnderWayOnce(t *testing.T) {
+	s := newSite(10, 10)
+	vm := s.vm("a", 1, 4)
+	for want, test := range map[string]struct {
+		action plan.Action
+		rule   constraint.Constraint
+	}{
+		"running(a) contradicts an action under way, which leaves a ready": {
+			plan.Action{Kind: plan.ShutdownVM, VM: vm, Node: s.n[1], End: 5}, constraint.Running(vm),
+		},
+		"a has an action under way, and may not end where that takes it, given ban(a, {n2})": {
+			plan.Action{Kind: plan.MigrateVM, VM: vm, From: s.n[1], To: s.n[2], End: 5}, constraint.Ban(vm, s.n[2]),
+		},
+	} {
+		inst := s.with(test.rule)
+		inst.UnderWay = []plan.Action{test.action}
+		assert.Equal(t, want, conflictOf(t, inst).String())
+	}
+}

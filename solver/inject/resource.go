@@ -144,7 +144,7 @@ func preserve(p *problem.Problem, c constraint.PreserveRule) error {
 	vm := p.VM(c.VM)
 	if _, underWay := vm.UnderWay(); underWay {
 		if vm.Next() == model.Running && c.Amount != r.Dimension.NextSize(c.VM) {
-			p.RefuteUnderWay("must wait until the VM's action under way has ended")
+			p.Refute("must wait until the VM's action under way has ended")
 		}
 		return nil
 	}

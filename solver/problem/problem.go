@@ -172,9 +172,9 @@ func (p *Problem) When(condition Lit) *Problem {
 // the explanation, as in "needs a template".
 func (p *Problem) Refute(claim string) { p.refute(spec.Refutation{Claim: claim}) }
 
-// RefuteUnderWay is Refute for a claim that blames an action under way, so that the
+// refuteUnderWay is Refute for a claim that blames an action under way, so that the
 // explanation need not say so again.
-func (p *Problem) RefuteUnderWay(claim string) {
+func (p *Problem) refuteUnderWay(claim string) {
 	p.refute(spec.Refutation{Claim: claim, UnderWay: true})
 }
 

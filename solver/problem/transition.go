@@ -113,7 +113,7 @@ func (v VM) SetNext(next model.State) {
 	t, name := v.transition(), func() string { return p.Model().VMName(v.id) }
 	switch demanded := p.demanded.At(v.index); {
 	case t.UnderWay && t.After != next:
-		p.RefuteUnderWay(fmt.Sprintf("contradicts an action under way, which leaves %s %s", name(), t.After))
+		p.refuteUnderWay(fmt.Sprintf("contradicts an action under way, which leaves %s %s", name(), t.After))
 	case demanded && t.After != next:
 		p.Refute(fmt.Sprintf("contradicts the demand that %s be %s", name(), t.After))
 	case !reachable(t.Before, next):
@@ -183,7 +183,7 @@ func (n Node) SetNext(online bool) {
 		p.Require(n.Online().Not())
 	case online && !power.MayBeOn, !online && !power.MayBeOff:
 		if name := p.Model().NodeName(n.ID()); n.UnderWay() {
-			p.RefuteUnderWay("contradicts an action under way, which switches " + name)
+			p.refuteUnderWay("contradicts an action under way, which switches " + name)
 		} else {
 			p.Refute("contradicts another demand on the state of " + name)
 		}
