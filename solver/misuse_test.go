@@ -74,6 +74,7 @@ func (*byPointer) Dependencies() []string           { return nil }
 func TestAHookThatWouldNeverBeCalledIsNamed(t *testing.T) {
 	for want, injector := range map[string]problem.View{
 		"not a problem.Finisher: the method BeforeSlove must be named BeforeSolve":  misspelt{},
+		"the method BeforeSlove must be named BeforeSolve":                          &misspelt{},
 		"Amend is a func(*problem.Draft), and must be a func(*problem.Draft) error": wrongSignature{},
 		"Dependencies takes a pointer, and the injector is a value":                 byPointer{},
 	} {

@@ -228,6 +228,31 @@ func TestTheCallersDurationsReplaceTheAttributes(t *testing.T) {
 	assert.Equal(t, "0-4 bootVM, 0-11 migrateVM", outline(optimum(t, inst).Plan))
 }
 
+func TestEachStepOfAReinstantiationTakesItsOwnDuration(t *testing.T) {
+	s := newSite(8, 8)
+	s.vm("", 2, 1)
+	vm := s.vm("", 1, 3)
+	s.lasts(vm, "migrate", 60)
+	s.lasts(vm, "shutdown", 4)
+	s.VMAttributes().Set(vm, "clone", model.Bool(true))
+	s.VMAttributes().Set(vm, "template", model.String("small"))
+	inst := s.with(constraint.Ban(vm, s.n[1]))
+	inst.Durations = plan.Durations{plan.ForgeVM: plan.Constant(2), plan.BootVM: plan.Linear("mem", 2, 1)}
+	assert.Equal(t, "0-2 forgeVM, 2-9 bootVM, 9-13 shutdownVM", outline(optimum(t, inst).Plan))
+
+	// The solver times these steps late, and relies on validation to have refused a bad rule.
+	for _, kind := range []plan.Kind{plan.ForgeVM, plan.BootVM, plan.ShutdownVM} {
+		for _, rule := range []plan.DurationRule{
+			plan.Constant(0), plan.Linear("mem", -1, 3), plan.Linear("gpu", 1, 1), plan.FromAttribute("template", 1),
+		} {
+			inst.Durations = plan.Durations{kind: rule}
+			_, err := solver.Solve(t.Context(), inst)
+			var invalid *solver.InvalidError
+			assert.ErrorAs(t, err, &invalid, "%v by %+v", kind, rule)
+		}
+	}
+}
+
 func TestHugeDurationsAreStillSolvedExactly(t *testing.T) {
 	s := newSite(8, 8)
 	inst := s.with()
