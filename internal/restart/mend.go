@@ -34,7 +34,7 @@ const (
 	// movesOfOne keeps a VM from going back and forth.
 	movesOfOne = 2
 	// pruningWork is the restarts that may be sought to find needless changes. Thousands of spares would take minutes.
-	pruningWork = 1 << 21
+	pruningWork = 1 << 22
 )
 
 // A change takes a VM elsewhere or, to Nowhere, leaves it out.
