@@ -312,6 +312,13 @@ func BenchmarkConsolidate(b *testing.B) {
 	})
 }
 
+func BenchmarkConsolidateUnderARackRule(b *testing.B) {
+	benchmarkMixed(b, []float64{0.85}, func(c *cluster.Cluster) error {
+		_, err := cluster.Consolidate(b.Context(), withFailoverRule(b, c.After(nil), "rack"), cluster.ConsolidateJob{}, cluster.Options{})
+		return err
+	})
+}
+
 func BenchmarkFit(b *testing.B) {
 	benchmarkMixed(b, []float64{0.5, 0.9, 0.7}, func(c *cluster.Cluster) error {
 		_, err := cluster.Fit(b.Context(), c, largeVM, cluster.Options{Limits: cluster.Limits{MaxMoves: new(int64(10))}})
@@ -332,11 +339,13 @@ func BenchmarkFitOfSmallVMs(b *testing.B) {
 
 func BenchmarkRoll(b *testing.B) {
 	for name, parallel := range map[string]int{"one at a time": 1, "as many as fit": cluster.AsManyAsFit} {
-		b.Run(name, func(b *testing.B) {
-			benchmarkMixed(b, []float64{0.55}, func(c *cluster.Cluster) error {
-				_, err := cluster.Roll(b.Context(), c, cluster.RollJob{Parallel: parallel}, cluster.Options{})
-				return err
+		for _, fill := range []float64{0.55, 0.93} {
+			b.Run(fmt.Sprintf("%s, %.0f%% full", name, 100*fill), func(b *testing.B) {
+				benchmarkMixed(b, []float64{fill}, func(c *cluster.Cluster) error {
+					_, err := cluster.Roll(b.Context(), c, cluster.RollJob{Parallel: parallel}, cluster.Options{})
+					return err
+				})
 			})
-		})
+		}
 	}
 }
