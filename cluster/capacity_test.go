@@ -112,6 +112,25 @@ func TestFailoverListsThePinnedApart(t *testing.T) {
 	}
 }
 
+func TestTheVMsOfAnUnreachableNodeMustRestart(t *testing.T) {
+	unreachable := []string{"a: {cpu", "a: {state: unreachable, cpu"}
+	loss := lossesOf(t, edited(t, scattered, unreachable...), "")["a"]
+	assert.False(t, *loss.Survives)
+	assert.Equal(t, []string{"big"}, loss.Stranded)
+	assert.Empty(t, loss.Pinned)
+	assert.Equal(t, map[string]string{"big": "d"}, lossesOf(t, edited(t, withSpare(t), unreachable...), "")["a"].Restarts)
+
+	made, err := cluster.Consolidate(t.Context(), clusterOf(t, edited(t, withSpare(t), unreachable...)), cluster.ConsolidateJob{}, cluster.Options{})
+	require.NoError(t, err)
+	assert.Empty(t, made.Actions, "big needs d")
+}
+
+func TestAPinnedVMDiesWithTheNodeThatItIsMigratingTo(t *testing.T) {
+	loss := lossesOf(t, edited(t, withSpare(t), "big: {", "big: {pinned: true, movingTo: d, "), "")["d"]
+	assert.Equal(t, []string{"big"}, loss.Pinned)
+	assert.Empty(t, loss.Restarts)
+}
+
 func TestFailoverByLabel(t *testing.T) {
 	losses := lossesOf(t, edited(t, withSpare(t), "d: {cpu: 16, mem: 32GiB, labels: {rack: right}}", "d: {cpu: 16, mem: 32GiB}"), "rack")
 	assert.Len(t, losses, 3, "a node that lacks the label fails alone")

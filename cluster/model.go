@@ -3,6 +3,7 @@ package cluster
 import (
 	"math"
 
+	"github.com/reseat-go/reseat/failover"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/view"
 )
@@ -49,6 +50,7 @@ func (p *problem) buildModel() {
 			p.Model.Attach(c.resourceView(name))
 		}
 		p.estimateDurations()
+		p.markLocalVMs()
 	}
 	p.resources = model.ViewsOf[*view.Resource](p.Model)
 }
@@ -75,13 +77,22 @@ func (p *problem) estimateDurations() {
 		nodes.Set(model.Node(i), "shutdown", model.Int(shutdownSeconds))
 	}
 	for i := range c.VMs {
-		if c.VMs[i].LocalDisk > 0 {
-			vms.Set(model.VM(i), "local", model.Bool(true))
-		}
 		if id := model.VM(i); p.Model.State(id) == model.Running {
 			vms.Set(id, "migrate", model.Int(c.migrationSeconds(&c.VMs[i])))
 		} else {
 			vms.Set(id, "boot", model.Int(vmStartSeconds))
+		}
+	}
+}
+
+// markLocalVMs says which VMs die with their node, where their constraints would mislead: one on an
+// unreachable node is rooted and yet must restart, and a pinned one that is pending or migrating is not rooted.
+func (p *problem) markLocalVMs() {
+	for i := range p.cluster.VMs {
+		vm, id := &p.cluster.VMs[i], model.VM(i)
+		host := p.Model.Host(id)
+		if local := vm.Pinned || vm.LocalDisk > 0; local || host != model.NoNode && p.node(host).State == Unreachable {
+			p.Model.VMAttributes().Set(id, failover.Local, model.Bool(local))
 		}
 	}
 }

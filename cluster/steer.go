@@ -91,7 +91,7 @@ func ignores(c constraint.Constraint, moving solver.Hosts) bool {
 
 // hold keeps a VM where it is for a job's own reasons. Unlike a pinned one, it would restart elsewhere.
 func (p *problem) hold(id model.VM, fact string) {
-	if vm := p.vm(id); !vm.Pinned && vm.LocalDisk == 0 && p.node(p.Model.Host(id)).State != Unreachable {
+	if vm := p.vm(id); !vm.Pinned && vm.LocalDisk == 0 {
 		p.Model.VMAttributes().Set(id, failover.Local, model.Bool(false))
 	}
 	p.add(constraint.Root(id), fact)
