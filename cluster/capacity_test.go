@@ -385,6 +385,18 @@ func TestThePlanOfAFitMustStillMakeItsRoom(t *testing.T) {
 	require.ErrorContains(t, err, "must have room for 1 new VM")
 }
 
+func TestTheRoomOfAFitServesFailoverUntilItIsTaken(t *testing.T) {
+	const text = `
+nodes: {a: {cpu: 8, mem: 8GiB}, b: {cpu: 8, mem: 8GiB}}
+vms: {a1: {node: a, cpu: 1, mem: 2GiB}, b1: {node: b, cpu: 1, mem: 2GiB}}
+rules: [{failover: node}]`
+	fit, err := fitOf(t, text, "mem=8GiB", 1)
+	require.NoError(t, err)
+	require.Len(t, fit.Actions, 1)
+	_, err = saved(t, fit.Plan).Check(t.Context(), clusterOf(t, text), nil, cluster.Options{})
+	require.NoError(t, err)
+}
+
 func rollOf(t *testing.T, text string, job cluster.RollJob) (*cluster.Rollout, error) {
 	roll, err := cluster.Roll(t.Context(), clusterOf(t, text), job, cluster.Options{})
 	if err == nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/reseat-go/reseat/internal/english"
 	"github.com/reseat-go/reseat/internal/grace"
 	"github.com/reseat-go/reseat/model"
+	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/view"
 )
 
@@ -114,8 +115,25 @@ func (p *problem) amounts(size Size) (amounts []int64, err error) {
 	return amounts, nil
 }
 
-func (job FitJob) promise(_ context.Context, p *problem) error {
+func (FitJob) promise(_ context.Context, p *problem) error {
 	p.keepPower()
+	return nil
+}
+
+// verify judges the room apart from failover, since a restart may use what is kept for a new VM.
+func (job FitJob) verify(ctx context.Context, p *problem, rest *plan.Plan) ([][]int, error) {
+	roomy := p.fork()
+	roomy.dropConstraints(isAboutFailover)
+	if err := job.requireRoom(roomy); err != nil {
+		return nil, err
+	}
+	if _, err := roomy.judge(ctx, rest); err != nil {
+		return nil, err
+	}
+	return p.judge(ctx, rest)
+}
+
+func (job FitJob) requireRoom(p *problem) error {
 	amounts, err := p.amounts(job.VM)
 	if err != nil {
 		return err
