@@ -360,6 +360,23 @@ func TestFit(t *testing.T) {
 	}
 }
 
+func TestFitCountsTheRoomOfANodeThatItRelieves(t *testing.T) {
+	const text = `
+nodes: {a: {cpu: 8, mem: 8GiB}, b: {cpu: 2, mem: 3GiB}}
+vms: {a1: {node: a, cpu: 1, mem: 3GiB}, a2: {node: a, cpu: 1, mem: 6GiB}}`
+	fit, err := fitOf(t, text, "cpu=4,mem=2GiB", 1)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"migrate a1 a b"}, steps(fit.Result))
+	assert.Equal(t, map[string]int{"a": 1}, fit.Placements)
+
+	// Only a2 makes enough room, once b1 has made way for it. The draft does not see that far.
+	fit, err = fitOf(t, `
+nodes: {a: {cpu: 8, mem: 8GiB}, b: {cpu: 2, mem: 6GiB}, c: {cpu: 2, mem: 1GiB}}
+vms: {a1: {node: a, cpu: 1, mem: 3GiB, pinned: true}, a2: {node: a, cpu: 1, mem: 6GiB}, b1: {node: b, cpu: 1, mem: 1GiB}}`, "cpu=4,mem=5GiB", 2)
+	require.NoError(t, err)
+	assert.Equal(t, 1, fit.Bound)
+}
+
 func TestFitRefusesABadSize(t *testing.T) {
 	for size, want := range map[string]string{
 		"mem=16":           "unit",

@@ -111,7 +111,7 @@ func (f *fitting) most(ctx context.Context) (best fill, err error) {
 	if err != nil || sound && f.budget > 0 && !f.small() {
 		return best, err
 	}
-	f.bound, err = bisect(ctx, len(best.hosts), f.bound, func(count int) error {
+	bound, err := bisect(ctx, len(best.hosts), f.bound, func(count int) error {
 		moved, hosts, err := f.solveFor(ctx, f.problem, count, f.budget)
 		if err != nil {
 			return err
@@ -131,7 +131,16 @@ func (f *fitting) most(ctx context.Context) (best fill, err error) {
 		}
 		return err
 	})
+	if !f.mayRelieve() {
+		f.bound = bound
+	}
 	return best, err
+}
+
+// mayRelieve reports whether a plan could end the overload of a node that is up. New VMs come
+// after the plan and may start there, which the solver does not allow, so its refusals prove nothing.
+func (f *fitting) mayRelieve() bool {
+	return f.budget+len(f.UnderWay) > 0 && slices.ContainsFunc(f.nodesIn(Up), f.startsOverloaded)
 }
 
 // bisect tries counts above one that is known to do, up to a bound, which it returns as

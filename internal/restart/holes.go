@@ -82,7 +82,7 @@ func (r RoomMaker) MakeRoom(v vm) []placement.Move {
 func MakeRoom(ctx context.Context, p *placement.Placement, newcomers []vm, budget int) (moves []placement.Move) {
 	m := newMender(ctx, p, Means{})
 	fill := func(n node) {
-		for ; len(newcomers) > 0 && m.Takes(newcomers[0], n); newcomers = newcomers[1:] {
+		for ; len(newcomers) > 0 && m.Admits(newcomers[0], n); newcomers = newcomers[1:] {
 			m.Move(newcomers[0], n)
 			m.moved[newcomers[0]] = movesOfOne
 		}
