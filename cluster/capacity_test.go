@@ -161,6 +161,24 @@ func TestFixFailover(t *testing.T) {
 	require.ErrorContains(t, err, "no moves can make the loss of right be survived: without it, big, b1, c1, d1 need 5 times 11 GiB of mem")
 }
 
+func TestFixFailoverCountsOnNoRoomForAnOverloadThatMayStay(t *testing.T) {
+	c := clusterOf(t, `
+nodes: {a: {cpu: 4, mem: 12GiB}, b: {cpu: 16, mem: 6GiB}, c: {cpu: 8, mem: 12GiB}, d: {cpu: 8, mem: 6GiB}}
+resources: {cpu: {overcommit: 1}}
+vms:
+  a1: {node: a, cpu: 3, mem: 3GiB}
+  a2: {node: a, cpu: 1, mem: 3GiB}
+  b1: {node: b, cpu: 1, mem: 4GiB}
+  b2: {node: b, cpu: 2, mem: 1GiB}
+  d1: {node: d, cpu: 2, mem: 7GiB}
+  d2: {node: d, cpu: 3, mem: 7GiB}
+rules: [{gather: [a1, b1, b2]}, {spread: [a1, d1, d2]}]`)
+	fix, err := cluster.FixFailover(t.Context(), c, cluster.FailoverJob{}, cluster.Options{})
+	require.NoError(t, err)
+	assert.Len(t, fix.Actions, 1)
+	assert.Empty(t, fatalIn(t, c.After(fix.Actions)))
+}
+
 func TestFixFailoverBootsAStandbyNodeOnlyIfItMust(t *testing.T) {
 	text := edited(t, scattered, "vms:", "  e: {cpu: 16, mem: 32GiB, state: standby}\nvms:")
 	fixed, err := cluster.FixFailover(t.Context(), clusterOf(t, text), cluster.FailoverJob{}, cluster.Options{})

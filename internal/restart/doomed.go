@@ -51,6 +51,10 @@ func (m *mender) largest() []int {
 func (s *Search) doom(domain []node, words Wording) string {
 	s.lose(domain)
 	suspects := slices.Clone(s.vms)
+	overloaded := make([]bool, len(s.NodeIDs))
+	for n := range overloaded {
+		overloaded[n] = slices.ContainsFunc(s.Free(node(n)), func(free int64) bool { return free < 0 })
+	}
 	for i := range s.VMIDs {
 		v := vm(i)
 		if s.Host(v) == placement.Nowhere || s.Pinned(v) {
@@ -58,7 +62,7 @@ func (s *Search) doom(domain []node, words Wording) string {
 		}
 		// A VM that may stay where it could not arrive is left out, and so is one that may die with the domain.
 		home := s.Lift(v)
-		if _, barred := s.Objector(v, home); !barred && !s.tied[v] {
+		if _, barred := s.Objector(v, home); !barred && !overloaded[home] && !s.tied[v] {
 			s.vms = append(s.vms, v)
 		}
 	}
