@@ -179,6 +179,17 @@ rules: [{gather: [a1, b1, b2]}, {spread: [a1, d1, d2]}]`)
 	assert.Empty(t, fatalIn(t, c.After(fix.Actions)))
 }
 
+func TestFixFailoverBreaksAWishIfItMust(t *testing.T) {
+	c := clusterOf(t, `
+nodes: {a: {cpu: 8, mem: 10GiB}, b: {cpu: 8, mem: 10GiB}, c: {cpu: 8, mem: 8GiB}}
+vms: {a1: {node: a, cpu: 1, mem: 5GiB}, b1: {node: b, cpu: 1, mem: 3GiB}, c1: {node: c, cpu: 5, mem: 6GiB}}
+rules: [{ban: [a1, b1], nodes: a}, {spread: [a1, b1], weight: 3}]`)
+	fix, err := cluster.FixFailover(t.Context(), c, cluster.FailoverJob{}, cluster.Options{})
+	require.NoError(t, err)
+	assert.Len(t, fix.Actions, 2)
+	assert.Empty(t, fatalIn(t, c.After(fix.Actions)))
+}
+
 func TestFixFailoverBootsAStandbyNodeOnlyIfItMust(t *testing.T) {
 	text := edited(t, scattered, "vms:", "  e: {cpu: 16, mem: 32GiB, state: standby}\nvms:")
 	fixed, err := cluster.FixFailover(t.Context(), clusterOf(t, text), cluster.FailoverJob{}, cluster.Options{})

@@ -206,15 +206,33 @@ func (f *survival) trials(off []model.Node) (trials []constraint.Constraint) {
 	return trials
 }
 
-// Check passes any plan: the rule itself judges it afterwards.
-func (*trial) Check(*plan.Timeline) error   { return nil }
+// Check refuses what the evaluator does, or else a solve would prefer the plan that starts nothing.
+func (c *trial) Check(t *plan.Timeline) error {
+	if slices.ContainsFunc(c.off, t.Online) {
+		return nil
+	}
+	losses, fatal := c.evaluator(), int64(0)
+	for _, id := range c.empty.VMIDs {
+		if host, runs := t.Host(id); runs {
+			fatal += losses.Delta(id, host)
+			losses.Place(id, host)
+		}
+	}
+	if fatal > c.tolerated {
+		return errors.New("too many losses are not survived")
+	}
+	return nil
+}
+
 func (*trial) Describe(*model.Model) string { return "failover" }
+
+func (c *trial) evaluator() problem.Evaluator {
+	return &fatalLosses{Search: restart.NewSearch(context.Background(), c.empty.Clone()), domains: c.domains, known: map[string]int64{}}
+}
 
 func trialBinding() inject.Binding {
 	return inject.Constraint(func(p *problem.Problem, c *trial) error {
-		fatal := p.Evaluate(model.SetOf(c.empty.VMIDs...), int64(len(c.domains)), func() problem.Evaluator {
-			return &fatalLosses{Search: restart.NewSearch(context.Background(), c.empty.Clone()), domains: c.domains, known: map[string]int64{}}
-		})
+		fatal := p.Evaluate(model.SetOf(c.empty.VMIDs...), int64(len(c.domains)), c.evaluator)
 		if len(c.off) > 0 {
 			allOff := p.NewBool()
 			clause := []problem.Lit{allOff}
