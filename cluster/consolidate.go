@@ -124,7 +124,7 @@ func (p *problem) shutDownAsDrafted(ctx context.Context, start, packed *placemen
 	}
 	// The draft has broken a rule that it does not know, which other hosts may mend.
 	p.hint = exactly.hint
-	return p.propose(func() (*solver.Result, error) { return p.searchBriefly(ctx, mendSteps) })
+	return p.propose(func() (*solver.Result, error) { return p.briefly(mendSteps).search(ctx) })
 }
 
 // consolidateFreely lets the solver choose the nodes, and returns the better of its plan and the

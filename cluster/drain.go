@@ -222,7 +222,7 @@ func (p *problem) blameFailover(ctx context.Context, refusal *Refusal, nodes []m
 	free.keepOn()
 	free.dropConstraints(isFailover)
 	free.Objective, free.options.Record = nil, nil
-	if _, err := free.searchBriefly(ctx, mendSteps); err != nil {
+	if _, err := free.briefly(mendSteps).search(ctx); err != nil {
 		return
 	}
 	names, why := constraint.ListNodes(p.Model, nodes), ""

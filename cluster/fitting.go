@@ -173,7 +173,7 @@ func (f *fitting) solveFor(ctx context.Context, p *problem, count, budget int, r
 		q.add(rule, "a limit")
 	}
 	q.options.Record = nil
-	solved, err := q.searchBriefly(ctx, mendSteps)
+	solved, err := q.briefly(mendSteps).search(ctx)
 	if err != nil {
 		return nil, nil, err
 	}

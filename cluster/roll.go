@@ -182,7 +182,7 @@ func (r *rolling) divideExactly(ctx context.Context, nodes []placement.Node, mos
 	waves = draft.ExactWaves(nodes, most, func(wave []placement.Node) bool {
 		p := r.emptying(r.at.NodeIDsOf(wave))
 		p.holdPower()
-		_, err := p.searchBriefly(ctx, mendSteps)
+		_, err := p.within(mendSteps).search(ctx)
 		if err != nil {
 			proved = proved && errors.As(err, new(*solver.InfeasibleError)) && !deadlocked(err)
 		}

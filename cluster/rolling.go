@@ -250,7 +250,7 @@ func (r *rolling) searchWave(ctx context.Context, nodes []model.Node, later [][]
 	fixed := p.fork()
 	fixed.holdPower()
 	if len(nodes) > 1 {
-		solved, err := fixed.searchBriefly(ctx, mendSteps)
+		solved, err := fixed.briefly(mendSteps).search(ctx)
 		return fixed, solved, err
 	}
 	solved, err := fixed.probe(ctx)

@@ -50,7 +50,11 @@ func (p *problem) schedule(ctx context.Context, at *placement.Placement, moves [
 		p.add(constraint.Fence(at.VMIDs[m.VM], at.NodeIDs[m.To]), why(m))
 	}
 	p.add(constraint.MigrationBudget(int64(len(moves)+len(p.UnderWay))), "no other VM moves")
-	solved, err := p.searchBriefly(ctx, scheduleSteps)
+	q := p.within(scheduleSteps)
+	if len(moves) > 0 { // or else the fault is not the draft's, and the user is to hear of it
+		q = p.briefly(scheduleSteps)
+	}
+	solved, err := q.search(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -97,12 +101,19 @@ func (p *problem) hold(id model.VM, fact string) {
 	p.add(constraint.Root(id), fact)
 }
 
-// searchBriefly takes the first good plan that so many steps find.
-func (p *problem) searchBriefly(ctx context.Context, steps int) (*solver.Result, error) {
+// within returns the problem whose search takes the first good plan that so many steps find.
+func (p *problem) within(steps int) *problem {
 	q := p.fork()
 	q.options.Optimize, q.options.Budget = false, 0
-	q.options.Solver = append(slices.Clip(p.options.Solver), quiet(steps)...)
-	return q.search(ctx)
+	q.options.Solver = slices.Concat(p.options.Solver, quiet(steps))
+	return q
+}
+
+// briefly is like within, but the search does not say why there is no plan, which can take far longer than to prove it.
+func (p *problem) briefly(steps int) *problem {
+	q := p.within(steps)
+	q.options.Solver = append(q.options.Solver, solver.Patience(steps))
+	return q
 }
 
 // advanced returns the problem as a plan leaves it. Its start remains that of the job.
