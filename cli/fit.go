@@ -32,7 +32,8 @@ how many of them while any one node can still be lost.
 With --max-moves it moves up to that many VMs, so that more fit. The plan that
 --output writes makes that room, and starts no VM.
 
-Exit codes: 0 a count, even of none; 1 bad input or usage.`,
+Exit codes: 0 a count, even of none; 1 bad input or usage; 3 no plan keeps
+the limits; 4 undecided.`,
 		Example: `  reseat fit cluster.yaml --vm cpu=4,mem=16GiB
   reseat fit cluster.yaml --vm cpu=8,mem=64GiB,gpu=1 --max-moves 10 --output plan.json`,
 	}
@@ -93,6 +94,5 @@ func (p *page) capacity(c *cluster.Cluster, fit *cluster.Capacity) {
 	if len(fit.Actions) > 0 {
 		p.actions(c, fit.Actions)
 	}
-	p.list("Unresolved", fit.Unresolved)
-	p.list("Notes", fit.Notes)
+	p.remarks(fit.Result)
 }

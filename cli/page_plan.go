@@ -18,6 +18,11 @@ func (p *page) result(c *cluster.Cluster, r *cluster.Result) {
 	if len(r.Actions) > 0 {
 		p.loadsBeforeAndAfter(r)
 	}
+	p.remarks(r)
+}
+
+// remarks adds what a plan leaves broken, and its notes.
+func (p *page) remarks(r *cluster.Result) {
 	p.list("Unresolved", r.Unresolved)
 	notes := r.Notes
 	if r.Solved != nil && r.Solved.Interrupted {

@@ -120,6 +120,5 @@ func (p *page) rollout(c *cluster.Cluster, r *cluster.Rollout) {
 	p.table(rows[:1+shown])
 	p.more(len(r.Waves) - shown)
 	p.loadsBeforeAndAfter(r.Result)
-	p.list("Unresolved", r.Unresolved)
-	p.list("Notes", r.Notes)
+	p.remarks(r.Result)
 }

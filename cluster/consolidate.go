@@ -11,7 +11,6 @@ import (
 	"github.com/reseat-go/reseat/internal/placement"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
-	"github.com/reseat-go/reseat/replay"
 	"github.com/reseat-go/reseat/solver"
 )
 
@@ -56,6 +55,7 @@ func Consolidate(ctx context.Context, c *Cluster, job ConsolidateJob, o Options)
 	defer cancel()
 	on := len(p.nodesIn(Up, Cordoned, Maintenance, Unreachable))
 	packed := question.Solve(drafting, func(online int) { report(on-online, on-bound) })
+	hurried := drafting.Err() != nil
 
 	best, err := p.fork().shutDownAsDrafted(ctx, start, packed)
 	if refused(err) || err == nil && (p.small() || o.Optimize || o.Budget > 0) {
@@ -63,13 +63,17 @@ func Consolidate(ctx context.Context, c *Cluster, job ConsolidateJob, o Options)
 		best, proved, err = p.consolidateFreely(ctx, question, packed, best)
 		bound = max(bound, proved)
 	}
+	if cutShort(ctx, err) {
+		best, err = p.proposeNothing(ctx)
+		hurried = true
+	}
 	if err != nil {
 		return nil, err
 	}
 	if o.Record != nil {
 		*o.Record = best.record
 	}
-	on = int(best.Cost[0])
+	on, best.Interrupted = int(best.Cost[0]), best.Interrupted || hurried
 	best.Bound = append(constraint.Cost{int64(bound)}, make(constraint.Cost, len(best.Cost)-1)...) // the solve's supposed a draft
 	result, err := best.problem.result(ctx, job, best.Result)
 	return &Consolidation{result, on, bound}, err
@@ -85,22 +89,6 @@ func (p *problem) holdsOn(start *placement.Placement, n placement.Node) bool {
 	return slices.ContainsFunc(start.Guests(n), func(v placement.VM) bool { return !start.Movable(v) })
 }
 
-// A proposal is a plan, with the problem and the solve that it came from.
-type proposal struct {
-	*solver.Result
-	problem *problem
-	record  replay.Record
-}
-
-func (p *problem) propose(search func() (*solver.Result, error)) (_ *proposal, err error) {
-	made := &proposal{problem: p}
-	p.options.Record = &made.record
-	if made.Result, err = search(); err != nil {
-		return nil, err
-	}
-	return made, nil
-}
-
 func (p *problem) shutDownAsDrafted(ctx context.Context, start, packed *placement.Placement) (*proposal, error) {
 	unneeded := func(n placement.Node) string { return p.node(start.NodeIDs[n]).Name + " is not needed" }
 	for _, n := range start.NodesOf(p.nodesIn(Up)) {
@@ -111,13 +99,11 @@ func (p *problem) shutDownAsDrafted(ctx context.Context, start, packed *placemen
 		}
 	}
 	exactly := p.fork()
-	made, err := exactly.propose(func() (*solver.Result, error) {
-		return exactly.schedule(ctx, start, draft.Moves(start, packed), func(m placement.Move) string {
-			if packed.Online(m.From) {
-				return "makes room for failover"
-			}
-			return unneeded(m.From)
-		})
+	made, err := exactly.proposeDraft(ctx, start, draft.Moves(start, packed), func(m placement.Move) string {
+		if packed.Online(m.From) {
+			return "makes room on the nodes that stay on"
+		}
+		return unneeded(m.From)
 	})
 	if !refused(err) {
 		return made, err

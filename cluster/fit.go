@@ -48,13 +48,13 @@ type Capacity struct {
 // MaxMoves in the options, it moves up to that many VMs so that more do.
 func Fit(ctx context.Context, c *Cluster, job FitJob, o Options) (*Capacity, error) {
 	ctx = grace.Share(ctx)
-	budget := 0
-	if o.MaxMoves != nil {
-		budget = int(min(*o.MaxMoves, int64(len(c.VMs))))
-	}
 	p, err := newProblem(ctx, c, o)
 	if err != nil {
 		return nil, err
+	}
+	budget := 0
+	if o.MaxMoves != nil { // which counts the migrations under way
+		budget = max(0, int(min(*o.MaxMoves, int64(len(c.VMs))))-len(p.UnderWay))
 	}
 	p.keepPower()
 	p.keepWishes()
@@ -67,6 +67,7 @@ func Fit(ctx context.Context, c *Cluster, job FitJob, o Options) (*Capacity, err
 	if err != nil {
 		return nil, err
 	}
+	most.Interrupted = len(most.hosts) < f.bound && (f.hurried || ctx.Err() != nil)
 	capacity := &Capacity{Filling: p.filling(most.hosts), Bound: f.bound}
 	job.Room = map[string]int{}
 	for _, a := range most.Plan.Actions {

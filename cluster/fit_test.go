@@ -34,3 +34,10 @@ func TestFitSaysWhyEvenTheEmptyPlanWillNotDo(t *testing.T) {
 	_, err := cluster.Fit(t.Context(), c, largeVM, cluster.Options{Limits: cluster.Limits{MaxEnd: 1}})
 	require.ErrorContains(t, err, "past the limit of 1 s")
 }
+
+func TestFitCountsAMigrationUnderWayAmongItsMoves(t *testing.T) {
+	fit, err := fitOf(t, edited(t, quiet, "b1: {", "b1: {movingTo: c, "), "mem=32GiB", 1)
+	require.NoError(t, err)
+	assert.Empty(t, fit.Actions)
+	assert.Equal(t, []int{0, 0}, []int{fit.Count, fit.Bound})
+}

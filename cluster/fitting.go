@@ -26,6 +26,8 @@ type fitting struct {
 	amounts []int64
 	budget  int
 	bound   int
+	// hurried tells that a draft ran out of time.
+	hurried bool
 }
 
 // A fill is a plan, and the host of each new VM after it.
@@ -97,18 +99,15 @@ func hostsOf(at *placement.Placement, vms []placement.VM) (hosts []model.Node) {
 
 // most returns the best fill, and lowers the bound by what it proves.
 func (f *fitting) most(ctx context.Context) (best fill, err error) {
-	at, spares, err := f.placementWith(f.problem, f.bound)
-	if err != nil {
-		return fill{}, err
+	best, sound, err := f.drafted(ctx, f.budget)
+	settled := sound && f.budget > 0 && !f.small()
+	if err == nil && !sound && f.budget > 0 { // a limit, or a rule that the draft does not know, is against its moves
+		best, sound, err = f.drafted(ctx, 0)
 	}
-	drafting, cancel := halfOf(ctx)
-	defer cancel()
-	moves := restart.MakeRoom(drafting, at, spares, f.budget)
-	best, sound, err := f.confirm(ctx, at, moves, hostsOf(at, spares))
-	if err == nil && !sound { // a rule that the draft does not know is against it
-		best, _, err = f.confirm(ctx, at, nil, nil)
+	if err == nil && !sound {
+		best, _, err = f.confirm(ctx, nil, nil, nil)
 	}
-	if err != nil || sound && f.budget > 0 && !f.small() {
+	if err != nil || settled {
 		return best, err
 	}
 	bound, err := bisect(ctx, len(best.hosts), f.bound, func(count int) error {
@@ -117,7 +116,7 @@ func (f *fitting) most(ctx context.Context) (best fill, err error) {
 			return err
 		}
 		start := placement.Of(f.start, nil)
-		moves = moves[:0]
+		var moves []placement.Move
 		for _, vm := range slices.Sorted(maps.Keys(moved)) {
 			if v, _ := start.VM(vm); start.Movable(v) {
 				moves = append(moves, placement.Move{VM: v, From: start.Host(v), To: start.Node(moved[vm])})
@@ -135,6 +134,19 @@ func (f *fitting) most(ctx context.Context) (best fill, err error) {
 		f.bound = bound
 	}
 	return best, err
+}
+
+// drafted returns the fill of a draft of at most so many moves, as confirm does.
+func (f *fitting) drafted(ctx context.Context, budget int) (_ fill, sound bool, err error) {
+	at, spares, err := f.placementWith(f.problem, f.bound)
+	if err != nil {
+		return fill{}, false, err
+	}
+	drafting, cancel := halfOf(ctx)
+	defer cancel()
+	moves := restart.MakeRoom(drafting, at, spares, budget)
+	f.hurried = f.hurried || drafting.Err() != nil
+	return f.confirm(ctx, at, moves, hostsOf(at, spares))
 }
 
 // mayRelieve reports whether a plan could end the overload of a node that is up. New VMs come
@@ -187,15 +199,14 @@ func (f *fitting) solveFor(ctx context.Context, p *problem, count, budget int, r
 
 // confirm schedules some moves, and has the rules' own checks judge the new VMs after them.
 func (f *fitting) confirm(ctx context.Context, at *placement.Placement, moves []placement.Move, hosts []model.Node) (_ fill, sound bool, err error) {
-	if len(moves) == 0 { // which takes no search, and is the answer when the time is up
-		ctx = context.WithoutCancel(ctx)
-	}
-	p := f.fork()
-	made, err := p.propose(func() (*solver.Result, error) {
-		return p.schedule(ctx, at, moves, func(m placement.Move) string {
-			return "makes room for a new VM on " + p.node(at.NodeIDs[m.From]).Name
+	var made *proposal
+	if len(moves) == 0 {
+		made, err = f.proposeNothing(ctx)
+	} else {
+		made, err = f.fork().proposeDraft(ctx, at, moves, func(m placement.Move) string {
+			return "makes room for a new VM on " + f.node(at.NodeIDs[m.From]).Name
 		})
-	})
+	}
 	if refused(err) && len(moves) > 0 {
 		return fill{}, false, nil
 	} else if err != nil {

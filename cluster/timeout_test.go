@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/reseat-go/reseat/cluster"
+	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/internal/grace"
 	"github.com/reseat-go/reseat/json"
 	"github.com/reseat-go/reseat/model"
@@ -184,4 +185,55 @@ func TestARollThatIsStoppedSaysHowFarItCame(t *testing.T) {
 	require.ErrorIs(t, err, context.Canceled)
 	require.ErrorAs(t, err, new(*solver.UndecidedError))
 	assert.Regexp(t, `^undecided: the search was stopped with [1-9]\d? of 12 waves planned$`, err.Error())
+}
+
+func TestAnInterruptedConsolidationKeepsItsDraft(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		var shown int
+		made, err := cluster.Consolidate(ctx, mixedCluster(40, 0.5), cluster.ConsolidateJob{}, cluster.Options{OnProgress: func(h cluster.Headway) {
+			shown = h.Done
+			cancel()
+		}})
+		require.NoError(t, err)
+		assert.Positive(t, shown)
+		assert.Equal(t, 40-shown, made.On)
+		assert.True(t, made.Solved.Interrupted)
+	})
+}
+
+func TestAConsolidationWithNoTimeToJudgeItsDraftDoesNothing(t *testing.T) {
+	onTwoCores(t)
+	c, o := ponderousCluster(t, "{failover: node}")
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		o.OnProgress = func(cluster.Headway) { cancel() }
+		made, err := cluster.Consolidate(ctx, c, cluster.ConsolidateJob{}, o)
+		require.NoError(t, err)
+		assert.Empty(t, made.Actions)
+		assert.True(t, made.Solved.Interrupted)
+	})
+}
+
+func TestAnInterruptedFitKeepsItsDraft(t *testing.T) {
+	c, o := mixedCluster(40, 0.8), cluster.Options{Limits: cluster.Limits{MaxMoves: new(int64(10))}}
+	whole, err := cluster.Fit(t.Context(), c, largeVM, o)
+	require.NoError(t, err)
+	require.NotEmpty(t, whole.Actions)
+	assert.False(t, whole.Solved.Interrupted)
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		o.Solver = []solver.Option{solver.With(inject.Constraint(func(*problem.Problem, constraint.ConcurrentMigrationsRule) error {
+			cancel() // as the draft is about to be scheduled
+			return nil
+		}))}
+		c.Migration.PerNode = 10 // which that injector no longer keeps
+		fit, err := cluster.Fit(ctx, c, largeVM, o)
+		require.NoError(t, err)
+		assert.Equal(t, whole.Filling, fit.Filling)
+		assert.True(t, fit.Solved.Interrupted)
+	})
 }
