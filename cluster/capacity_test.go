@@ -515,6 +515,36 @@ vms:
 	assert.Equal(t, []int{1, 1, 1}, waveSizes(roll))
 }
 
+func TestRollEmptiesACordonedNodeLast(t *testing.T) {
+	// Once c1 is on b, which it can never leave, a1 has nowhere to go.
+	const text = `
+nodes: {a: {cpu: 8, mem: 6GiB}, b: {cpu: 8, mem: 8GiB}, c: {cpu: 16, mem: 10GiB, state: cordoned}}
+vms: {a1: {node: a, cpu: 1, mem: 4GiB}, c1: {node: c, cpu: 3, mem: 5GiB}}`
+	for _, parallel := range []int{1, 2} {
+		roll, err := rollOf(t, text, cluster.RollJob{Parallel: parallel})
+		require.NoError(t, err)
+		assert.Contains(t, roll.Waves[len(waveSizes(roll))-1].Nodes, "c")
+	}
+}
+
+func TestRollComesBackToANodeThatNeedsAnOverloadedOne(t *testing.T) {
+	// Only b may take a1, and not until it has been emptied.
+	const text = `
+nodes: {a: {cpu: 8, mem: 8GiB}, b: {cpu: 8, mem: 8GiB}, c: {cpu: 8, mem: 16GiB}}
+vms: {a1: {node: a, cpu: 1, mem: 4GiB}, b1: {node: b, cpu: 1, mem: 5GiB}, b2: {node: b, cpu: 1, mem: 4GiB}}
+rules: [{ban: a1, nodes: c}]`
+	roll, err := rollOf(t, text, cluster.RollJob{Nodes: cluster.Selection{"a", "b"}})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"b"}, roll.Waves[0].Nodes)
+
+	_, err = rollOf(t, text, cluster.RollJob{Nodes: cluster.Selection{"a"}})
+	require.ErrorContains(t, err, "1 VM cannot leave while other nodes are overloaded")
+	require.ErrorAs(t, err, new(*solver.UndecidedError))
+
+	_, err = rollOf(t, edited(t, text, "a1: {", "a1: {pinned: true, "), cluster.RollJob{})
+	requireImpossible(t, err)
+}
+
 func TestRollBootsAStandbyNodeIfItMust(t *testing.T) {
 	text := edited(t, quiet, "vms:", "  e: {cpu: 16, mem: 32GiB, state: standby}\nvms:")
 	roll, err := rollOf(t, text, cluster.RollJob{})

@@ -152,7 +152,7 @@ func (f *fitting) drafted(ctx context.Context, budget int) (_ fill, sound bool, 
 // mayRelieve reports whether a plan could end the overload of a node that is up. New VMs come
 // after the plan and may start there, which the solver does not allow, so its refusals prove nothing.
 func (f *fitting) mayRelieve() bool {
-	return f.budget+len(f.UnderWay) > 0 && slices.ContainsFunc(f.nodesIn(Up), f.startsOverloaded)
+	return f.budget+len(f.UnderWay) > 0 && len(f.overloaded()) > 0
 }
 
 // bisect tries counts above one that is known to do, up to a bound, which it returns as

@@ -274,6 +274,11 @@ func (p *problem) startsOverloaded(n model.Node) bool {
 	})
 }
 
+// overloaded returns the nodes that are up, and take nothing for now.
+func (p *problem) overloaded() []model.Node {
+	return slices.DeleteFunc(p.nodesIn(Up), func(n model.Node) bool { return !p.startsOverloaded(n) })
+}
+
 // keepOn lets no node be shut down.
 func (p *problem) keepOn() {
 	for _, n := range p.nodesIn(Up, Cordoned, Maintenance) {

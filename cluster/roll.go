@@ -178,7 +178,7 @@ func (p *problem) groupsBy(label string, nodes []model.Node) (groups [][]model.N
 
 // divideExactly asks the solver which sets of nodes can be emptied, from the start.
 func (r *rolling) divideExactly(ctx context.Context, nodes []placement.Node, most int) (waves [][]placement.Node, proved bool) {
-	proved = true
+	proved = len(r.overloaded()) == 0 // which take VMs once a wave has emptied them
 	waves = draft.ExactWaves(nodes, most, func(wave []placement.Node) bool {
 		p := r.emptying(r.at.NodeIDsOf(wave))
 		p.holdPower()
@@ -188,7 +188,7 @@ func (r *rolling) divideExactly(ctx context.Context, nodes []placement.Node, mos
 		}
 		return err == nil
 	})
-	return waves, proved
+	return draft.ClosedLast(r.at, waves), proved
 }
 
 // namedWaves returns those of a roll by name.

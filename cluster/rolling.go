@@ -18,6 +18,7 @@ import (
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/solver"
+	"github.com/reseat-go/reseat/view"
 )
 
 // rolling is a roll that is being planned. Its problem is the cluster after the waves so far.
@@ -40,7 +41,7 @@ type rolling struct {
 	merging bool
 	// uneven tells of the nodes that the last wave leaves outside its tolerance.
 	uneven []string
-	// postponed has the nodes that were deadlocked, and come again once other waves have stirred the cluster.
+	// postponed has the nodes that could not be emptied, and come again once other waves have stirred the cluster.
 	postponed map[model.Node]bool
 }
 
@@ -214,7 +215,7 @@ func (r *rolling) solveWave(ctx context.Context, waves [][]placement.Node) (left
 	case refused && half > 0:
 		r.at, err = r.placement()
 		return slices.Concat([][]placement.Node{waves[0][:half], waves[0][half:]}, waves[1:]), err
-	case refused && deadlocked(refusal) && len(waves) > 1 && !r.postponed[nodes[0]]:
+	case refused && len(waves) > 1 && !r.postponed[nodes[0]] && (deadlocked(refusal) || r.awaitsRelief(ctx, nodes[0])):
 		r.postponed[nodes[0]] = true
 		r.at, err = r.placement()
 		return append(waves[1:len(waves):len(waves)], waves[0]), err
@@ -273,6 +274,25 @@ func deadlocked(err error) bool {
 	return refuted && infeasible.Conflict.Deadlock
 }
 
+// awaitsRelief reports whether a node might be emptied once other waves have ended some overloads.
+func (p *problem) awaitsRelief(ctx context.Context, n model.Node) bool {
+	others := slices.DeleteFunc(p.overloaded(), func(other model.Node) bool { return other == n })
+	if len(others) == 0 {
+		return false
+	}
+	q := p.emptying([]model.Node{n})
+	q.Model, q.Objective = p.Model.Clone(), nil
+	for _, r := range model.ViewsOf[*view.Resource](q.Model) {
+		for _, other := range others {
+			for _, vm := range q.Model.VMsOn(other) {
+				r.SetConsumption(vm, 0)
+			}
+		}
+	}
+	_, err := q.briefly(mendSteps).search(ctx)
+	return !errors.As(err, new(*solver.InfeasibleError))
+}
+
 // refuse says why a node cannot be emptied, as a drain of the cluster before the roll would.
 // If that drain has a plan, the fault may be that of the earlier waves.
 func (r *rolling) refuse(ctx context.Context, n model.Node, during *Refusal) error {
@@ -280,8 +300,11 @@ func (r *rolling) refuse(ctx context.Context, n model.Node, during *Refusal) err
 	o.Optimize, o.Budget = false, 0
 	_, err := Drain(ctx, r.cluster.After(nil), DrainJob{Nodes: Selection{name}}, o)
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
-		if refusal.Reason = "cannot roll: " + refusal.Reason; deadlocked(refusal) {
+		switch refusal.Reason = "cannot roll: " + refusal.Reason; {
+		case deadlocked(refusal):
 			refusal.Reason, refusal.Err = refusal.Reason+" for lack of a safe order, though its VMs would fit elsewhere", &solver.UndecidedError{}
+		case refusal.Proved() && r.first.awaitsRelief(ctx, n):
+			refusal.Reason, refusal.Err = refusal.Reason+" while other nodes are overloaded", &solver.UndecidedError{}
 		}
 	} else if err == nil {
 		err = &Refusal{

@@ -208,7 +208,21 @@ func divide(p *placement.Placement, nodes []node, count, most int) [][]node {
 		}
 		waves[smallest], sizes[smallest] = append(waves[smallest], n), sizes[smallest]+size(n)
 	}
-	return waves
+	return ClosedLast(p, waves)
+}
+
+// ClosedLast puts last the waves that empty a closed node. Its VMs cannot go back, so they
+// take room for good that the other waves may need.
+func ClosedLast(p *placement.Placement, waves [][]node) [][]placement.Node {
+	var first, last [][]node
+	for _, wave := range waves {
+		if slices.ContainsFunc(wave, func(n node) bool { return p.Closed(n) && len(p.Guests(n)) > 0 }) {
+			last = append(last, wave)
+		} else {
+			first = append(first, wave)
+		}
+	}
+	return append(first, last...)
 }
 
 // ExactWaves returns the fewest waves of at most so many of a few nodes, given which sets can
