@@ -85,13 +85,19 @@ func (p *Plan) Changes(c *Cluster, o Options) ([]string, error) {
 
 // judgeRest returns the dependencies of the actions that are not done.
 func (p *Plan) judgeRest(ctx context.Context, now *Cluster, done []bool, o Options) ([][]int, error) {
-	problem, err := newProblem(ctx, now, o)
-	if unfinished(err) {
+	problem, err := readProblem(now, o)
+	if err != nil {
+		return nil, err
+	}
+	if slices.Contains(done, true) { // a loss may be survived only on the plan's way, as while a rolled node is empty
+		problem.expose(p.seen.Exposed)
+	}
+	if err := problem.keepFailoverRules(ctx); unfinished(err) {
 		return nil, context.Cause(ctx)
 	} else if err != nil {
 		return nil, err
 	}
-	problem.exposed = p.seen.Exposed
+	problem.expose(p.seen.Exposed)
 	r := recheck{problem: problem, old: p, done: done}
 	dependencies, err := r.judge(ctx)
 	if err != nil && ctx.Err() != nil {
@@ -102,22 +108,27 @@ func (p *Plan) judgeRest(ctx context.Context, now *Cluster, done []bool, o Optio
 	return dependencies, nil
 }
 
-// judgeFromStart is judgeRest with the finished migrations undone. A plan may mend a
-// rule on its way and end as it began, so its rest is worse than now, yet no worse than the start.
+// judgeFromStart is judgeRest with the finished migrations and shutdowns undone, or in a roll those of
+// the wave in hand. A plan may mend a rule on its way and end as it began, so its rest is worse
+// than now, yet no worse than the start.
 func (p *Plan) judgeFromStart(ctx context.Context, now *Cluster, done []bool, o Options) (dependencies [][]int, ok bool) {
-	start, vms, stillDone := now.clone(), vmCatalog(now.VMs), slices.Clone(done)
-	var migrations []int
+	start, nodes, vms, stillDone := now.clone(), nodeCatalog(now.Nodes), vmCatalog(now.VMs), slices.Clone(done)
+	var finished []int
 	for i, a := range p.Actions {
-		if done[i] && a.Kind == plan.MigrateVM && !a.UnderWay {
-			migrations = append(migrations, i)
+		if done[i] && a.Kind == plan.MaintainNode {
+			finished = nil
+		} else if done[i] && !a.UnderWay {
+			finished = append(finished, i)
 		}
 	}
-	for _, i := range slices.Backward(p.inOrder(migrations)) {
+	for _, i := range slices.Backward(p.inOrder(finished)) {
 		a := p.named(i)
-		if index, found := vms.byName.Lookup(a.VM); found {
+		if index, found := vms.byName.Lookup(a.VM); found && a.Action == Migrate {
 			if vm := &start.VMs[index]; vm.State == Running && vm.Node == a.To && vm.MovingTo == "" {
 				vm.Node, stillDone[i] = a.From, false
 			}
+		} else if index, found := nodes.byName.Lookup(a.Node); found && a.Action == Shutdown && start.Nodes[index].State == Standby {
+			start.Nodes[index].State, stillDone[i] = p.seen.States[a.Node], false
 		}
 	}
 	dependencies, err := p.judgeRest(ctx, start, stillDone, o)

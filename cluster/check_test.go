@@ -149,3 +149,68 @@ func TestAMigrationUnderWayMayHaveEnded(t *testing.T) {
 	_, err = p.Check(t.Context(), clusterOf(t, chain), nil, cluster.Options{}) // it was aborted
 	assert.ErrorAs(t, err, new(*cluster.StaleError))
 }
+
+// requireResumable checks a plan after each set of its actions that a run could have finished.
+func requireResumable(t *testing.T, text string, p *cluster.Plan) {
+	t.Helper()
+	c, p := clusterOf(t, text), saved(t, p)
+	runnable, err := p.Check(t.Context(), c, nil, cluster.Options{})
+	require.NoError(t, err)
+	order, reachable := make([]int, len(p.Actions)), [][]int{nil}
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return p.Actions[i].Start - p.Actions[j].Start })
+	for _, i := range order {
+		for _, finished := range reachable {
+			if !slices.ContainsFunc(runnable.Dependencies[i], func(k int) bool { return !slices.Contains(finished, k) }) {
+				reachable = append(reachable, append(slices.Clip(finished), i))
+			}
+		}
+	}
+	require.Len(t, reachable[len(reachable)-1], len(p.Actions))
+	for _, finished := range reachable {
+		_, err := p.Check(t.Context(), c, finished, cluster.Options{})
+		require.NoError(t, err, "after %v", finished)
+	}
+}
+
+func TestARollResumesUnderARuleThatIsBroken(t *testing.T) {
+	for name, text := range map[string]string{
+		"a spread whose VMs move together": `
+nodes: {a: {cpu: 8, mem: 8GiB}, b: {cpu: 8, mem: 8GiB}}
+vms: {a1: {node: a, cpu: 1, mem: 1GiB}, a2: {node: a, cpu: 1, mem: 1GiB}}
+rules: [{spread: [a1, a2]}]`,
+		"a loss that is survived only while a node is empty": `
+nodes: {a: {cpu: 8, mem: 10GiB}, b: {cpu: 8, mem: 10GiB}, c: {cpu: 8, mem: 10GiB}, d: {cpu: 8, mem: 10GiB}}
+vms:
+  a1: {node: a, cpu: 1, mem: 7GiB}
+  b1: {node: b, cpu: 1, mem: 4GiB}
+  b2: {node: b, cpu: 1, mem: 1GiB}
+  c1: {node: c, cpu: 1, mem: 4GiB}
+  d1: {node: d, cpu: 1, mem: 3GiB}
+  d2: {node: d, cpu: 1, mem: 1GiB}
+rules: [{failover: node}]`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			roll, err := rollOf(t, text, cluster.RollJob{})
+			require.NoError(t, err)
+			requireResumable(t, text, roll.Plan)
+		})
+	}
+}
+
+func TestAConsolidationResumesAfterAShutdown(t *testing.T) {
+	const text = `
+nodes: {a: {cpu: 1, mem: 1GiB}, b: {cpu: 1, mem: 1GiB}, c: {cpu: 8, mem: 8GiB}, d: {cpu: 4, mem: 2GiB}}
+vms:
+  a1: {node: a, cpu: 1, mem: 1GiB}
+  c1: {node: c, cpu: 1, mem: 1GiB, pinned: true}
+  d1: {node: d, cpu: 1, mem: 1GiB}
+  d2: {node: d, cpu: 1, mem: 1GiB}
+rules: [{spread: [d1, d2]}]`
+	made, err := cluster.Consolidate(t.Context(), clusterOf(t, text), cluster.ConsolidateJob{NoFailover: true}, cluster.Options{})
+	require.NoError(t, err)
+	require.Equal(t, 1, made.On)
+	requireResumable(t, text, made.Plan)
+}

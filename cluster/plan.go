@@ -3,6 +3,8 @@ package cluster
 import (
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -36,7 +38,7 @@ type snapshot struct {
 	Moves map[string]Burden `json:"moves,omitempty"`
 	// Sizes has the resources whose amounts in the origin are MiB.
 	Sizes []string `json:"sizes,omitempty"`
-	// Exposed has the nodes whose loss was not survived, if the job keeps the others so.
+	// Exposed has the losses that were not survived, by the names of their nodes, if the job keeps the others so.
 	Exposed []string `json:"exposed,omitempty"`
 }
 
@@ -61,7 +63,7 @@ func decodeJob[J Job](arguments []byte) (Job, error) {
 }
 
 func (p *problem) planFor(job Job, made *plan.Plan) *Plan {
-	seen := snapshot{States: map[string]NodeState{}, IDs: map[string]string{}, Exposed: p.exposed}
+	seen := snapshot{States: map[string]NodeState{}, IDs: map[string]string{}, Exposed: slices.Sorted(maps.Keys(p.exposed))}
 	if p.cluster.instance == nil {
 		seen.Overcommit = p.cluster.overcommit(CPU)
 	}

@@ -33,8 +33,8 @@ type problem struct {
 	sources []source
 	hint    solver.Hosts
 	notes   []string
-	// exposed has the nodes whose loss was not survived when the plan was made, if the job keeps the others so.
-	exposed []string
+	// exposed has the losses that the job need not keep survived, by the names of their nodes.
+	exposed map[string]bool
 }
 
 // source is why an instance has a constraint: a rule, or a fact such as "pve01 is cordoned".
@@ -67,7 +67,7 @@ func readProblem(c *Cluster, o Options) (*problem, error) {
 	if err := c.Validate(); err != nil {
 		return nil, err
 	}
-	p := &problem{cluster: c, options: o, nodes: nodeCatalog(c.Nodes), vms: vmCatalog(c.VMs), notes: slices.Clone(c.Notes)}
+	p := &problem{cluster: c, options: o, nodes: nodeCatalog(c.Nodes), vms: vmCatalog(c.VMs), notes: slices.Clone(c.Notes), exposed: map[string]bool{}}
 	if name := cmp.Or(p.nodes.repeated, p.vms.repeated); name != "" {
 		return nil, &Error{Err: fmt.Errorf("the name %q is given twice", name)}
 	}

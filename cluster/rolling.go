@@ -50,7 +50,7 @@ func newRolling(ctx context.Context, p *problem, job RollJob) (_ *rolling, err e
 	for range r.whole.Actions {
 		r.whole.Reasons = append(r.whole.Reasons, plan.Reason{Cause: plan.WasUnderWay})
 	}
-	safe, some, err := p.survived(ctx, failover.AnyNode(), nil)
+	safe, some, err := p.survived(ctx, failover.AnyNode())
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 
 	jsonv2 "github.com/go-json-experiment/json"
 
@@ -85,9 +86,10 @@ func ruleAbout(losses []failover.Loss) failover.Rule {
 	return failover.Rule{Domains: model.GroupsOf(domains...)}
 }
 
-// survived narrows a rule to the losses that the cluster survives now. It reports false if there are none.
+// survived narrows a rule to the losses that the cluster survives now, and that are not noted as
+// exposed. It notes the others, and reports false if there are only those.
 // A guarantee must not shrink with the time left, so if the context ends too soon, the job is undecided.
-func (p *problem) survived(ctx context.Context, rule failover.Rule, except func(model.NodeSet) bool) (_ failover.Rule, some bool, err error) {
+func (p *problem) survived(ctx context.Context, rule failover.Rule) (_ failover.Rule, some bool, err error) {
 	ctx, release := grace.After(ctx)
 	defer release()
 	losses, err := p.losses(ctx, rule, nil)
@@ -95,7 +97,13 @@ func (p *problem) survived(ctx context.Context, rule failover.Rule, except func(
 		return rule, false, undecided(failover.ErrUnfinished)
 	}
 	all := len(losses)
-	losses = slices.DeleteFunc(losses, func(l failover.Loss) bool { return l.Verdict != failover.Survived || except != nil && except(l.Nodes) })
+	losses = slices.DeleteFunc(losses, func(l failover.Loss) bool {
+		name := strings.Join(namesOf(l.Nodes.Elements(), p.Model.NodeName), ", ")
+		if l.Verdict != failover.Survived {
+			p.exposed[name] = true
+		}
+		return p.exposed[name]
+	})
 	if len(losses) < all {
 		rule = ruleAbout(losses)
 	}
@@ -130,7 +138,7 @@ func (p *problem) keepFailoverRules(ctx context.Context) error {
 		if !isFailover || c.weight > 0 {
 			continue
 		}
-		rule, some, err := p.survived(ctx, rule, nil)
+		rule, some, err := p.survived(ctx, rule)
 		if err != nil {
 			return err
 		}
@@ -156,21 +164,18 @@ func isFailover(c constraint.Constraint) bool {
 
 // keepSurvivedLosses has the loss of each node stay survived, if it is now and was when the plan was made.
 func (p *problem) keepSurvivedLosses(ctx context.Context) error {
-	exposed := map[string]bool{}
-	for _, name := range p.exposed {
-		exposed[name] = true
-	}
-	rule, some, err := p.survived(ctx, failover.AnyNode(), func(nodes model.NodeSet) bool { return exposed[p.node(nodes.Elements()[0]).Name] })
+	rule, some, err := p.survived(ctx, failover.AnyNode())
 	if some {
 		p.add(rule, "each loss of a node that is survived must stay so")
 	}
-	p.exposed = nil
-	for n := range p.Model.Nodes() {
-		if !some || rule.Domains.Len() > 0 && rule.Domains.IndexOf(n) < 0 {
-			p.exposed = append(p.exposed, p.node(n).Name)
-		}
-	}
 	return err
+}
+
+// expose notes losses that need not stay survived, since they were not when a plan was made.
+func (p *problem) expose(losses []string) {
+	for _, name := range losses {
+		p.exposed[name] = true
+	}
 }
 
 // guarded returns the losses that the problem's hard rules need survived.
