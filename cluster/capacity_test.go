@@ -501,6 +501,27 @@ func TestRollIsRefusedBeforeAnythingStarts(t *testing.T) {
 	}
 }
 
+func TestARollThatIsUndecidedDoesNotSayThatItCannotBeDone(t *testing.T) {
+	c := clusterOf(t, quiet+"rules: [{failover: node}]")
+	c.Nodes, c.VMs = nil, nil
+	for n, sizes := range [][]int64{ // of a node, and then of its VMs
+		{64, 32, 16, 8, 8, 4, 4, 2},
+		{128, 32, 16, 16, 16, 8, 8, 8, 4, 4, 2},
+		{96, 32, 8, 8, 4, 4, 2},
+		{64, 16, 8, 8, 4, 4, 2},
+		{64, 16, 8, 8, 8, 4, 4, 2, 2},
+		{96, 32, 16, 16, 8, 4, 4, 2, 2},
+	} {
+		node := fmt.Sprint("n", n)
+		c.Nodes = append(c.Nodes, cluster.Node{Name: node, Capacity: cluster.Size{CPU: 64, Mem: sizes[0] * cluster.GiB}})
+		for _, size := range sizes[1:] {
+			c.VMs = append(c.VMs, cluster.VM{Name: fmt.Sprint("v", len(c.VMs)), Node: node, Size: cluster.Size{CPU: 1, Mem: size * cluster.GiB}})
+		}
+	}
+	_, err := cluster.Roll(t.Context(), c, cluster.RollJob{Nodes: cluster.Selection{"n0"}}, cluster.Options{})
+	require.EqualError(t, err, "undecided: n0 can be emptied, but no way was found to keep failover then")
+}
+
 func TestRollComesBackToADeadlockedNode(t *testing.T) {
 	// To empty c, the VMs of a and b must first trade places, and neither has the room.
 	roll, err := rollOf(t, `

@@ -14,14 +14,19 @@ import (
 	"github.com/reseat-go/reseat/solver/problem"
 )
 
-// To explain a refusal is to solve again and again, which took a fit of four nodes half a minute.
-func TestFitAsksNoReasonOfTheCountsThatDoNotFit(t *testing.T) {
-	var solves atomic.Int64
+// countingSolves gives the limit on migrations at once an injector that only counts its calls.
+func countingSolves(maxMoves int64) (cluster.Options, *atomic.Int64) {
+	solves := new(atomic.Int64)
 	counter := inject.Constraint(func(*problem.Problem, constraint.ConcurrentMigrationsRule) error {
 		solves.Add(1)
 		return nil
 	})
-	o := cluster.Options{Limits: cluster.Limits{MaxMoves: new(int64(1))}, Solver: []solver.Option{solver.With(counter)}}
+	return cluster.Options{Limits: cluster.Limits{MaxMoves: &maxMoves, PerNode: 100}, Solver: []solver.Option{solver.With(counter)}}, solves
+}
+
+// To explain a refusal is to solve again and again, which took a fit of four nodes half a minute.
+func TestFitAsksNoReasonOfTheCountsThatDoNotFit(t *testing.T) {
+	o, solves := countingSolves(1)
 	c := clusterOf(t, quiet+"rules: [{root: [a1, d1]}]")
 	fit, err := cluster.Fit(t.Context(), c, cluster.FitJob{VM: cluster.Size{Mem: 32 * cluster.GiB}}, o)
 	require.NoError(t, err)
@@ -36,8 +41,11 @@ func TestFitSaysWhyEvenTheEmptyPlanWillNotDo(t *testing.T) {
 }
 
 func TestFitCountsAMigrationUnderWayAmongItsMoves(t *testing.T) {
-	fit, err := fitOf(t, edited(t, quiet, "b1: {", "b1: {movingTo: c, "), "mem=32GiB", 1)
+	c, job := mixedCluster(100, 0.8), cluster.FitJob{VM: cluster.Size{Mem: 16 * cluster.GiB}}
+	c.Rules, c.VMs[0].Size.Mem, c.VMs[0].MovingTo = nil, cluster.GiB, "pve-00001"
+	o, solves := countingSolves(20)
+	fit, err := cluster.Fit(t.Context(), c, job, o)
 	require.NoError(t, err)
-	assert.Empty(t, fit.Actions)
-	assert.Equal(t, []int{0, 0}, []int{fit.Count, fit.Bound})
+	assert.Len(t, fit.Actions, 19)
+	assert.EqualValues(t, 1, solves.Load(), "the draft holds")
 }

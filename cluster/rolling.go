@@ -299,11 +299,11 @@ func (r *rolling) refuse(ctx context.Context, n model.Node, during *Refusal) err
 	name, o := r.node(n).Name, r.options
 	o.Optimize, o.Budget = false, 0
 	_, err := Drain(ctx, r.cluster.After(nil), DrainJob{Nodes: Selection{name}}, o)
-	if refusal, ok := errors.AsType[*Refusal](err); ok {
+	if refusal, ok := errors.AsType[*Refusal](err); ok && refusal.Proved() {
 		switch refusal.Reason = "cannot roll: " + refusal.Reason; {
 		case deadlocked(refusal):
 			refusal.Reason, refusal.Err = refusal.Reason+" for lack of a safe order, though its VMs would fit elsewhere", &solver.UndecidedError{}
-		case refusal.Proved() && r.first.awaitsRelief(ctx, n):
+		case r.first.awaitsRelief(ctx, n):
 			refusal.Reason, refusal.Err = refusal.Reason+" while other nodes are overloaded", &solver.UndecidedError{}
 		}
 	} else if err == nil {
