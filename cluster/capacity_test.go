@@ -536,6 +536,25 @@ vms:
 	assert.Equal(t, []int{1, 1, 1}, waveSizes(roll))
 }
 
+func TestADeadlockIsNoProofAgainstARoll(t *testing.T) {
+	// b can be empty only with a1 and a2 on c, and the others on a. No drain gets there, but a roll could.
+	const text = `
+resources: {cpu: {overcommit: 1}}
+nodes: {a: {cpu: 16, mem: 10GiB}, b: {cpu: 16, mem: 16GiB}, c: {cpu: 8, mem: 8GiB}}
+vms:
+  b1: {node: b, cpu: 5, mem: 5GiB}
+  c1: {node: c, cpu: 5, mem: 3GiB}
+  a1: {node: a, cpu: 2, mem: 7GiB}
+  a2: {node: a, cpu: 3, mem: 1GiB}
+  c2: {node: c, cpu: 3, mem: 2GiB}
+rules: [{gather: [a1, b1]}]`
+	for _, nodes := range []cluster.Selection{{"b"}, nil} {
+		_, err := rollOf(t, text, cluster.RollJob{Nodes: nodes})
+		require.ErrorAs(t, err, new(*solver.UndecidedError))
+		require.ErrorContains(t, err, "for lack of a safe order")
+	}
+}
+
 func TestRollEmptiesACordonedNodeLast(t *testing.T) {
 	// Once c1 is on b, which it can never leave, a1 has nowhere to go.
 	const text = `

@@ -184,7 +184,7 @@ func (r *rolling) divideExactly(ctx context.Context, nodes []placement.Node, mos
 		p.holdPower()
 		_, err := p.within(mendSteps).search(ctx)
 		if err != nil {
-			proved = proved && errors.As(err, new(*solver.InfeasibleError)) && !deadlocked(err)
+			proved = proved && neverEmptied(err)
 		}
 		return err == nil
 	})

@@ -274,6 +274,11 @@ func deadlocked(err error) bool {
 	return refuted && infeasible.Conflict.Deadlock
 }
 
+// neverEmptied reports whether the error of a wave is a proof that no other moves first could help.
+func neverEmptied(err error) bool {
+	return errors.As(err, new(*solver.InfeasibleError)) && !deadlocked(err)
+}
+
 // awaitsRelief reports whether a node might be emptied once other waves have ended some overloads.
 func (p *problem) awaitsRelief(ctx context.Context, n model.Node) bool {
 	others := slices.DeleteFunc(p.overloaded(), func(other model.Node) bool { return other == n })
@@ -289,8 +294,8 @@ func (p *problem) awaitsRelief(ctx context.Context, n model.Node) bool {
 			}
 		}
 	}
-	_, err := q.briefly(mendSteps).search(ctx)
-	return !errors.As(err, new(*solver.InfeasibleError))
+	_, err := q.within(mendSteps).search(ctx)
+	return !neverEmptied(err)
 }
 
 // refuse says why a node cannot be emptied, as a drain of the cluster before the roll would.
@@ -300,8 +305,9 @@ func (r *rolling) refuse(ctx context.Context, n model.Node, during *Refusal) err
 	o.Optimize, o.Budget = false, 0
 	_, err := Drain(ctx, r.cluster.After(nil), DrainJob{Nodes: Selection{name}}, o)
 	if refusal, ok := errors.AsType[*Refusal](err); ok && refusal.Proved() {
+		_, atFirst := r.first.emptying([]model.Node{n}).within(mendSteps).search(ctx) // a drain's refusal does not tell of a deadlock
 		switch refusal.Reason = "cannot roll: " + refusal.Reason; {
-		case deadlocked(refusal):
+		case deadlocked(atFirst):
 			refusal.Reason, refusal.Err = refusal.Reason+" for lack of a safe order, though its VMs would fit elsewhere", &solver.UndecidedError{}
 		case r.first.awaitsRelief(ctx, n):
 			refusal.Reason, refusal.Err = refusal.Reason+" while other nodes are overloaded", &solver.UndecidedError{}
