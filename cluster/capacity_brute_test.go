@@ -20,6 +20,9 @@ type toy struct {
 	start             hosts
 	// spread keeps VMs 0 and 1 apart, and banned keeps VM 2 off node 0.
 	spread, banned bool
+	// cordoned is a set of nodes, and pinned one of VMs.
+	cordoned, pinned int
+	faulty           bool
 }
 
 // hosts has the node of each VM, or -1.
@@ -27,9 +30,9 @@ type hosts []int
 
 var toys = flag.Int("toys", 60, "how many tiny clusters each job is held against brute force on")
 
-// eachToy runs a test on each of a fixed series of toys. The test may draw more from between.
+// eachToy runs a test on each of a fixed series of toys, and of as many with faults. The test may draw more from between.
 func eachToy(t *testing.T, test func(t *testing.T, y toy, between func(low, high int) int)) {
-	for seed := range *toys {
+	for seed := range 2 * *toys {
 		r := rand.New(rand.NewPCG(uint64(seed), 0))
 		between := func(low, high int) int { return low + r.IntN(high-low+1) }
 		y := toy{spread: r.IntN(2) == 0, banned: r.IntN(2) == 0}
@@ -39,17 +42,38 @@ func eachToy(t *testing.T, test func(t *testing.T, y toy, between func(low, high
 		for range between(3, 6) {
 			vm := len(y.sizes)
 			y.sizes, y.start = append(y.sizes, between(1, 6)), append(y.start, -1)
-			if takers := slices.DeleteFunc(y.nodes(), func(n int) bool { return !y.takes(y.start, vm, n) }); len(takers) > 0 {
+			if takers := slices.DeleteFunc(y.nodes(), func(n int) bool { return !y.admits(y.start, y.start, vm, n) }); len(takers) > 0 {
 				y.start[vm] = takers[r.IntN(len(takers))]
 			} else {
 				y.sizes, y.start = y.sizes[:vm], y.start[:vm]
 			}
+		}
+		for faults := 1 + r.IntN(2); seed >= *toys && faults > 0; faults-- {
+			y.spoil(r)
 		}
 		y.spread, y.banned = y.spread && len(y.sizes) > 1, y.banned && len(y.sizes) > 2
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Logf("%+v", y)
 			test(t, y, between)
 		})
+	}
+}
+
+// spoil adds a fault.
+func (y *toy) spoil(r *rand.Rand) {
+	vm, n := r.IntN(len(y.sizes)), r.IntN(len(y.capacities))
+	y.faulty = true
+	switch host := y.start[vm]; r.IntN(5) {
+	case 0:
+		y.capacities[host] = max(1, y.capacities[host]-y.free(y.start, host)-1)
+	case 1:
+		y.cordoned |= 1 << n
+	case 2:
+		y.pinned |= 1 << vm
+	case 3:
+		y.spread, y.start[0] = true, y.start[min(1, len(y.start)-1)]
+	case 4:
+		y.banned, y.start[min(2, len(y.start)-1)] = true, 0
 	}
 }
 
@@ -66,9 +90,13 @@ func (y toy) cluster() *cluster.Cluster {
 	c := &cluster.Cluster{}
 	for n, capacity := range y.capacities {
 		c.Nodes = append(c.Nodes, cluster.Node{Name: fmt.Sprint("n", n), Capacity: cluster.Size{CPU: 64, Mem: int64(capacity) << 30}})
+		if y.cordoned>>n&1 == 1 {
+			c.Nodes[n].State = cluster.Cordoned
+		}
 	}
 	for vm, size := range y.sizes {
 		c.VMs = append(c.VMs, cluster.VM{Name: fmt.Sprint("v", vm), Node: fmt.Sprint("n", y.start[vm]), Size: cluster.Size{CPU: 1, Mem: int64(size) << 30}})
+		c.VMs[vm].Pinned = y.pinned>>vm&1 == 1
 	}
 	if y.spread {
 		c.Rules = append(c.Rules, cluster.Rule{Kind: cluster.Spread, VMs: cluster.Selection{"v0", "v1"}})
@@ -91,9 +119,15 @@ func (y toy) free(at hosts, n int) int {
 	return free
 }
 
-func (y toy) takes(at hosts, vm, n int) bool {
-	meets := y.spread && vm < 2 && len(at) > 1 && at[1-vm] == n
-	return at[vm] != n && y.free(at, n) >= y.sizes[vm] && !meets && (!y.banned || vm != 2 || n != 0)
+// admits reports whether a VM may start on a node, and leave no rule further from holding than it was at first.
+func (y toy) admits(first, at hosts, vm, n int) bool {
+	meets := y.spread && vm < 2 && len(at) > 1 && at[1-vm] == n && first[0] != first[1]
+	return at[vm] != n && y.cordoned>>n&1 == 0 && y.free(at, n) >= y.sizes[vm] && !meets && (!y.banned || vm != 2 || n != 0)
+}
+
+// takes is like admits, for a migration. None goes to a node that was overloaded at first.
+func (y toy) takes(first, at hosts, vm, n int) bool {
+	return y.pinned>>vm&1 == 0 && y.free(first, n) >= 0 && y.admits(first, at, vm, n)
 }
 
 // reachable returns every placement that moving each VM at most once leads to, with nothing arriving on the closed nodes.
@@ -102,7 +136,7 @@ func (y toy) reachable(from hosts, closed int) []hosts {
 	for i := 0; i < len(found); i++ {
 		for vm, host := range found[i] {
 			for n := range y.capacities {
-				if host != from[vm] || closed>>n&1 == 1 || !y.takes(found[i], vm, n) {
+				if host != from[vm] || closed>>n&1 == 1 || !y.takes(from, found[i], vm, n) {
 					continue
 				}
 				next := slices.Clone(found[i])
@@ -132,13 +166,27 @@ func (at hosts) used() (nodes int) {
 }
 
 // survives reports whether the VMs of a node can start on the others that are on.
-func (y toy) survives(at hosts, on, lost int) bool {
-	vm := slices.Index(at, lost)
-	return vm < 0 || slices.ContainsFunc(y.nodes(), func(n int) bool {
-		next := slices.Clone(at)
-		next[vm] = n
-		return on>>n&1 == 1 && y.takes(at, vm, n) && y.survives(next, on, lost)
-	})
+func (y toy) survives(first hosts, on, lost int) bool {
+	var restart func(at hosts) bool
+	restart = func(at hosts) bool {
+		vm := y.stranded(at, lost)
+		return vm < 0 || slices.ContainsFunc(y.nodes(), func(n int) bool {
+			next := slices.Clone(at)
+			next[vm] = n
+			return on>>n&1 == 1 && y.admits(first, at, vm, n) && restart(next)
+		})
+	}
+	return restart(first)
+}
+
+// stranded returns a VM on a lost node that does not die with it, or -1.
+func (y toy) stranded(at hosts, lost int) int {
+	for vm, host := range at {
+		if host == lost && y.pinned>>vm&1 == 0 {
+			return vm
+		}
+	}
+	return -1
 }
 
 // survived returns the nodes whose loss is.
@@ -157,7 +205,7 @@ func (y toy) play(t *testing.T, from hosts, actions []cluster.Action) hosts {
 	for _, a := range actions {
 		if a.Action == cluster.Migrate {
 			require.Equal(t, numberIn(a.From), at[numberIn(a.VM)], a)
-			require.True(t, y.takes(at, numberIn(a.VM), numberIn(a.To)), a)
+			require.True(t, y.takes(from, at, numberIn(a.VM), numberIn(a.To)), a)
 			require.NotEmpty(t, a.Why)
 			at[numberIn(a.VM)] = numberIn(a.To)
 		}
@@ -181,7 +229,7 @@ func TestFailoverAgainstBruteForce(t *testing.T) {
 			for vm, host := range d.Restarts {
 				restarts = append(restarts, cluster.Action{Action: cluster.Migrate, VM: vm, From: d.Name, To: host, Why: "it restarts"})
 			}
-			require.Equal(t, *d.Survives, !slices.Contains(y.play(t, y.start, restarts), n))
+			require.Equal(t, *d.Survives, y.stranded(y.play(t, y.start, restarts), n) < 0)
 		}
 
 		fewest := -1
@@ -212,7 +260,7 @@ func TestConsolidateAgainstBruteForce(t *testing.T) {
 		for _, at := range y.reachable(y.start, 0) {
 			for on := range y.all() {
 				cost := []int{bits.OnesCount(uint(on)), at.movesFrom(y.start)}
-				if at.used()&^on == 0 && slices.Compare(cost, best) < 0 && safe&^y.survived(at, on) == 0 {
+				if at.used()&^on == 0 && y.cordoned&^on == 0 && slices.Compare(cost, best) < 0 && safe&^y.survived(at, on) == 0 {
 					best = cost
 				}
 			}
@@ -255,7 +303,7 @@ func (y toy) with(at hosts, size int, counts []int) (_ toy, fits bool) {
 	for n, count := range counts {
 		y.sizes, y.start = append(y.sizes, slices.Repeat([]int{size}, count)...), append(y.start, slices.Repeat([]int{n}, count)...)
 	}
-	return y, !slices.ContainsFunc(y.nodes(), func(n int) bool { return y.free(y.start, n) < 0 })
+	return y, !slices.ContainsFunc(y.nodes(), func(n int) bool { return counts[n] > 0 && (y.free(y.start, n) < 0 || y.cordoned>>n&1 == 1) })
 }
 
 func (y toy) mostWithFailover(at hosts, size int, counts []int) (most int) {
@@ -279,7 +327,9 @@ func TestFitAgainstBruteForce(t *testing.T) {
 		for _, at := range y.reachable(y.start, 0) {
 			count := 0
 			for n := range y.capacities {
-				count += y.free(at, n) / size
+				if y.cordoned>>n&1 == 0 {
+					count += max(0, y.free(at, n)) / size
+				}
 			}
 			if at.movesFrom(y.start) <= budget {
 				most = max(most, count)
@@ -353,7 +403,7 @@ func TestRollAgainstBruteForce(t *testing.T) {
 		fewest, plain := y.fewestWaves(most, true), y.fewestWaves(most, false)
 		roll, err := cluster.Roll(t.Context(), y.cluster(), cluster.RollJob{Parallel: most}, cluster.Options{})
 		if refusal, refused := errors.AsType[*cluster.Refusal](err); refused {
-			require.Zero(t, plain, refusal)
+			require.True(t, plain == 0 || fewest == 0, refusal)
 			require.True(t, fewest == 0 || !refusal.Proved(), refusal)
 			return
 		}
@@ -368,7 +418,11 @@ func TestRollAgainstBruteForce(t *testing.T) {
 			}
 		}
 		require.Equal(t, y.all(), done)
-		require.True(t, waves <= plain || plain == 0, "%d waves, and %d do", waves, plain)
+		if y.faulty { // no VM goes back to where it was at fault, so the order of the waves counts, and not every order is tried
+			require.LessOrEqual(t, waves, max(plain, fewest+1))
+		} else {
+			require.True(t, waves <= plain || plain == 0, "%d waves, and %d do", waves, plain)
+		}
 		require.LessOrEqual(t, roll.Bound, fewest)
 		_, err = roll.Plan.Check(t.Context(), y.cluster(), nil, cluster.Options{})
 		require.NoError(t, err)

@@ -726,3 +726,18 @@ func ExampleFailover() {
 	fmt.Println(report.Domains[0].Why)
 	// Output: big needs 30 GiB of mem, and the most that a node has free is 11 GiB of mem, on b
 }
+
+func TestARollTakesFirstANodeThatTheOthersWouldBlock(t *testing.T) {
+	y := toy{capacities: []int{7, 7, 7, 11}, sizes: []int{4, 3, 5, 2}, start: hosts{0, 2, 0, 3}, spread: true, banned: true, cordoned: 1 << 2}
+	roll, err := cluster.Roll(t.Context(), y.cluster(), cluster.RollJob{Parallel: 2}, cluster.Options{})
+	require.NoError(t, err)
+	assert.Contains(t, roll.Waves[0].Nodes, "n3")
+}
+
+func TestARollTakesLastANodeThatAVMCannotReturnTo(t *testing.T) {
+	y := toy{capacities: []int{8, 8, 7, 11}, sizes: []int{4, 6, 5}, start: hosts{0, 0, 3}, spread: true}
+	roll, err := cluster.Roll(t.Context(), y.cluster(), cluster.RollJob{Parallel: 2}, cluster.Options{})
+	require.NoError(t, err)
+	require.Equal(t, []int{2, 2}, waveSizes(roll))
+	assert.Contains(t, roll.Waves[1].Nodes, "n0")
+}

@@ -175,6 +175,9 @@ func bisect(ctx context.Context, known, bound int, try func(count int) error) (i
 	return bound, nil
 }
 
+// fitSteps settle a tiny cluster. On a larger one, further steps take seconds and seldom beat the draft.
+const fitSteps = 6
+
 // solveFor has the solver place so many new VMs, under further rules. It returns the other VMs' moves too.
 func (f *fitting) solveFor(ctx context.Context, p *problem, count, budget int, rules ...constraint.Constraint) (moved solver.Hosts, hosts []model.Node, err error) {
 	q, vms := f.with(p, count)
@@ -185,7 +188,11 @@ func (f *fitting) solveFor(ctx context.Context, p *problem, count, budget int, r
 		q.add(rule, "a limit")
 	}
 	q.options.Record = nil
-	solved, err := q.briefly(mendSteps).search(ctx)
+	steps := fitSteps
+	if f.options.Optimize || f.options.Budget > 0 {
+		steps = mendSteps
+	}
+	solved, err := q.briefly(steps).search(ctx)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -80,7 +80,7 @@ func Roll(ctx context.Context, c *Cluster, job RollJob, o Options) (*Rollout, er
 	}
 	waves, bound, err := r.divide(ctx, nodes)
 	if err == nil {
-		err = r.emptyInTurn(ctx, waves)
+		r, err = r.emptyInSomeOrder(ctx, waves)
 	}
 	if err == nil {
 		err = r.even(ctx)
@@ -141,8 +141,8 @@ func (r *rolling) divide(ctx context.Context, nodes []model.Node) (waves [][]pla
 		most = math.MaxInt
 	}
 	most = min(most, r.spareVotes(), draft.WidestWave(r.at))
-	r.drafter = draft.Roll{Most: most, Domains: r.guarded(r.at)}
 	at := r.at.Clone()
+	r.drafter = draft.Roll{Most: most, Domains: r.guarded(at), OneWay: draft.OneWay(at)}
 	for _, group := range groups {
 		members := at.NodesOf(group)
 		some, fewest := r.drafter.Waves(ctx, at, members), draft.FewestWaves(at, members, most)
@@ -188,7 +188,7 @@ func (r *rolling) divideExactly(ctx context.Context, nodes []placement.Node, mos
 		}
 		return err == nil
 	})
-	return draft.ClosedLast(r.at, waves), proved
+	return r.drafter.Ordered(waves), proved
 }
 
 // namedWaves returns those of a roll by name.

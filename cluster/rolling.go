@@ -43,10 +43,12 @@ type rolling struct {
 	uneven []string
 	// postponed has the nodes that could not be emptied, and come again once other waves have stirred the cluster.
 	postponed map[model.Node]bool
+	// blocked is a node that could be drained before the roll, and not in its turn, or Nowhere.
+	blocked placement.Node
 }
 
 func newRolling(ctx context.Context, p *problem, job RollJob) (_ *rolling, err error) {
-	r := &rolling{first: p, job: job, whole: *p.Baseline(), postponed: map[model.Node]bool{}}
+	r := &rolling{first: p, job: job, whole: *p.Baseline(), blocked: placement.Nowhere}
 	for range r.whole.Actions {
 		r.whole.Reasons = append(r.whole.Reasons, plan.Reason{Cause: plan.WasUnderWay})
 	}
@@ -102,6 +104,24 @@ type draftedWave struct {
 	solved *solver.Result
 	lapse  lapse
 	err    error
+}
+
+// restarts is how often a roll is planned anew, with a node first that the waves before it had blocked.
+const restarts = 3
+
+// emptyInSomeOrder returns the roll once it has all its waves. It leaves r as it is.
+func (r *rolling) emptyInSomeOrder(ctx context.Context, waves [][]placement.Node) (*rolling, error) {
+	for left := restarts; ; left-- {
+		attempt := *r
+		attempt.at, attempt.postponed = r.at.Clone(), map[model.Node]bool{}
+		attempt.whole.Actions, attempt.whole.Reasons = slices.Clip(r.whole.Actions), slices.Clip(r.whole.Reasons)
+		err := attempt.emptyInTurn(ctx, slices.Clone(waves))
+		blocked := slices.IndexFunc(waves, func(wave []placement.Node) bool { return slices.Contains(wave, attempt.blocked) })
+		if blocked <= 0 || left == 0 {
+			return &attempt, err
+		}
+		waves = slices.Concat(waves[blocked:blocked+1], waves[:blocked], waves[blocked+1:])
+	}
 }
 
 // emptyInTurn plans the waves. It drafts a few ahead, so that they can be scheduled side by side.
@@ -313,6 +333,7 @@ func (r *rolling) refuse(ctx context.Context, n model.Node, during *Refusal) err
 			refusal.Reason, refusal.Err = refusal.Reason+" while other nodes are overloaded", &solver.UndecidedError{}
 		}
 	} else if err == nil {
+		r.blocked = r.at.Node(n)
 		err = &Refusal{
 			Reason:   fmt.Sprintf("undecided: %s can be drained now, but no way was found to empty it after the nodes before it", name),
 			Conflict: during.Conflict, Err: &solver.UndecidedError{},

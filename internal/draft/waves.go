@@ -16,6 +16,7 @@ type Roll struct {
 	// Most is how many nodes a wave may have, and Domains are the losses that must stay survived during each.
 	Most    int
 	Domains [][]node
+	OneWay  []bool
 }
 
 // Empty moves the VMs off the first of the waves that are left, or else changes nothing. It leaves
@@ -143,9 +144,9 @@ func (r Roll) Waves(ctx context.Context, p *placement.Placement, nodes []node) (
 		counts = append(counts, count)
 	}
 	first := firstThatWorks(ctx, len(counts), func(ctx context.Context, i int) bool {
-		return r.rehearse(ctx, p.Clone(), divide(p, easy, counts[i], r.Most))
+		return r.rehearse(ctx, p.Clone(), r.divide(p, easy, counts[i]))
 	})
-	return append(waves, divide(p, easy, append(counts, len(easy))[first], r.Most)...)
+	return append(waves, r.divide(p, easy, append(counts, len(easy))[first])...)
 }
 
 // Merge joins as many of the first waves as can be emptied at once. In a
@@ -183,8 +184,8 @@ func (r Roll) rehearse(ctx context.Context, p *placement.Placement, waves [][]no
 // divide deals nodes to waves of about equal capacity, the largest nodes first, so that the
 // VMs of each wave fit where the wave before was. The VMs of the first wave move twice, so
 // it takes the nodes that have the fewest for their size.
-func divide(p *placement.Placement, nodes []node, count, most int) [][]node {
-	scale := p.Pressure()
+func (r Roll) divide(p *placement.Placement, nodes []node, count int) [][]node {
+	scale, most := p.Pressure(), r.Most
 	size := func(n node) float64 { return scale.Of(p.Capacity(n)) + math.SmallestNonzeroFloat32 }
 	density := func(n node) float64 { return float64(len(p.Guests(n))) / size(n) }
 	nodes = slices.SortedStableFunc(slices.Values(nodes), func(a, b node) int { return cmp.Compare(density(a), density(b)) })
@@ -208,15 +209,25 @@ func divide(p *placement.Placement, nodes []node, count, most int) [][]node {
 		}
 		waves[smallest], sizes[smallest] = append(waves[smallest], n), sizes[smallest]+size(n)
 	}
-	return ClosedLast(p, waves)
+	return r.Ordered(waves)
 }
 
-// ClosedLast puts last the waves that empty a closed node. Its VMs cannot go back, so they
-// take room for good that the other waves may need.
-func ClosedLast(p *placement.Placement, waves [][]node) [][]placement.Node {
+// OneWay marks the nodes with a VM that could not come back, for a rule, an overload or the node's state.
+func OneWay(p *placement.Placement) []bool {
+	marked := make([]bool, len(p.NodeIDs))
+	for v := range vm(len(p.VMIDs)) {
+		home := p.Lift(v)
+		marked[home] = marked[home] || !p.Takes(v, home)
+		p.Put(v, home)
+	}
+	return marked
+}
+
+// Ordered puts last the waves that empty a one-way node, since they take room for good that the others may need.
+func (r Roll) Ordered(waves [][]node) [][]placement.Node {
 	var first, last [][]node
 	for _, wave := range waves {
-		if slices.ContainsFunc(wave, func(n node) bool { return p.Closed(n) && len(p.Guests(n)) > 0 }) {
+		if slices.ContainsFunc(wave, func(n node) bool { return r.OneWay[n] }) {
 			last = append(last, wave)
 		} else {
 			first = append(first, wave)
