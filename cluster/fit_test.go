@@ -14,6 +14,90 @@ import (
 	"github.com/reseat-go/reseat/solver/problem"
 )
 
+func fitOf(t *testing.T, text, size string, moves int64) (*cluster.Capacity, error) {
+	c := clusterOf(t, text)
+	vm, err := c.ParseSize(size)
+	if err != nil {
+		return nil, err
+	}
+	return cluster.Fit(t.Context(), c, cluster.FitJob{VM: vm}, cluster.Options{Limits: cluster.Limits{MaxMoves: &moves}})
+}
+
+func TestFit(t *testing.T) {
+	for _, c := range []struct {
+		text, size  string
+		moves       int64
+		count, safe int
+	}{
+		{quiet, "cpu=1,mem=8GiB", 0, 11, 8},
+		{quiet, "cpu=17,mem=1GiB", 0, 0, 0},
+		{quiet, "cpu=1,mem=32GiB", 0, 0, 0},
+		{quiet, "cpu=1,mem=32GiB", 2, 2, 1},
+		{edited(t, quiet, "d: {", "d: {state: cordoned, "), "mem=8GiB", 0, 8, 5},
+		{quiet + "rules: [{lonely: d1}]", "mem=8GiB", 0, 8, 0},
+		{quiet + "rules: [{runningCapacity: [a, d], amount: 4}]", "mem=8GiB", 0, 7, 3},
+		{scattered, "mem=8GiB", 0, 3, 0},
+	} {
+		fit, err := fitOf(t, c.text, c.size, c.moves)
+		require.NoError(t, err)
+		assert.Equal(t, []int{c.count, c.count, c.safe}, []int{fit.Count, fit.Bound, fit.WithFailover.Count}, "%+v", c)
+	}
+}
+
+func TestFitCountsTheRoomOfANodeThatItRelieves(t *testing.T) {
+	const text = `
+nodes: {a: {cpu: 8, mem: 8GiB}, b: {cpu: 2, mem: 3GiB}}
+vms: {a1: {node: a, cpu: 1, mem: 3GiB}, a2: {node: a, cpu: 1, mem: 6GiB}}`
+	fit, err := fitOf(t, text, "cpu=4,mem=2GiB", 1)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"migrate a1 a b"}, steps(fit.Result))
+	assert.Equal(t, map[string]int{"a": 1}, fit.Placements)
+
+	// Only a2 makes enough room, once b1 has made way for it. The draft does not see that far.
+	fit, err = fitOf(t, `
+nodes: {a: {cpu: 8, mem: 8GiB}, b: {cpu: 2, mem: 6GiB}, c: {cpu: 2, mem: 1GiB}}
+vms: {a1: {node: a, cpu: 1, mem: 3GiB, pinned: true}, a2: {node: a, cpu: 1, mem: 6GiB}, b1: {node: b, cpu: 1, mem: 1GiB}}`, "cpu=4,mem=5GiB", 2)
+	require.NoError(t, err)
+	assert.Equal(t, 1, fit.Bound)
+}
+
+func TestFitRefusesABadSize(t *testing.T) {
+	for size, want := range map[string]string{
+		"mem=16":           "unit",
+		"cpus=4":           `did you mean "cpu"`,
+		"4":                "resource=amount",
+		"cpu=1,cpu=2":      "twice",
+		"cpu=1.5":          "whole number",
+		"cpu=0":            "takes no resource",
+		"cpu=0,mem=100KiB": "at most 500000 are counted",
+	} {
+		_, err := fitOf(t, edited(t, quiet, "mem: 32GiB", "mem: 2TiB"), size, 0)
+		require.ErrorContains(t, err, want, size)
+	}
+}
+
+func TestThePlanOfAFitMustStillMakeItsRoom(t *testing.T) {
+	fit, err := fitOf(t, quiet, "mem=32GiB", 1)
+	require.NoError(t, err)
+	require.Len(t, fit.Actions, 1)
+	_, err = saved(t, fit.Plan).Check(t.Context(), clusterOf(t, quiet), nil, cluster.Options{})
+	require.NoError(t, err)
+	_, err = saved(t, fit.Plan).Check(t.Context(), clusterOf(t, quiet+"  new: {cpu: 1, mem: 1GiB, node: "+fit.Actions[0].From+"}"), nil, cluster.Options{})
+	require.ErrorContains(t, err, "must have room for 1 new VM")
+}
+
+func TestTheRoomOfAFitServesFailoverUntilItIsTaken(t *testing.T) {
+	const text = `
+nodes: {a: {cpu: 8, mem: 8GiB}, b: {cpu: 8, mem: 8GiB}}
+vms: {a1: {node: a, cpu: 1, mem: 2GiB}, b1: {node: b, cpu: 1, mem: 2GiB}}
+rules: [{failover: node}]`
+	fit, err := fitOf(t, text, "mem=8GiB", 1)
+	require.NoError(t, err)
+	require.Len(t, fit.Actions, 1)
+	_, err = saved(t, fit.Plan).Check(t.Context(), clusterOf(t, text), nil, cluster.Options{})
+	require.NoError(t, err)
+}
+
 // countingSolves gives the limit on migrations at once an injector that only counts its calls.
 func countingSolves(maxMoves int64) (cluster.Options, *atomic.Int64) {
 	solves := new(atomic.Int64)

@@ -15,6 +15,7 @@ import (
 	"github.com/reseat-go/reseat/internal/english"
 	"github.com/reseat-go/reseat/internal/grace"
 	"github.com/reseat-go/reseat/internal/placement"
+	"github.com/reseat-go/reseat/internal/restart"
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/solver"
@@ -113,21 +114,49 @@ func (p *problem) survived(ctx context.Context, rule failover.Rule) (_ failover.
 // failoverKind is the key of the rule {failover: node}, or of one by a label such as {failover: rack}.
 const failoverKind = "failover"
 
-func (t *translator) failover() ([]constraint.Constraint, error) {
+// failoverLabel returns that of a failover rule, which is empty if each node fails alone.
+func (r *Rule) failoverLabel() (string, error) {
 	var fields struct {
 		By string `json:"failover"`
 	}
-	if err := jsonv2.Unmarshal(t.rule.Fields, &fields, jsonv2.RejectUnknownMembers(true)); err != nil || fields.By == "" {
-		return nil, errors.New("write it as {failover: node}, or with a label as {failover: rack}; it takes no other key but name and weight")
+	if err := jsonv2.Unmarshal(r.Fields, &fields, jsonv2.RejectUnknownMembers(true)); err != nil || fields.By == "" {
+		return "", errors.New("write it as {failover: node}, or with a label as {failover: rack}; it takes no other key but name and weight")
 	}
 	if fields.By == "node" {
-		fields.By = ""
+		return "", nil
 	}
-	rule, err := t.failoverBy(fields.By)
+	return fields.By, nil
+}
+
+func (t *translator) failover() ([]constraint.Constraint, error) {
+	label, err := t.rule.failoverLabel()
+	if err != nil {
+		return nil, err
+	}
+	rule, err := t.failoverBy(label)
 	if err != nil {
 		return nil, t.tolerate(err)
 	}
 	return []constraint.Constraint{rule}, nil
+}
+
+// fatalLoss words a broken failover rule in the cluster's labels and units, which its constraint does not know.
+func (p *problem) fatalLoss(ctx context.Context, c clause, t *plan.Timeline) error {
+	rule, ok := c.Constraint.(failover.Rule)
+	if !ok {
+		return nil
+	}
+	at := placement.Of(t, p.Constraints)
+	lost, why := restart.NewSearch(ctx, at).FirstFatal(at.Domains(rule.FailureDomains(p.Model)), p.wording())
+	if lost == nil {
+		return nil
+	}
+	name := constraint.ListNodes(p.Model, at.NodeIDsOf(lost))
+	label, _ := c.rule.failoverLabel() // the rule of an instance has none
+	if value, labelled := p.node(at.NodeIDs[lost[0]]).Labels[label]; labelled && label != "" {
+		name = label + "=" + value
+	}
+	return fmt.Errorf("the loss of %s is not survived: %s", name, why)
 }
 
 // keepFailoverRules has each loss that a rule is about stay survived, if it is now. What a

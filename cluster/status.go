@@ -173,7 +173,7 @@ func (p *problem) brokenRules(ctx context.Context, t *plan.Timeline) (faults []s
 			if err != nil {
 				more++
 				if cause == nil {
-					cause = cmp.Or(p.crowdedZone(c, t), err)
+					cause = cmp.Or(p.crowdedZone(c, t), p.fatalLoss(ctx, c, t), err)
 				}
 			}
 		}

@@ -98,7 +98,7 @@ func analyze(ctx context.Context, t *plan.Timeline, constraints []constraint.Con
 		losses[d].Nodes = nodes
 	}
 	if ctx.Err() != nil {
-		return losses, nil
+		return losses, nil //nolint:nilerr // losses that are undecided are an answer
 	}
 	var progress sync.Mutex
 	done, check, search := 0, newChecker(t, constraints), restart.NewSearch(ctx, placement.Of(t, constraints))

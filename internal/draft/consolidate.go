@@ -266,7 +266,7 @@ func (s *consolidator) shutDown(ctx context.Context, p *placement.Placement, nod
 	for _, attempt := range []struct {
 		*placement.Placement
 		placement.Preference
-	}{{even, coolest{even, func(vm) [][]node { return [][]node{kept} }}}, {tight, makingRoom{tightest{tight, s.scale, kept}, restart.NewRoomMaker(ctx, tight, s.Start.Host)}}} {
+	}{{even, coolest{even, func(vm) [][]node { return [][]node{kept} }}}, {tight, makingRoom{tightest{tight, s.scale, kept}, restart.NewRoomMaker(ctx, tight)}}} {
 		if ctx.Err() != nil {
 			return nil, nil
 		}

@@ -87,7 +87,7 @@ func empty(ctx context.Context, p *placement.Placement, waves [][]node) (moves [
 func evacuate(ctx context.Context, p *placement.Placement, nodes []node, scale placement.Scale, prefer func([]vm) placement.Preference) (moves []placement.Move, emptied bool) {
 	defer takeOut(p, nodes)()
 	moves, stranded := p.Evacuate(nodes, scale, func(vms []vm) placement.Preference {
-		return makingRoom{prefer(vms), restart.NewRoomMaker(ctx, p, nil)}
+		return makingRoom{prefer(vms), restart.NewRoomMaker(ctx, p)}
 	})
 	return moves, len(stranded) == 0
 }

@@ -56,14 +56,14 @@ func (m *mender) holes(v vm, wanted, nodes int) (steps [][]change) {
 // RoomMaker moves VMs of a placement so that a node takes another, for as long as its context lasts.
 type RoomMaker struct{ mender func() *mender }
 
-// NewRoomMaker returns one that would sooner move a VM which is not at home, unless home is nil.
-func NewRoomMaker(ctx context.Context, p *placement.Placement, home func(vm) node) RoomMaker {
-	return RoomMaker{sync.OnceValue(func() *mender { return newMender(ctx, p, Means{Home: home}) })}
+// NewRoomMaker returns one that does no work until it is first asked.
+func NewRoomMaker(ctx context.Context, p *placement.Placement) RoomMaker {
+	return RoomMaker{sync.OnceValue(func() *mender { return newMender(ctx, p, Means{}) })}
 }
 
 // MakeRoom implements placement.RoomMaker.
 func (r RoomMaker) MakeRoom(v vm) []placement.Move {
-	const fewNodes = 8
+	const fewNodes = 8 // more take twice as long, and empty no more nodes
 	m := r.mender()
 	if m.ctx.Err() != nil {
 		return nil
