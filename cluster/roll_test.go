@@ -224,3 +224,20 @@ func TestARollTakesLastANodeThatAVMCannotReturnTo(t *testing.T) {
 	require.Equal(t, []int{2, 2}, waveSizes(roll))
 	assert.Contains(t, roll.Waves[1].Nodes, "n0")
 }
+
+func TestARollMovesNoPinnedVMOnceItHasArrived(t *testing.T) {
+	const loose = `
+nodes: {a: {cpu: 8, mem: 8GiB}, b: {cpu: 8, mem: 8GiB}, c: {cpu: 8, mem: 8GiB}}
+vms: {tape: {node: a, movingTo: b, cpu: 1, mem: 1GiB}}`
+	pinned := edited(t, loose, "movingTo: b", "movingTo: b, pinned: true")
+	_, err := rollOf(t, pinned, cluster.RollJob{})
+	refusal, refused := errors.AsType[*cluster.Refusal](err)
+	require.True(t, refused, "%v", err)
+	assert.True(t, refusal.Proved())
+	assert.Contains(t, refusal.Reason, "cannot drain b")
+
+	roll, err := rollOf(t, loose, cluster.RollJob{})
+	require.NoError(t, err)
+	_, err = roll.Plan.Check(t.Context(), clusterOf(t, pinned), nil, cluster.Options{})
+	assert.ErrorContains(t, err, "the plan is stale: tape is pinned")
+}

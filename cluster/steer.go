@@ -120,8 +120,16 @@ func (p *problem) briefly(steps int) *problem {
 func (p *problem) advanced(made *plan.Plan) (_ *problem, err error) {
 	q := p.fork()
 	q.Model, err = (&plan.Plan{Origin: p.Model, Actions: made.Actions}).Result()
+	if err != nil {
+		return nil, err
+	}
 	q.UnderWay, q.hint = nil, nil
-	return q, err
+	for _, a := range p.UnderWay { // a pinned VM cannot be rooted until it has arrived
+		if vm := p.vm(a.VM); vm.Pinned {
+			q.add(constraint.Root(a.VM), vm.pin())
+		}
+	}
+	return q, nil
 }
 
 // placement returns where the VMs are once the migrations under way have ended.
