@@ -206,6 +206,7 @@ func (r *jobRun) writeAfter(w io.Writer, result *cluster.Result) (err error) {
 		return inFile(r.in.path, r.in.file.WriteAfter(w, after))
 	}
 	inst := r.in.instance
+	inst.UnderWay = nil // the plan has them
 	if inst.Model, err = (&plan.Plan{Origin: inst.Model, Actions: result.Plan.Actions}).Result(); err != nil {
 		return err
 	}

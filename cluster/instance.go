@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"fmt"
 	"strconv"
 
 	"github.com/reseat-go/reseat/constraint"
@@ -15,11 +16,14 @@ type instance struct {
 	model *model.Model
 	nodes []model.Node
 	vms   []model.VM
+	// underWay has the migration of each VM that is on the move.
+	underWay map[model.VM]plan.Action
 }
 
 // FromInstance returns the cluster of a valid instance, with its placement
 // constraints as the rules. What it asks of states and sizes is left out, but for
-// a ready VM that must run, which is pending. An offline node is [Off].
+// a ready VM that must run, which is pending. An offline node is [Off]. A VM moves only
+// by migration, and no other kind of action may be under way.
 //
 // Amounts have the instance's own units. States and placements may be changed in
 // the result; nodes and VMs cannot be added, removed or resized.
@@ -29,7 +33,13 @@ func FromInstance(inst constraint.Instance) (*Cluster, error) {
 		return nil, err
 	}
 	m := inst.Model.Clone()
-	c := &Cluster{Resources: map[string]Resource{}, instance: &instance{model: m}}
+	c := &Cluster{Resources: map[string]Resource{}, instance: &instance{model: m, underWay: map[model.VM]plan.Action{}}}
+	for _, a := range inst.UnderWay {
+		if a.Kind != plan.MigrateVM {
+			return nil, fmt.Errorf("%s is under way, and a job can allow only for migrations: use solve, or wait for its end", a.Describe(m))
+		}
+		c.instance.underWay[a.VM] = a
+	}
 	resources := model.ViewsOf[*view.Resource](m)
 	for _, r := range resources {
 		c.Resources[r.Name()] = Resource{Overcommit: 1}
@@ -64,6 +74,10 @@ func FromInstance(inst constraint.Instance) (*Cluster, error) {
 		} else if pending.At(id) {
 			vm.State = Pending
 		}
+		if a, moves := c.instance.underWay[id]; moves {
+			vm.MovingTo = m.NodeName(a.To)
+		}
+		m.VMAttributes().Set(id, "clone", model.Value{}) // a clone would be a VM that the cluster does not have
 		for _, r := range resources {
 			vm.Size.Set(r.Name(), r.Consumption(id))
 		}

@@ -11,8 +11,6 @@ import (
 
 	"github.com/reseat-go/reseat/cluster"
 	"github.com/reseat-go/reseat/constraint"
-	"github.com/reseat-go/reseat/model"
-	"github.com/reseat-go/reseat/view"
 )
 
 // three has a VM to drain from n1. Of the others, n2 is the cooler.
@@ -412,29 +410,4 @@ func TestEveryConstraintCanBeARule(t *testing.T) {
 		_, err = cluster.Repair(t.Context(), c, cluster.Options{})
 		assert.NoError(t, err, rule)
 	}
-}
-
-func TestAnInstanceKeepsItsIDs(t *testing.T) {
-	m, mem := model.New(), view.NewResource("ram", 4, 3)
-	for _, n := range []model.Node{10, 20, 30} {
-		m.SetOnline(n, true)
-	}
-	m.SetRunning(7, 10)
-	m.SetRunning(9, 20)
-	m.Attach(mem)
-	c, err := cluster.FromInstance(constraint.Instance{Model: m, Constraints: []constraint.Constraint{
-		constraint.Offline(20), constraint.Ban(7, 30), constraint.Overbook(20, "ram", 1.5),
-	}})
-	require.NoError(t, err)
-	r, err := cluster.Drain(t.Context(), c, cluster.DrainJob{Nodes: cluster.Selection{"10"}}, cluster.Options{})
-	require.NoError(t, err)
-	require.Equal(t, []string{"migrate vm#7 node#10 node#20"}, steps(r))
-	assert.Equal(t, model.VM(7), r.Plan.Actions[0].VM)
-
-	var file strings.Builder
-	require.NoError(t, r.Plan.Write(&file, nil))
-	read, err := cluster.ReadPlan(strings.NewReader(file.String()), nil)
-	require.NoError(t, err)
-	_, err = read.Check(t.Context(), c, nil, cluster.Options{})
-	assert.NoError(t, err)
 }

@@ -153,9 +153,13 @@ func (p *problem) addUnderWay() {
 		}
 		to, _ := p.nodes.find(vm.MovingTo)
 		id := p.vms.id(i)
-		p.UnderWay = append(p.UnderWay, plan.Action{
-			Kind: plan.MigrateVM, VM: id, From: p.Model.Host(id), To: to, End: p.cluster.migrationSeconds(vm),
-		})
+		a := plan.Action{Kind: plan.MigrateVM, VM: id, From: p.Model.Host(id), To: to, End: p.cluster.migrationSeconds(vm)}
+		if inst := p.cluster.instance; inst != nil {
+			if given, ok := inst.underWay[id]; ok && given.From == a.From && given.To == to {
+				a = given
+			}
+		}
+		p.UnderWay = append(p.UnderWay, a)
 	}
 }
 
