@@ -133,3 +133,24 @@ func TestFitCountsAMigrationUnderWayAmongItsMoves(t *testing.T) {
 	assert.Len(t, fit.Actions, 19)
 	assert.EqualValues(t, 1, solves.Load(), "the draft holds")
 }
+
+func TestNoNewVMJoinsANodeThatIsPastALimit(t *testing.T) {
+	const text = `
+nodes: {a: {cpu: 32, mem: 64GiB}, b: {cpu: 32, mem: 64GiB}}
+vms: {big: {node: a, cpu: 1, mem: 32GiB}, small: {node: a, cpu: 1, mem: 4GiB}}
+`
+	for rule, onA := range map[string]int{
+		"{lonely: big}": 0,
+		"{resourceCapacity: a, rc: mem, amount: 35GiB}": 0,
+		"{resourceCapacity: a, rc: cpu, amount: 1}":     7, // of which the new VMs take none
+	} {
+		fit, err := fitOf(t, text+"rules: ["+rule+"]", "mem=4GiB", 0)
+		require.NoError(t, err)
+		assert.Equal(t, []int{onA, 16 + onA, 16 + onA}, []int{fit.Placements["a"], fit.Count, fit.Bound}, rule)
+	}
+
+	// Once big has left for b, a takes 15.
+	fit, err := fitOf(t, edited(t, text, "b: {cpu: 32, mem: 64GiB", "b: {cpu: 32, mem: 32GiB")+"rules: [{lonely: big}]", "mem=4GiB", 1)
+	require.NoError(t, err)
+	assert.GreaterOrEqual(t, fit.Bound, 15)
+}

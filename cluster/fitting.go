@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/failover"
@@ -41,7 +42,11 @@ func newFitting(p *problem, size Size, budget int) (_ *fitting, err error) {
 	if f.amounts, err = p.amounts(size); err != nil {
 		return nil, err
 	}
-	at, spares, err := f.placementWith(p, 1)
+	mended := p.fork()
+	if budget > 0 { // moves may open the nodes that a broken rule closes
+		mended.dropConstraints(isKeptLimit)
+	}
+	at, spares, err := f.placementWith(mended, 1)
 	if err != nil {
 		return nil, err
 	}
@@ -59,11 +64,11 @@ func (f *fitting) with(p *problem, count int) (*problem, []model.VM) {
 	p.Model = p.Model.Clone()
 	p.dropConstraints(isAboutFailover)
 	tooSmall := slices.DeleteFunc(p.nodesIn(Up), func(n model.Node) bool { return p.cluster.instance != nil || p.node(n).Capacity.CPU >= f.size.CPU })
-	vms, barred := make([]model.VM, count), model.SetOf(tooSmall...)
+	vms, barred := make([]model.VM, count), model.SetOf(append(tooSmall, f.pastLimit(p)...)...)
 	for i := range vms {
 		vms[i] = p.Model.AddReadyVM()
 		if p.Model.VMAttributes().Set(vms[i], "boot", model.Int(1)); barred.Len() > 0 {
-			p.add(constraint.BanRule{VM: vms[i], Nodes: barred}, "a VM needs a node with as many cores")
+			p.add(constraint.BanRule{VM: vms[i], Nodes: barred}, "a new VM needs a node that has as many cores, and is past no limit")
 		}
 	}
 	for k, r := range f.resources {
@@ -73,6 +78,41 @@ func (f *fitting) with(p *problem, count int) (*problem, []model.VM) {
 		}
 	}
 	return p, vms
+}
+
+// isKeptLimit tells of a broken rule whose degree is too coarse to keep new VMs off its nodes.
+func isKeptLimit(c constraint.Constraint) bool {
+	switch placement.Hard(c).(type) {
+	case constraint.LonelyRule, constraint.ResourceCapacityRule:
+		return isKept(c)
+	}
+	return false
+}
+
+// pastLimit returns the nodes that such rules close, once the migrations under way have ended.
+func (f *fitting) pastLimit(p *problem) (nodes []model.Node) {
+	end := sync.OnceValue(func() *plan.Timeline {
+		t, _ := p.Timeline(p.Baseline()) // the problem has been validated
+		return t
+	})
+	for _, c := range p.Constraints {
+		if !isKeptLimit(c) {
+			continue
+		}
+		switch rule := placement.Hard(c).(type) {
+		case constraint.LonelyRule:
+			for _, vm := range rule.VMs.Elements() {
+				if host, runs := end().Host(vm); runs {
+					nodes = append(nodes, host)
+				}
+			}
+		case constraint.ResourceCapacityRule:
+			if rule.Continuous = false; f.size.Of(rule.Resource) > 0 && rule.Check(end()) != nil {
+				nodes = append(nodes, rule.Nodes.Elements()...)
+			}
+		}
+	}
+	return nodes
 }
 
 func (f *fitting) placementWith(p *problem, count int) (*placement.Placement, []placement.VM, error) {
@@ -149,10 +189,10 @@ func (f *fitting) drafted(ctx context.Context, budget int) (_ fill, sound bool, 
 	return f.confirm(ctx, at, moves, hostsOf(at, spares))
 }
 
-// mayRelieve reports whether a plan could end the overload of a node that is up. New VMs come
+// mayRelieve reports whether a plan could end the overload of a node that is up, or mend a limit. New VMs come
 // after the plan and may start there, which the solver does not allow, so its refusals prove nothing.
 func (f *fitting) mayRelieve() bool {
-	return f.budget+len(f.UnderWay) > 0 && len(f.overloaded()) > 0
+	return f.budget+len(f.UnderWay) > 0 && len(f.overloaded()) > 0 || f.budget > 0 && slices.ContainsFunc(f.Constraints, isKeptLimit)
 }
 
 // bisect tries counts above one that is known to do, up to a bound, which it returns as
