@@ -69,6 +69,9 @@ func Roll(ctx context.Context, c *Cluster, job RollJob, o Options) (*Rollout, er
 	if err != nil {
 		return nil, err
 	}
+	if err := p.checkRulesSuitWaves(); err != nil {
+		return nil, err
+	}
 	nodes, err := p.nodesToRoll(job.Nodes)
 	if err != nil {
 		return nil, err
@@ -89,6 +92,19 @@ func Roll(ctx context.Context, c *Cluster, job RollJob, o Options) (*Rollout, er
 		return nil, err
 	}
 	return r.rollout(ctx, bound)
+}
+
+// checkRulesSuitWaves refuses the hard rules that limit a plan as a whole, since each wave is planned by itself.
+func (p *problem) checkRulesSuitWaves() error {
+	for _, c := range p.clauses {
+		switch unwrapped(c.Constraint).(type) {
+		case constraint.DeadlineRule, constraint.NoDelayRule, constraint.MigrationBudgetRule:
+			if c.weight == 0 {
+				return c.rule.fault(errors.New("a roll takes no rule that limits its moves or their times"))
+			}
+		}
+	}
+	return nil
 }
 
 func impossible(format string, arguments ...any) error {
@@ -209,7 +225,8 @@ func (p *Plan) namedWaves() (waves []Wave) {
 	return waves
 }
 
-func (RollJob) promise(context.Context, *problem) error { return nil } // each wave has its own
+// promise adds nothing, since each wave has its own.
+func (RollJob) promise(_ context.Context, p *problem) error { return p.checkRulesSuitWaves() }
 
 // verify judges each wave from where the one before leaves the cluster. No action of a
 // wave starts until the nodes of the one before are back, and no maintenance until the

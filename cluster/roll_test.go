@@ -241,3 +241,19 @@ vms: {tape: {node: a, movingTo: b, cpu: 1, mem: 1GiB}}`
 	_, err = roll.Plan.Check(t.Context(), clusterOf(t, pinned), nil, cluster.Options{})
 	assert.ErrorContains(t, err, "the plan is stale: tape is pinned")
 }
+
+func TestARollTakesNoRuleThatLimitsItAsAWhole(t *testing.T) {
+	const text = `
+nodes: {a: {cpu: 8, mem: 8GiB}, b: {cpu: 8, mem: 8GiB}, c: {cpu: 8, mem: 8GiB}}
+vms: {a1: {node: a, cpu: 1, mem: 1GiB}, b1: {node: b, cpu: 1, mem: 1GiB}}
+`
+	roll, err := rollOf(t, text, cluster.RollJob{})
+	require.NoError(t, err)
+	for _, rule := range []string{`{migrationBudget: 1}`, `{noDelay: b1}`, `{Deadline: b1, timestamp: "+00:01:00"}`} {
+		limited := text + "rules: [" + rule + "]"
+		_, err := rollOf(t, limited, cluster.RollJob{})
+		require.ErrorContains(t, err, "line 4: a roll takes no rule that limits its moves or their times", rule)
+		_, err = roll.Plan.Check(t.Context(), clusterOf(t, limited), nil, cluster.Options{})
+		assert.ErrorAs(t, err, new(*cluster.StaleError), rule)
+	}
+}
