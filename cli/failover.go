@@ -112,6 +112,8 @@ func (p *page) failover(r *cluster.FailoverReport, job cluster.FailoverJob) *pag
 	switch {
 	case len(survived) == len(r.Domains):
 		p.linef("Any one %s can be lost.", unit)
+	case len(r.Domains) == 1 && len(fatal) == 1:
+		p.linef("The only %s cannot be lost.", unit)
 	case len(undecided) > 0:
 		p.linef("Of %d losses of one %s, %d would be survived, %d would not, and the rest are undecided.", len(r.Domains), unit, len(survived), len(fatal))
 	default:
