@@ -268,3 +268,26 @@ func TestABrokenFailoverRuleIsToldInLabelsAndUnits(t *testing.T) {
 		assert.NotContains(t, status.Broken[0], "MiB")
 	}
 }
+
+func TestAFixMakesRoomForAVMThatSmallerOnesCrowdOut(t *testing.T) {
+	text := `
+resources: {gpu: {}}
+nodes:
+  a: {cpu: 64, mem: 128GiB, gpu: 4}
+  b: {cpu: 64, mem: 128GiB, gpu: 4}
+`
+	for i := range 60 { // too many to try every placement
+		text += fmt.Sprintf("  plain%d: {cpu: 64, mem: 128GiB}\n", i)
+	}
+	text += `vms:
+  a1: {node: a, cpu: 1, mem: 32GiB, gpu: 1}
+  a2: {node: a, cpu: 1, mem: 16GiB, gpu: 1}
+  a3: {node: a, cpu: 1, mem: 16GiB, gpu: 1}
+  a4: {node: a, cpu: 1, mem: 40GiB}
+  b1: {node: b, cpu: 1, mem: 16GiB, gpu: 1}
+  b2: {node: b, cpu: 1, mem: 80GiB}`
+	fix, err := cluster.FixFailover(t.Context(), clusterOf(t, text), cluster.FailoverJob{}, cluster.Options{})
+	require.NoError(t, err)
+	require.Len(t, fix.Actions, 1)
+	assert.Equal(t, "b2", fix.Actions[0].VM)
+}

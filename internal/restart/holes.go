@@ -22,12 +22,23 @@ func (m *mender) steps(d int) (steps [][]change) {
 	}
 	m.lose(m.domains[d])
 	defer m.regain()
-	for i, v := range o.VMs[:first] {
-		m.Put(v, o.Hosts[i])
-		m.restarting[v] = true
-	}
 	defer clear(m.restarting)
+	m.restart(o.VMs[:first], o.Hosts[:first])
+	if steps = m.holes(o.VMs[first], stepsCompared, nodesTried); len(steps) > 0 {
+		return steps
+	}
+	m.restart(o.VMs[first:], o.Hosts[first:]) // it may be smaller VMs that take its room
 	return m.holes(o.VMs[first], stepsCompared, nodesTried)
+}
+
+// restart puts on its host each of some VMs that has one.
+func (m *mender) restart(vms []vm, hosts []node) {
+	for i, v := range vms {
+		if hosts[i] != placement.Nowhere {
+			m.Put(v, hosts[i])
+			m.restarting[v] = true
+		}
+	}
 }
 
 // holes lists up to so many ways to make room for a VM that has no host, the cheapest first.
