@@ -121,9 +121,10 @@ func (p *Plan) judgeFromStart(ctx context.Context, now *Cluster, done []bool, o 
 			finished = append(finished, i)
 		}
 	}
+	joined := p.joinedNodes(now) // a VM that went back to one of them might make a fault that never was
 	for _, i := range slices.Backward(p.inOrder(finished)) {
 		a := p.named(i)
-		if index, found := vms.byName.Lookup(a.VM); found && a.Action == Migrate {
+		if index, found := vms.byName.Lookup(a.VM); found && a.Action == Migrate && !joined[a.From] {
 			if vm := &start.VMs[index]; vm.State == Running && vm.Node == a.To && vm.MovingTo == "" {
 				vm.Node, stillDone[i] = a.From, false
 			}
@@ -138,6 +139,30 @@ func (p *Plan) judgeFromStart(ctx context.Context, now *Cluster, done []bool, o 
 		}
 	}
 	return dependencies, err == nil
+}
+
+// joinedNodes returns the names of those with a VM that the plan neither found there nor sends there.
+func (p *Plan) joinedNodes(now *Cluster) map[string]bool {
+	type stay struct{ vm, node string }
+	foreseen := map[stay]bool{}
+	for vm, at := range p.Origin.VMs() {
+		if at.State == model.Running {
+			foreseen[stay{p.Origin.VMName(vm), p.Origin.NodeName(at.Host)}] = true
+		}
+	}
+	for i := range p.Actions {
+		a := p.named(i)
+		foreseen[stay{a.VM, a.To}] = true
+	}
+	joined := map[string]bool{}
+	for i := range now.VMs {
+		if vm := &now.VMs[i]; vm.State == Running {
+			if node := cmp.Or(vm.MovingTo, vm.Node); !foreseen[stay{vm.Name, node}] {
+				joined[node] = true
+			}
+		}
+	}
+	return joined
 }
 
 // Reached returns a cluster once the actions with these indexes have finished,

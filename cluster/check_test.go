@@ -2,6 +2,7 @@ package cluster_test
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 	"testing"
 
@@ -213,4 +214,28 @@ rules: [{spread: [d1, d2]}]`
 	require.NoError(t, err)
 	require.Equal(t, 1, made.On)
 	requireResumable(t, text, made.Plan)
+}
+
+func TestAResumedPlanGetsNoCreditForAFaultThatNeverWas(t *testing.T) {
+	const text = `
+nodes: {a: {cpu: 8, mem: 8GiB}, b: {cpu: 8, mem: 8GiB}, c: {cpu: 8, mem: 8GiB}, d: {cpu: 8, mem: 8GiB}}
+migration: {total: 1}
+rules:
+  - {spread: web*}
+  - {fence: web1, nodes: b}
+  - {fence: web2, nodes: c}
+vms:
+  web1: {node: a, cpu: 1, mem: 1GiB}
+  web2: {node: d, cpu: 1, mem: 1GiB}
+`
+	made, err := cluster.Repair(t.Context(), clusterOf(t, text), cluster.Options{})
+	require.NoError(t, err)
+	require.Len(t, made.Actions, 2)
+	first := slices.IndexFunc(made.Plan.Actions, func(a plan.Action) bool { return a.Start == 0 })
+
+	// One new VM has taken the place of the VM that has moved, and one is where the other is to go.
+	now := clusterOf(t, text+fmt.Sprintf("  web3: {node: %s, cpu: 1, mem: 1GiB}\n  web4: {node: %s, cpu: 1, mem: 1GiB}",
+		made.Actions[0].From, made.Actions[1].To))
+	_, err = made.Plan.Check(t.Context(), now, []int{first}, cluster.Options{})
+	assert.ErrorContains(t, err, "the plan is stale: the rule {spread: web*}")
 }
