@@ -54,7 +54,11 @@ func Fit(ctx context.Context, c *Cluster, job FitJob, o Options) (*Capacity, err
 	}
 	budget := 0
 	if o.MaxMoves != nil { // which counts the migrations under way
-		budget = max(0, int(min(*o.MaxMoves, int64(len(c.VMs))))-len(p.UnderWay))
+		most := int64(len(c.VMs))
+		if o.StopOvers {
+			most *= 2
+		}
+		budget = max(0, int(min(*o.MaxMoves, most))-len(p.UnderWay))
 	}
 	p.keepPower()
 	p.keepWishes()

@@ -154,3 +154,16 @@ vms: {big: {node: a, cpu: 1, mem: 32GiB}, small: {node: a, cpu: 1, mem: 4GiB}}
 	require.NoError(t, err)
 	assert.GreaterOrEqual(t, fit.Bound, 15)
 }
+
+func TestTheBoundOfAFitAllowsForStopOvers(t *testing.T) {
+	// Only a swap leaves a with room, and that takes a stop-over on c.
+	c := clusterOf(t, `
+nodes: {a: {cpu: 8, mem: 10GiB}, b: {cpu: 1, mem: 7GiB}, c: {cpu: 1, mem: 4GiB}}
+vms: {big: {node: a, cpu: 1, mem: 7GiB}, small: {node: b, cpu: 1, mem: 4GiB}}
+rules: [{resourceCapacity: c, rc: mem, amount: 0GiB}]`)
+	size, err := c.ParseSize("cpu=2,mem=6GiB")
+	require.NoError(t, err)
+	fit, err := cluster.Fit(t.Context(), c, cluster.FitJob{VM: size}, cluster.Options{Limits: cluster.Limits{MaxMoves: new(int64(3)), StopOvers: true}})
+	require.NoError(t, err)
+	assert.Equal(t, 1, fit.Bound)
+}
