@@ -55,7 +55,8 @@ func (p *Plan) Check(ctx context.Context, c *Cluster, finished []int, o Options)
 	now := p.Reached(c, shown)
 	o.Limits = p.Limits
 	dependencies, err := p.judgeRest(ctx, now, done, o)
-	if errors.As(err, new(*StaleError)) && len(finished) > 0 {
+	// In a cluster that has changed otherwise, to undo the finished actions might make a fault that never was.
+	if stale, ok := errors.AsType[*StaleError](err); ok && len(finished) > 0 && len(stale.Changes) == 0 {
 		if whole, ok := p.judgeFromStart(ctx, now, done, o); ok {
 			dependencies, err = whole, nil
 		} else if ctx.Err() != nil {
@@ -121,10 +122,9 @@ func (p *Plan) judgeFromStart(ctx context.Context, now *Cluster, done []bool, o 
 			finished = append(finished, i)
 		}
 	}
-	joined := p.joinedNodes(now) // a VM that went back to one of them might make a fault that never was
 	for _, i := range slices.Backward(p.inOrder(finished)) {
 		a := p.named(i)
-		if index, found := vms.byName.Lookup(a.VM); found && a.Action == Migrate && !joined[a.From] {
+		if index, found := vms.byName.Lookup(a.VM); found && a.Action == Migrate {
 			if vm := &start.VMs[index]; vm.State == Running && vm.Node == a.To && vm.MovingTo == "" {
 				vm.Node, stillDone[i] = a.From, false
 			}
@@ -139,30 +139,6 @@ func (p *Plan) judgeFromStart(ctx context.Context, now *Cluster, done []bool, o 
 		}
 	}
 	return dependencies, err == nil
-}
-
-// joinedNodes returns the names of those with a VM that the plan neither found there nor sends there.
-func (p *Plan) joinedNodes(now *Cluster) map[string]bool {
-	type stay struct{ vm, node string }
-	foreseen := map[stay]bool{}
-	for vm, at := range p.Origin.VMs() {
-		if at.State == model.Running {
-			foreseen[stay{p.Origin.VMName(vm), p.Origin.NodeName(at.Host)}] = true
-		}
-	}
-	for i := range p.Actions {
-		a := p.named(i)
-		foreseen[stay{a.VM, a.To}] = true
-	}
-	joined := map[string]bool{}
-	for i := range now.VMs {
-		if vm := &now.VMs[i]; vm.State == Running {
-			if node := cmp.Or(vm.MovingTo, vm.Node); !foreseen[stay{vm.Name, node}] {
-				joined[node] = true
-			}
-		}
-	}
-	return joined
 }
 
 // Reached returns a cluster once the actions with these indexes have finished,

@@ -239,3 +239,34 @@ vms:
 	_, err = made.Plan.Check(t.Context(), now, []int{first}, cluster.Options{})
 	assert.ErrorContains(t, err, "the plan is stale: the rule {spread: web*}")
 }
+
+func TestAResumedPlanGetsNoCreditForAFaultThatNeverWasInARack(t *testing.T) {
+	const text = `
+nodes:
+  a1: {cpu: 8, mem: 8GiB, labels: {rack: a}}
+  a2: {cpu: 8, mem: 8GiB, labels: {rack: a}}
+  b1: {cpu: 8, mem: 8GiB, labels: {rack: b}}
+  b2: {cpu: 8, mem: 8GiB, labels: {rack: b}}
+  c1: {cpu: 8, mem: 8GiB, labels: {rack: c}}
+  c2: {cpu: 8, mem: 8GiB, labels: {rack: c}}
+  d1: {cpu: 8, mem: 8GiB, labels: {rack: d}}
+  d2: {cpu: 8, mem: 8GiB, labels: {rack: d}}
+migration: {total: 1}
+rules:
+  - {spread: web*, across: rack}
+  - {fence: web1, nodes: b1}
+  - {fence: web2, nodes: c1}
+vms:
+  web1: {node: a1, cpu: 1, mem: 1GiB}
+  web2: {node: d1, cpu: 1, mem: 1GiB}
+`
+	made, err := cluster.Repair(t.Context(), clusterOf(t, text), cluster.Options{})
+	require.NoError(t, err)
+	require.Len(t, made.Actions, 2)
+	first := slices.IndexFunc(made.Plan.Actions, func(a plan.Action) bool { return a.Start == 0 })
+
+	now := clusterOf(t, text+fmt.Sprintf("  web3: {node: %c2, cpu: 1, mem: 1GiB}\n  web4: {node: %c2, cpu: 1, mem: 1GiB}",
+		made.Actions[0].From[0], made.Actions[1].To[0]))
+	_, err = made.Plan.Check(t.Context(), now, []int{first}, cluster.Options{})
+	assert.ErrorContains(t, err, "the plan is stale: the rule {spread: web*")
+}
