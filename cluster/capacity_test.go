@@ -102,6 +102,14 @@ func TestConsolidate(t *testing.T) {
 	}
 }
 
+func TestConsolidateLeavesANodeOnThoughNoVMRuns(t *testing.T) {
+	c := clusterOf(t, "nodes: {a: {cpu: 4, mem: 8GiB}, b: {cpu: 4, mem: 16GiB}}\nvms: {web: {node: a, cpu: 1, mem: 1GiB, state: stopped}}")
+	made, err := cluster.Consolidate(t.Context(), c, cluster.ConsolidateJob{}, cluster.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, []int{1, 1, 1}, []int{made.On, made.Bound, len(made.Actions)})
+	assert.Zero(t, c.Quorum)
+}
+
 func TestAConsolidationGoesStale(t *testing.T) {
 	made, err := cluster.Consolidate(t.Context(), clusterOf(t, quiet), cluster.ConsolidateJob{}, cluster.Options{})
 	require.NoError(t, err)

@@ -41,6 +41,10 @@ func Consolidate(ctx context.Context, c *Cluster, job ConsolidateJob, o Options)
 	if err := job.bind(ctx, p); err != nil {
 		return nil, err
 	}
+	if c.Quorum == 0 && !slices.ContainsFunc(p.nodesIn(Up), func(n model.Node) bool { return len(p.Model.VMsOn(n)) > 0 }) && p.spareVotes() > 0 {
+		c = c.clone() // with every node off, none would be left to boot the others
+		c.Quorum, p.cluster = 1, c
+	}
 	p.keepWishes()
 	p.Objective = constraint.InOrder(constraint.MinimizeOnlineNodes{}, constraint.Wishes{}, constraint.MinimizeMoves{}, constraint.MinimizeMTTR{})
 	start := placement.Of(p.start, p.Constraints)
