@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/internal/placement"
@@ -119,7 +120,8 @@ func (r *rolling) refuse(ctx context.Context, n model.Node, during *Refusal) err
 		_, atFirst := r.first.emptying([]model.Node{n}).within(mendSteps).search(ctx) // a drain's refusal does not tell of a deadlock
 		switch refusal.Reason = "cannot roll: " + refusal.Reason; {
 		case deadlocked(atFirst):
-			refusal.Reason, refusal.Err = refusal.Reason+" for lack of a safe order, though its VMs would fit elsewhere", &solver.UndecidedError{}
+			refusal.Reason, refusal.Err = refusal.Reason+" for lack of a safe order", &solver.UndecidedError{}
+			refusal.Conflict = append(refusal.Conflict, strings.TrimPrefix(atFirst.Error(), noPlan))
 		case r.first.awaitsRelief(ctx, n):
 			refusal.Reason, refusal.Err = refusal.Reason+" while other nodes are overloaded", &solver.UndecidedError{}
 		}

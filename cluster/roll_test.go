@@ -124,6 +124,8 @@ rules: [{gather: [a1, b1]}]`
 		_, err := rollOf(t, text, cluster.RollJob{Nodes: nodes})
 		require.ErrorAs(t, err, new(*solver.UndecidedError))
 		require.ErrorContains(t, err, "for lack of a safe order")
+		refusal, _ := errors.AsType[*cluster.Refusal](err)
+		assert.Contains(t, strings.Join(refusal.Conflict, "\n"), "no safe order of actions", "the solver's own account")
 	}
 }
 

@@ -55,6 +55,9 @@ func (p *problem) solve(ctx context.Context, job Job) (*Result, error) {
 	return p.result(ctx, job, solved)
 }
 
+// noPlan starts the reason of a search's proof.
+const noPlan = "no plan exists: "
+
 func (p *problem) search(ctx context.Context) (*solver.Result, error) {
 	o := p.options
 	record := replay.Record{Instance: p.Instance, Optimize: o.Optimize, Budget: o.Budget, Seed: o.Seed, Hint: p.hint}
@@ -63,7 +66,7 @@ func (p *problem) search(ctx context.Context) (*solver.Result, error) {
 		*o.Record = record
 	}
 	if infeasible, ok := errors.AsType[*solver.InfeasibleError](err); ok {
-		refusal := &Refusal{Reason: p.withUnit(fmt.Sprint("no plan exists: ", infeasible.Conflict)), Err: err}
+		refusal := &Refusal{Reason: p.withUnit(fmt.Sprint(noPlan, infeasible.Conflict)), Err: err}
 		for _, i := range infeasible.Conflict.Indexes {
 			refusal.Conflict = append(refusal.Conflict, p.sources[i].String())
 		}
