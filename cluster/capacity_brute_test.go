@@ -403,7 +403,9 @@ func TestRollAgainstBruteForce(t *testing.T) {
 		fewest, plain := y.fewestWaves(most, true), y.fewestWaves(most, false)
 		roll, err := cluster.Roll(t.Context(), y.cluster(), cluster.RollJob{Parallel: most}, cluster.Options{})
 		if refusal, refused := errors.AsType[*cluster.Refusal](err); refused {
-			require.True(t, plain == 0 || fewest == 0, refusal)
+			if !y.faulty || fewest > 0 { // with faults, waves that could each come first may make no roll
+				require.Zero(t, plain, refusal)
+			}
 			require.True(t, fewest == 0 || !refusal.Proved(), refusal)
 			return
 		}
