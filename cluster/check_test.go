@@ -216,6 +216,19 @@ rules: [{spread: [d1, d2]}]`
 	requireResumable(t, text, made.Plan)
 }
 
+// resumeAmongNewVMs checks a repair of two moves after the first. By then one new VM is
+// beside the place of the VM that has moved, and one beside where the other is to go.
+func resumeAmongNewVMs(t *testing.T, text string, beside func(node string) string) error {
+	made, err := cluster.Repair(t.Context(), clusterOf(t, text), cluster.Options{})
+	require.NoError(t, err)
+	require.Len(t, made.Actions, 2)
+	first := slices.IndexFunc(made.Plan.Actions, func(a plan.Action) bool { return a.Start == 0 })
+	now := clusterOf(t, text+fmt.Sprintf("  web3: {node: %s, cpu: 1, mem: 1GiB}\n  web4: {node: %s, cpu: 1, mem: 1GiB}",
+		beside(made.Actions[0].From), beside(made.Actions[1].To)))
+	_, err = made.Plan.Check(t.Context(), now, []int{first}, cluster.Options{})
+	return err
+}
+
 func TestAResumedPlanGetsNoCreditForAFaultThatNeverWas(t *testing.T) {
 	const text = `
 nodes: {a: {cpu: 8, mem: 8GiB}, b: {cpu: 8, mem: 8GiB}, c: {cpu: 8, mem: 8GiB}, d: {cpu: 8, mem: 8GiB}}
@@ -228,15 +241,7 @@ vms:
   web1: {node: a, cpu: 1, mem: 1GiB}
   web2: {node: d, cpu: 1, mem: 1GiB}
 `
-	made, err := cluster.Repair(t.Context(), clusterOf(t, text), cluster.Options{})
-	require.NoError(t, err)
-	require.Len(t, made.Actions, 2)
-	first := slices.IndexFunc(made.Plan.Actions, func(a plan.Action) bool { return a.Start == 0 })
-
-	// One new VM has taken the place of the VM that has moved, and one is where the other is to go.
-	now := clusterOf(t, text+fmt.Sprintf("  web3: {node: %s, cpu: 1, mem: 1GiB}\n  web4: {node: %s, cpu: 1, mem: 1GiB}",
-		made.Actions[0].From, made.Actions[1].To))
-	_, err = made.Plan.Check(t.Context(), now, []int{first}, cluster.Options{})
+	err := resumeAmongNewVMs(t, text, func(node string) string { return node })
 	assert.ErrorContains(t, err, "the plan is stale: the rule {spread: web*}")
 }
 
@@ -260,13 +265,6 @@ vms:
   web1: {node: a1, cpu: 1, mem: 1GiB}
   web2: {node: d1, cpu: 1, mem: 1GiB}
 `
-	made, err := cluster.Repair(t.Context(), clusterOf(t, text), cluster.Options{})
-	require.NoError(t, err)
-	require.Len(t, made.Actions, 2)
-	first := slices.IndexFunc(made.Plan.Actions, func(a plan.Action) bool { return a.Start == 0 })
-
-	now := clusterOf(t, text+fmt.Sprintf("  web3: {node: %c2, cpu: 1, mem: 1GiB}\n  web4: {node: %c2, cpu: 1, mem: 1GiB}",
-		made.Actions[0].From[0], made.Actions[1].To[0]))
-	_, err = made.Plan.Check(t.Context(), now, []int{first}, cluster.Options{})
+	err := resumeAmongNewVMs(t, text, func(node string) string { return node[:1] + "2" })
 	assert.ErrorContains(t, err, "the plan is stale: the rule {spread: web*")
 }

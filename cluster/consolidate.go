@@ -62,7 +62,7 @@ func Consolidate(ctx context.Context, c *Cluster, job ConsolidateJob, o Options)
 	hurried := drafting.Err() != nil
 
 	best, err := p.fork().shutDownAsDrafted(ctx, start, packed)
-	if refused(err) || err == nil && (p.small() || o.Optimize || o.Budget > 0) {
+	if refused(err) || err == nil && (p.small() || o.optimizes()) {
 		var proved int
 		best, proved, err = p.consolidateFreely(ctx, question, packed, best)
 		bound = max(bound, proved)

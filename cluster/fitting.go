@@ -229,7 +229,7 @@ func (f *fitting) solveFor(ctx context.Context, p *problem, count, budget int, r
 	}
 	q.options.Record = nil
 	steps := fitSteps
-	if f.options.Optimize || f.options.Budget > 0 {
+	if f.options.optimizes() {
 		steps = mendSteps
 	}
 	solved, err := q.briefly(steps).search(ctx)

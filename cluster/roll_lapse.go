@@ -33,10 +33,12 @@ func (r *rolling) lapseAfter(ctx context.Context, before *problem, made *plan.Pl
 		var exposed []failover.Loss
 		exposed, err = before.exposedAfter(ctx, made, out)
 		l = lapseOf(exposed, out, r.wasSafe)
-	case out != nil && r.lapses != nil: // only the first wave's is told in full
-		l, err = before.quickLapse(ctx, at, out, r.wasSafe, 1)
 	default:
-		l, err = before.quickLapse(ctx, at, out, r.wasSafe, len(at.NodeIDs))
+		most := len(at.NodeIDs)
+		if out != nil && r.lapses != nil { // only the first wave's is told in full
+			most = 1
+		}
+		l, err = before.quickLapse(ctx, at, out, r.wasSafe, most)
 	}
 	if unfinished(err) {
 		err = undecided(err)

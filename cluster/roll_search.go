@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/reseat-go/reseat/constraint"
 	"github.com/reseat-go/reseat/internal/placement"
@@ -121,7 +120,8 @@ func (r *rolling) refuse(ctx context.Context, n model.Node, during *Refusal) err
 		switch refusal.Reason = "cannot roll: " + refusal.Reason; {
 		case deadlocked(atFirst):
 			refusal.Reason, refusal.Err = refusal.Reason+" for lack of a safe order", &solver.UndecidedError{}
-			refusal.Conflict = append(refusal.Conflict, strings.TrimPrefix(atFirst.Error(), noPlan))
+			infeasible, _ := errors.AsType[*solver.InfeasibleError](atFirst)
+			refusal.Conflict = append(refusal.Conflict, r.withUnit(fmt.Sprint(infeasible.Conflict)))
 		case r.first.awaitsRelief(ctx, n):
 			refusal.Reason, refusal.Err = refusal.Reason+" while other nodes are overloaded", &solver.UndecidedError{}
 		}

@@ -112,7 +112,7 @@ func (r *rolling) emptyInSomeOrder(ctx context.Context, waves [][]placement.Node
 		attempt := *r
 		attempt.at, attempt.postponed = r.at.Clone(), map[model.Node]bool{}
 		attempt.whole.Actions, attempt.whole.Reasons = slices.Clip(r.whole.Actions), slices.Clip(r.whole.Reasons)
-		err := attempt.emptyInTurn(ctx, slices.Clone(waves))
+		err := attempt.emptyInTurn(ctx, waves)
 		blocked := slices.IndexFunc(waves, func(wave []placement.Node) bool { return slices.Contains(wave, attempt.blocked) })
 		if blocked <= 0 || left == 0 {
 			return &attempt, err

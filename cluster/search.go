@@ -55,9 +55,6 @@ func (p *problem) solve(ctx context.Context, job Job) (*Result, error) {
 	return p.result(ctx, job, solved)
 }
 
-// noPlan starts the reason of a search's proof.
-const noPlan = "no plan exists: "
-
 func (p *problem) search(ctx context.Context) (*solver.Result, error) {
 	o := p.options
 	record := replay.Record{Instance: p.Instance, Optimize: o.Optimize, Budget: o.Budget, Seed: o.Seed, Hint: p.hint}
@@ -66,7 +63,7 @@ func (p *problem) search(ctx context.Context) (*solver.Result, error) {
 		*o.Record = record
 	}
 	if infeasible, ok := errors.AsType[*solver.InfeasibleError](err); ok {
-		refusal := &Refusal{Reason: p.withUnit(fmt.Sprint(noPlan, infeasible.Conflict)), Err: err}
+		refusal := &Refusal{Reason: p.withUnit(fmt.Sprint("no plan exists: ", infeasible.Conflict)), Err: err}
 		for _, i := range infeasible.Conflict.Indexes {
 			refusal.Conflict = append(refusal.Conflict, p.sources[i].String())
 		}
@@ -120,9 +117,12 @@ func (p *problem) glance(ctx context.Context, job Job) (*Result, error) {
 	return p.conclude(ctx, job, solved)
 }
 
+// optimizes reports whether more than the first good plan is asked for.
+func (o *Options) optimizes() bool { return o.Optimize || o.Budget > 0 }
+
 // conclude makes a first good plan the job's, once it is optimized if that is asked for.
 func (p *problem) conclude(ctx context.Context, job Job, solved *solver.Result) (*Result, error) {
-	if p.options.Optimize || p.options.Budget > 0 {
+	if p.options.optimizes() {
 		p.hint = solver.HostsAfter(solved.Plan)
 		return p.solve(ctx, job)
 	}

@@ -50,11 +50,11 @@ func (p *problem) schedule(ctx context.Context, at *placement.Placement, moves [
 		p.add(constraint.Fence(at.VMIDs[m.VM], at.NodeIDs[m.To]), why(m))
 	}
 	p.add(constraint.MigrationBudget(int64(len(moves)+len(p.UnderWay))), "no other VM moves")
-	q := p.within(scheduleSteps)
-	if len(moves) > 0 { // or else the fault is not the draft's, and the user is to hear of it
-		q = p.briefly(scheduleSteps)
+	limited := p.briefly
+	if len(moves) == 0 { // so a fault is not the draft's, and the user is to hear of it
+		limited = p.within
 	}
-	solved, err := q.search(ctx)
+	solved, err := limited(scheduleSteps).search(ctx)
 	if err != nil {
 		return nil, err
 	}

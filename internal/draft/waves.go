@@ -16,7 +16,8 @@ type Roll struct {
 	// Most is how many nodes a wave may have, and Domains are the losses that must stay survived during each.
 	Most    int
 	Domains [][]node
-	OneWay  []bool
+	// OneWay has the marks that the function of that name gives.
+	OneWay []bool
 }
 
 // Empty moves the VMs off the first of the waves that are left, or else changes nothing. It leaves
