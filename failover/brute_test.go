@@ -2,6 +2,7 @@ package failover_test
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"testing"
 
@@ -28,9 +29,9 @@ func (c evenly) Check(t *plan.Timeline) error {
 			counts[n]++
 		}
 	}
-	for n, count := range counts {
-		if count != 2 {
-			return fmt.Errorf("node %d runs %d of them", n, count)
+	for _, n := range slices.Sorted(maps.Keys(counts)) {
+		if counts[n] != 2 {
+			return fmt.Errorf("node %d runs %d of them", n, counts[n])
 		}
 	}
 	return nil

@@ -26,7 +26,8 @@ type checker struct {
 	global  []globalRule
 	// whole is the cluster at the end of the timeline, and mapping is that without its resources.
 	whole, mapping func() *model.Model
-	// ceilings has the degree of each global rule before any loss.
+	// intact is the timeline of no loss, and ceilings has the degree of each global rule in it.
+	intact   func() *plan.Timeline
 	ceilings func() []int64
 }
 
@@ -56,10 +57,10 @@ func newChecker(t *plan.Timeline, constraints []constraint.Constraint) *checker 
 		}
 		return m
 	})
+	c.intact = sync.OnceValue(func() *plan.Timeline { return play(c.whole(), &Loss{}) })
 	c.ceilings = sync.OnceValue(func() (degrees []int64) {
-		intact := play(c.whole(), &Loss{})
 		for _, rule := range c.global {
-			degrees = append(degrees, constraint.DegreeOf(rule.Constraint, intact))
+			degrees = append(degrees, constraint.DegreeOf(rule.Constraint, c.intact()))
 		}
 		return degrees
 	})
@@ -169,16 +170,21 @@ func (c *checker) otherObjector(loss *Loss) *hardRule {
 			return closer
 		}
 	}
-	var after *plan.Timeline
+	if len(loss.Restarts) == 0 || c.global == nil {
+		return nil
+	}
+	after := sync.OnceValue(func() *plan.Timeline { return play(c.whole(), loss) })
+	involved := sync.OnceValue(func() []model.VM { return c.involved(loss) })
 	for i := range c.global {
 		rule := &c.global[i]
-		if len(loss.Restarts) == 0 || !c.inScope(rule, loss) {
+		if !c.inScope(rule, loss) {
 			continue
 		}
-		if after == nil {
-			after = play(c.whole(), loss)
+		asked, ceiling := rule.Constraint, c.ceilings()[i]
+		if narrow := narrowed(asked, involved); narrow != nil {
+			asked, ceiling = narrow, constraint.DegreeOf(narrow, c.intact())
 		}
-		if constraint.DegreeOf(rule.Constraint, after) > c.ceilings()[i] {
+		if constraint.DegreeOf(asked, after()) > ceiling {
 			return &rule.hardRule
 		}
 	}

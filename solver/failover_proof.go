@@ -47,7 +47,7 @@ func (f *survival) refute() error {
 func (f *survival) loosest(withRules bool) (*placement.Placement, restart.Wording) {
 	reached, _ := f.placementAfter(f.first.Plan, nil)
 	constraints := slices.DeleteFunc(slices.Clone(f.inst.Constraints), func(c constraint.Constraint) bool {
-		return !withRules && !pins(c)
+		return !withRules && !pins(c) || keepsResourceCapacity(c)
 	})
 	p, _ := f.placementAfter(f.inst.Baseline(), constraints)
 	for i, id := range p.VMIDs {
@@ -75,6 +75,13 @@ func emptiedBy(c constraint.Constraint) (_ model.Node, ok bool) {
 		return c.Node, true
 	}
 	return model.NoNode, false
+}
+
+// keepsResourceCapacity tells of a rule whose degree has another unit once VMs stop or change size.
+func keepsResourceCapacity(c constraint.Constraint) bool {
+	_, kept := c.(constraint.KeepRule)
+	_, limits := placement.Hard(c).(constraint.ResourceCapacityRule)
+	return kept && limits
 }
 
 func pins(c constraint.Constraint) bool {

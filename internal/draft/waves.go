@@ -218,7 +218,7 @@ func OneWay(p *placement.Placement) []bool {
 	marked := make([]bool, len(p.NodeIDs))
 	for v := range vm(len(p.VMIDs)) {
 		home := p.Lift(v)
-		marked[home] = marked[home] || !p.Takes(v, home)
+		marked[home] = marked[home] || !p.Takes(v, home) || p.Overfull(home)
 		p.Put(v, home)
 	}
 	return marked

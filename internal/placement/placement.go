@@ -36,7 +36,9 @@ type Placement struct {
 	// By rule. A ceiling is the degree as the last Move or Settle left it.
 	degree, ceiling []int64
 	tallies         []int64
-	sortKeys        []uint64
+	// settledHost is by VM, or nil if there is no pool.
+	settledHost []Node
+	sortKeys    []uint64
 }
 
 // facts are what no move changes. Clones share them.
@@ -95,12 +97,19 @@ func Of(t *plan.Timeline, constraints []constraint.Constraint, spares ...model.V
 	for v := range p.host {
 		p.host[v] = Nowhere
 	}
+	if p.pooled {
+		p.settledHost = slices.Clone(p.host)
+	}
 	for v, id := range p.VMIDs {
 		if host, runs := t.Host(id); runs {
 			p.Put(VM(v), p.Node(host))
+			p.settleLoad(VM(v))
 		}
 	}
-	p.ceiling = slices.Clone(p.degree)
+	p.ceiling = make([]int64, len(p.graded))
+	for r := range int32(len(p.graded)) {
+		p.settleDegree(r)
+	}
 	return p
 }
 
@@ -120,6 +129,7 @@ func (p *Placement) Clone() *Placement {
 		facts: p.facts, host: slices.Clone(p.host), guests: make([][]VM, len(p.guests)), position: slices.Clone(p.position),
 		free: slices.Clone(p.free), online: slices.Clone(p.online),
 		degree: slices.Clone(p.degree), ceiling: slices.Clone(p.ceiling), tallies: slices.Clone(p.tallies),
+		settledHost: slices.Clone(p.settledHost),
 	}
 	all := make([]VM, 0, len(p.host))
 	for n, guests := range p.guests {
@@ -242,16 +252,20 @@ func (p *Placement) Move(v VM, n Node) {
 	p.Settle(v)
 }
 
-// Settle makes the present degree of each rule of a VM the one that may not be passed.
+// Settle makes the present degree of each rule that bears on a VM the one that may not be passed.
 func (p *Placement) Settle(v VM) {
 	for _, r := range p.gradedOf[v] {
-		p.ceiling[r] = p.degree[r]
+		p.settleDegree(r)
 	}
+	for _, r := range p.exclusive {
+		p.settleDegree(r)
+	}
+	p.settleLoad(v)
 }
 
 // book changes the degrees by what an unplaced VM adds to them on a node.
 func (p *Placement) book(v VM, n Node, sign int64) {
-	for _, r := range p.gradedOf[v] {
+	for _, r := range p.rulesAt(v, n) {
 		p.degree[r] += sign * p.graded[r].added(p, v, n)
 	}
 }
@@ -265,7 +279,7 @@ func (p *Placement) count(v VM, n Node, sign int64) {
 		c.tally(p, n, sign)
 	}
 	for _, pool := range p.poolsAt[n] {
-		p.tallies[pool.tally] += sign * pool.size(p, v)
+		p.tallies[pool.load] += sign * pool.size(p, v)
 	}
 }
 

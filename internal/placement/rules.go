@@ -33,15 +33,16 @@ type contingency interface {
 
 // rules are the constraints, indexed by what they are about.
 type rules struct {
-	pinned     []bool
-	closers    []source // by node
-	barsOf     [][]bar  // by VM
-	graded     []graded
-	gradedOf   [][]int32   // by VM
-	talliedOf  [][]*census // by VM
-	poolsAt    [][]*pool   // by node
-	isolation  []int32     // by VM: VMs of different numbers share no node. Nil if none is lonely.
-	isolators  []source
+	pinned    []bool
+	closers   []source // by node
+	barsOf    [][]bar  // by VM
+	graded    []graded
+	gradedOf  [][]int32   // by VM
+	talliedOf [][]*census // by VM
+	poolsAt   [][]*pool   // by node
+	// exclusive has the indexes of the graded rules that exclude.
+	exclusive  []int32
+	pooled     bool
 	tallyCount int
 }
 
@@ -60,21 +61,6 @@ type bar struct {
 	inside bool
 }
 
-// A pool limits the load of a set of nodes.
-type pool struct {
-	source
-	resource int // or -1, for the number of VMs
-	limit    int64
-	tally    int
-}
-
-func (o *pool) size(p *Placement, v VM) int64 {
-	if o.resource < 0 {
-		return 1
-	}
-	return p.Size(v)[o.resource]
-}
-
 // Pinned reports whether a VM may not move.
 func (r *rules) Pinned(v VM) bool { return r.pinned[v] }
 
@@ -83,7 +69,7 @@ func (r *rules) Closed(n Node) bool { return r.closers[n].hard() }
 
 // Plain reports whether no rule that Admits knows tells a VM from another of its size.
 func (r *rules) Plain(v VM) bool {
-	return len(r.barsOf[v])+len(r.gradedOf[v]) == 0 && (r.isolation == nil || r.isolation[v] == 0)
+	return len(r.barsOf[v])+len(r.gradedOf[v]) == 0
 }
 
 // Peers yields, for each hard rule about who shares a zone with a VM, the VMs that it names.
@@ -115,10 +101,13 @@ func (p *Placement) objector(v VM, n Node, how arrival) *source {
 			return &b.source
 		}
 	}
-	for _, r := range p.gradedOf[v] {
+	for _, r := range p.rulesAt(v, n) {
 		rule := &p.graded[r]
 		if !rule.binds(how) {
 			continue
+		}
+		if rule.within != nil && p.ceiling[r] == 0 && !rule.within.has(p.facts, n) {
+			return &rule.source
 		}
 		added := rule.added(p, v, n)
 		if added > 0 && (p.degree[r]+added > p.ceiling[r] || how != starting && rule.crowds) {
@@ -126,16 +115,8 @@ func (p *Placement) objector(v VM, n Node, how arrival) *source {
 		}
 	}
 	for _, pool := range p.poolsAt[n] {
-		if size := pool.size(p, v); size > 0 && pool.binds(how) && p.tallies[pool.tally]+size > pool.limit {
+		if pool.binds(how) && pool.size(p, v) > pool.room(p) {
 			return &pool.source
-		}
-	}
-	if p.isolation == nil {
-		return nil
-	}
-	for _, guest := range p.guests[n] {
-		if own, other := p.isolation[v], p.isolation[guest]; own != other {
-			return &p.isolators[max(own, other)]
 		}
 	}
 	return nil
@@ -159,20 +140,14 @@ func (f *facts) readRules(t *plan.Timeline, constraints []constraint.Constraint)
 		case constraint.AllowOverloadRule:
 			f.closeOverloaded(t, c.Nodes, source{c, i, migrating})
 		}
-		if s.Constraint == nil {
-			continue
-		}
-		// Another plan could leave broken a kept rule that this one mends.
-		_, kept := c.(constraint.KeepRule)
-		known := f.read(s) || (!kept || s.Check(t.Baseline()) == nil) && f.readIfHolding(t, s)
-		if !known && s.hard() {
+		if s.Constraint != nil && !f.read(t, s) && s.hard() {
 			f.Foreign = true
 		}
 	}
 }
 
-// read indexes a rule that is known even when it is broken, and reports whether it is one.
-func (f *facts) read(s source) bool {
+// read indexes a rule, and reports whether Admits knows it in full.
+func (f *facts) read(t *plan.Timeline, s source) bool {
 	switch c := s.Constraint.(type) {
 	case constraint.RootRule:
 		if v, runs := f.VM(c.VM); runs && s.hard() {
@@ -194,47 +169,30 @@ func (f *facts) read(s source) bool {
 	case constraint.SpreadRule:
 		f.scatter(s, c.VMs, zones{}, 1)
 	case constraint.SpreadAcrossRule:
-		f.scatter(s, c.VMs, zones{c.Parts, true}, c.Max)
+		f.scatter(s, c.VMs, zones{c.Parts, byPart}, c.Max)
 	case constraint.GatherRule:
-		f.together(s, c.VMs, zones{})
+		f.gather(s, c.VMs)
+	case constraint.AmongRule:
+		if !c.Parts.Disjoint() {
+			return false
+		}
+		f.among(s, c)
+	case constraint.SplitRule:
+		f.split(s, c)
+	case constraint.SplitAmongRule:
+		if !c.Groups.Disjoint() {
+			return false
+		}
+		f.splitAmong(s, c)
+	case constraint.LonelyRule:
+		f.lonely(s, c)
+	case constraint.RunningCapacityRule:
+		f.pool(c.Nodes, &pool{source: s, resource: -1, limit: c.Amount, step: 1})
+	case constraint.ResourceCapacityRule:
+		return f.limitResource(t, s, c)
 	default:
 		return false
 	}
-	return true
-}
-
-// readIfHolding is like read, for the rules that are known only while they hold.
-func (f *facts) readIfHolding(t *plan.Timeline, s source) bool {
-	var index func()
-	switch c := s.Constraint.(type) {
-	case constraint.AmongRule:
-		if c.Parts.Disjoint() {
-			index = func() { f.among(s, c.VMs, c.Parts) }
-		}
-	case constraint.SplitRule:
-		index = func() { f.apart(s, c.Groups, zones{}) }
-	case constraint.SplitAmongRule:
-		index = func() {
-			f.apart(s, c.Groups, zones{c.Parts, true})
-			for _, group := range c.Groups.Sets() {
-				f.among(s, group, c.Parts)
-			}
-		}
-	case constraint.LonelyRule:
-		if s.hard() {
-			index = func() { f.isolate(s, c.VMs) }
-		}
-	case constraint.RunningCapacityRule:
-		index = func() { f.pool(c.Nodes, &pool{source: s, resource: -1, limit: c.Amount}) }
-	case constraint.ResourceCapacityRule:
-		if resource := slices.Index(f.Resources, c.Resource); resource >= 0 {
-			index = func() { f.pool(c.Nodes, &pool{source: s, resource: resource, limit: c.Amount}) }
-		}
-	}
-	if index == nil || s.Check(t) != nil {
-		return false
-	}
-	index()
 	return true
 }
 
@@ -256,40 +214,6 @@ func (f *facts) closeOverloaded(t *plan.Timeline, nodes model.NodeSet, s source)
 		if slices.ContainsFunc(f.Resources, func(r string) bool { return t.Load(r, id).Initial > t.Capacity(r, id) }) {
 			f.close(id, s)
 		}
-	}
-}
-
-func (f *facts) among(s source, vms model.VMSet, parts model.NodeGroups) {
-	var nodes []model.Node
-	for _, part := range parts.Sets() {
-		nodes = append(nodes, part.Elements()...)
-	}
-	within := model.SetOf(nodes...)
-	for _, vm := range vms.Elements() {
-		f.bar(vm, bar{s, within, true})
-	}
-	f.together(s, vms, zones{parts, true})
-}
-
-func (f *facts) pool(nodes model.NodeSet, o *pool) {
-	o.tally = f.newTallies(1)
-	for _, id := range nodes.Elements() {
-		f.poolsAt[f.Node(id)] = append(f.poolsAt[f.Node(id)], o)
-	}
-}
-
-// isolate gives the members new numbers: one for each number that they had.
-func (f *facts) isolate(s source, vms model.VMSet) {
-	if f.isolation == nil {
-		f.isolation, f.isolators = make([]int32, len(f.VMIDs)), []source{{}}
-	}
-	next := map[int32]int32{}
-	for _, v := range f.running(vms) {
-		if _, issued := next[f.isolation[v]]; !issued {
-			next[f.isolation[v]] = int32(len(f.isolators))
-			f.isolators = append(f.isolators, s)
-		}
-		f.isolation[v] = next[f.isolation[v]]
 	}
 }
 

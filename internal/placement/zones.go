@@ -1,60 +1,58 @@
 package placement
 
-import (
-	"iter"
-
-	"github.com/reseat-go/reseat/model"
-)
-
-// graded is a rule about who shares a zone.
-type graded struct {
-	source
-	members []VM
-	// added returns what an unplaced member adds to the degree on a node.
-	added func(p *Placement, v VM, n Node) int64
-	// crowds tells that the degree counts a migrating VM at both its ends.
-	crowds bool
-	// gathers tells that the members belong on one node.
-	gathers bool
-	// distinct tells that each belongs on a node of its own.
-	distinct bool
-}
+import "github.com/reseat-go/reseat/model"
 
 // zones are groups of nodes, or each node by itself.
 type zones struct {
-	parts   model.NodeGroups
-	grouped bool
+	parts  model.NodeGroups
+	zoning zoning
 }
+
+type zoning int
+
+const (
+	byNode zoning = iota
+	// byPart leaves a node that is in no part out of every zone, and byPartOrNode gives it its own.
+	byPart
+	byPartOrNode
+)
 
 const noZone = -1
 
 func (z zones) of(f *facts, n Node) int {
-	if z.grouped && n != Nowhere {
-		return z.parts.IndexOf(f.NodeIDs[n])
+	if z.zoning == byNode || n == Nowhere {
+		return int(n)
 	}
-	return int(n)
+	part := z.parts.IndexOf(f.NodeIDs[n])
+	if part == noZone && z.zoning == byPartOrNode {
+		return z.parts.Len() + int(n)
+	}
+	return part
 }
+
+// has reports whether a node is in one of the parts.
+func (z zones) has(f *facts, n Node) bool { return z.parts.IndexOf(f.NodeIDs[n]) != noZone }
 
 // A census counts a group of VMs by zone. It scans a small group, and tallies a large one.
 type census struct {
 	zones
+	vms     model.VMSet
 	members []VM
-	// total indexes the tally of all zones, which those of each follow.
-	total int
+	// total indexes the tally of all zones. Those of the first few zones follow it.
+	total, tallied int
 }
 
 const scannedMembers = 12
 
 func (f *facts) newCensus(vms model.VMSet, z zones) *census {
-	c := &census{zones: z, members: f.running(vms)}
+	c := &census{zones: z, vms: vms, members: f.running(vms)}
 	if len(c.members) <= scannedMembers {
 		return c
 	}
-	if z.grouped {
-		c.total = f.newTallies(1 + z.parts.Len())
-	} else {
-		c.total = f.newTallies(1 + len(f.NodeIDs))
+	if c.tallied = z.parts.Len(); z.zoning == byNode {
+		c.tallied = len(f.NodeIDs)
 	}
+	c.total = f.newTallies(1 + c.tallied)
 	for _, v := range c.members {
 		f.talliedOf[v] = append(f.talliedOf[v], c)
 	}
@@ -62,8 +60,11 @@ func (f *facts) newCensus(vms model.VMSet, z zones) *census {
 }
 
 func (c *census) tally(p *Placement, n Node, sign int64) {
-	if zone := c.of(p.facts, n); zone != noZone {
-		p.tallies[c.total] += sign
+	zone := c.of(p.facts, n)
+	if zone == noZone {
+		return
+	}
+	if p.tallies[c.total] += sign; zone < c.tallied {
 		p.tallies[c.total+1+zone] += sign
 	}
 }
@@ -74,8 +75,13 @@ func (c *census) count(p *Placement, n Node) (there, anywhere int64) {
 	switch {
 	case zone == noZone:
 		return 0, 0
-	case len(c.members) > scannedMembers:
+	case zone < c.tallied:
 		return p.tallies[c.total+1+zone], p.tallies[c.total]
+	case len(c.members) > scannedMembers: // members seldom stray from the parts, so other nodes have no tally
+		for _, v := range p.guests[n] {
+			there += one(c.vms.Contains(p.VMIDs[v]))
+		}
+		return there, p.tallies[c.total]
 	}
 	for _, v := range c.members {
 		other := c.of(p.facts, p.host[v])
@@ -84,60 +90,41 @@ func (c *census) count(p *Placement, n Node) (there, anywhere int64) {
 	return there, anywhere
 }
 
+// opens returns 1 if a member on a node would take the group into a zone beyond the first, and else 0.
+func (c *census) opens(p *Placement, n Node) int64 {
+	there, anywhere := c.count(p, n)
+	return one(there == 0 && anywhere > 0)
+}
+
+// A groupCensus counts disjoint groups of VMs, each by itself and all together.
+type groupCensus struct {
+	groups model.VMGroups
+	each   []*census
+	all    *census
+}
+
+func (f *facts) newGroupCensus(groups model.VMGroups, z zones) *groupCensus {
+	g := &groupCensus{groups: groups}
+	var all []model.VM
+	for _, group := range groups.Sets() {
+		g.each, all = append(g.each, f.newCensus(group, z)), append(all, group.Elements()...)
+	}
+	g.all = f.newCensus(model.SetOf(all...), z)
+	return g
+}
+
+func (g *groupCensus) of(f *facts, v VM) *census { return g.each[g.groups.IndexOf(f.VMIDs[v])] }
+
+// intrudes returns 1 if a VM on a node would take its group into a zone that only others are in, and else 0.
+func (g *groupCensus) intrudes(p *Placement, v VM, n Node) int64 {
+	there, _ := g.all.count(p, n)
+	friends, _ := g.of(p.facts, v).count(p, n)
+	return one(there > 0 && friends == 0)
+}
+
 func one(holds bool) int64 {
 	if holds {
 		return 1
 	}
 	return 0
-}
-
-func (f *facts) grade(rule graded) {
-	for _, v := range rule.members {
-		f.gradedOf[v] = append(f.gradedOf[v], int32(len(f.graded)))
-	}
-	f.graded = append(f.graded, rule)
-}
-
-// scatter counts the VMs beyond the most that each zone may have.
-func (f *facts) scatter(s source, vms model.VMSet, z zones, most int64) {
-	c := f.newCensus(vms, z)
-	f.grade(graded{source: s, members: c.members, crowds: true, distinct: !z.grouped, added: func(p *Placement, _ VM, n Node) int64 {
-		there, _ := c.count(p, n)
-		return one(there >= most && z.of(f, n) != noZone)
-	}})
-}
-
-// Spreads yields the VMs of each hard rule that keeps them on distinct nodes, with its degree.
-func (p *Placement) Spreads() iter.Seq2[[]VM, int] {
-	return func(yield func([]VM, int) bool) {
-		for i := range p.graded {
-			if rule := &p.graded[i]; rule.distinct && rule.hard() && !yield(rule.members, int(p.degree[i])) {
-				return
-			}
-		}
-	}
-}
-
-// together counts the zones beyond the first.
-func (f *facts) together(s source, vms model.VMSet, z zones) {
-	c := f.newCensus(vms, z)
-	f.grade(graded{source: s, members: c.members, gathers: !z.grouped, added: func(p *Placement, _ VM, n Node) int64 {
-		there, anywhere := c.count(p, n)
-		return one(there == 0 && anywhere > 0)
-	}})
-}
-
-// apart counts the pairs of VMs of different groups that share a zone.
-func (f *facts) apart(s source, groups model.VMGroups, z zones) {
-	var all []model.VM
-	own := make([]*census, groups.Len())
-	for i, group := range groups.Sets() {
-		own[i], all = f.newCensus(group, z), append(all, group.Elements()...)
-	}
-	everyone := f.newCensus(model.SetOf(all...), z)
-	f.grade(graded{source: s, members: everyone.members, crowds: true, added: func(p *Placement, v VM, n Node) int64 {
-		there, _ := everyone.count(p, n)
-		friends, _ := own[groups.IndexOf(f.VMIDs[v])].count(p, n)
-		return there - friends
-	}})
 }

@@ -36,6 +36,9 @@ func (w Wording) rules(indexes []int) string {
 	return strings.Join(texts, "; ")
 }
 
+// namedRules are enough for one sentence.
+const namedRules = 4
+
 // Explain puts a proof about a domain in words.
 func (s *Search) Explain(domain []node, proof Proof, words Wording) string {
 	s.lose(domain)
@@ -52,12 +55,13 @@ func (s *Search) explain(proof Proof, words Wording) string {
 		resource := s.Resources[proof.Resource]
 		need, have := words.Amount(resource, proof.Need), words.Amount(resource, proof.Have)
 		if need == have { // once rounded
-			return fmt.Sprintf("%s need %s more than the nodes that could take one have free", vms, words.Amount(resource, proof.Need-proof.Have))
+			return fmt.Sprintf("%s need %s more than the nodes that could take one have free%s",
+				vms, words.Amount(resource, proof.Need-proof.Have), s.proviso(proof, words))
 		}
-		return fmt.Sprintf("%s need %s, and the nodes that could take one have %s free", vms, need, have)
+		return fmt.Sprintf("%s need %s, and the nodes that could take one have %s free%s", vms, need, have, s.proviso(proof, words))
 	case Slots:
-		return fmt.Sprintf("%s need %d times %s in one piece, and the nodes that could take one have that %d times",
-			vms, proof.Need, words.Amount(s.Resources[proof.Resource], proof.Size), proof.Have)
+		return fmt.Sprintf("%s need %d times %s in one piece, and the nodes that could take one have that %d times%s",
+			vms, proof.Need, words.Amount(s.Resources[proof.Resource], proof.Size), proof.Have, s.proviso(proof, words))
 	default:
 		text, rules := "every way to place "+vms+" runs out of room", proof.Rules
 		for _, v := range proof.VMs { // to meet the rules that they set each other
@@ -69,6 +73,24 @@ func (s *Search) explain(proof Proof, words Wording) string {
 		}
 		return text
 	}
+}
+
+// proviso names a few of the rules that a count rests on, since their room seems free to the reader.
+func (s *Search) proviso(proof Proof, words Wording) string {
+	rules, smallest := slices.Clone(proof.Rules), proof.VMs[len(proof.VMs)-1]
+	for _, n := range s.open {
+		if !s.Online(n) || !placement.Holds(s.Free(n), s.Size(smallest)) || s.admitsAny(proof.VMs, n) {
+			continue
+		}
+		if rule, objects := s.Objector(smallest, n); objects {
+			rules = append(rules, rule)
+		}
+	}
+	if slices.Sort(rules); len(rules) == 0 {
+		return ""
+	}
+	rules = slices.Compact(rules)
+	return ", given " + words.rules(rules[:min(len(rules), namedRules)])
 }
 
 func (s *Search) explainAlone(v vm, words Wording) string {
@@ -97,9 +119,8 @@ func (s *Search) explainAlone(v vm, words Wording) string {
 
 // objectors appends the rules that keep a VM off open nodes that have room for it, up to a few.
 func (s *Search) objectors(v vm, rules []int) []int {
-	const enough = 4
 	for _, n := range s.candidates(v) {
-		if len(rules) >= enough || !s.Online(n) || !placement.Holds(s.Free(n), s.Size(v)) {
+		if len(rules) >= namedRules || !s.Online(n) || !placement.Holds(s.Free(n), s.Size(v)) {
 			continue
 		}
 		if rule, objects := s.Objector(v, n); objects && !slices.Contains(rules, rule) {

@@ -29,7 +29,7 @@ type Proof struct {
 	// For Total and Slots, the VMs need Need of a resource, and there is Have. A slot is of Size.
 	Resource         int
 	Need, Have, Size int64
-	// Rules has the indexes of the foreign rules that the proof needs.
+	// Rules has the indexes of the foreign rules and the limits that the proof needs.
 	Rules []int
 }
 
@@ -69,15 +69,26 @@ func (s *Search) count(vms []vm, r int, proof *Proof) bool {
 	for _, v := range vms {
 		need, slotsNeeded = need+s.Size(v)[r], slotsNeeded+s.Size(v)[r]/slot
 	}
+	counted := map[int]int64{} // by rule, the room on the nodes that it limits
+	var limits []int
 	for _, n := range nodes {
-		if room := s.Free(n)[r]; room >= slot && s.admitsAny(vms, n) {
-			free, slots = free+room, slots+room/slot
+		room := s.Free(n)[r]
+		if room < slot || !s.admitsAny(vms, n) {
+			continue
 		}
+		slots += room / slot
+		if headroom, rule, limited := s.Headroom(n, r); limited {
+			if left := headroom - counted[rule]; left < room {
+				room, limits = left, append(limits, rule)
+			}
+			counted[rule] += room
+		}
+		free += room
 		if free >= need && slots >= slotsNeeded {
 			return false
 		}
 	}
-	*proof = Proof{Argument: Total, VMs: vms, Resource: r, Need: need, Have: free}
+	*proof = Proof{Argument: Total, VMs: vms, Resource: r, Need: need, Have: free, Rules: limits}
 	if free >= need {
 		*proof = Proof{Argument: Slots, VMs: vms, Resource: r, Need: slotsNeeded, Have: slots, Size: slot}
 	}

@@ -1,0 +1,139 @@
+package placement
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/reseat-go/reseat/constraint"
+	"github.com/reseat-go/reseat/model"
+)
+
+// graded is a rule about who shares a zone.
+type graded struct {
+	source
+	members []VM
+	// added returns what an unplaced member adds to the degree on a node.
+	added func(p *Placement, v VM, n Node) int64
+	// crowds tells that the degree counts a migrating VM at both its ends.
+	crowds bool
+	// gathers tells that the members belong on one node.
+	gathers bool
+	// distinct tells that each belongs on a node of its own.
+	distinct bool
+	// excludes tells that the rule binds the other VMs too, where they would join members.
+	excludes bool
+	// within, unless nil, has the parts that the members belong in. One outside them makes the degree 1 at least.
+	within *zones
+}
+
+func (f *facts) grade(rule graded) {
+	for _, v := range rule.members {
+		f.gradedOf[v] = append(f.gradedOf[v], int32(len(f.graded)))
+	}
+	f.graded = append(f.graded, rule)
+}
+
+// scatter counts the VMs beyond the most that each zone may have.
+func (f *facts) scatter(s source, vms model.VMSet, z zones, most int64) {
+	c := f.newCensus(vms, z)
+	f.grade(graded{source: s, members: c.members, crowds: true, distinct: z.zoning == byNode, added: func(p *Placement, _ VM, n Node) int64 {
+		there, _ := c.count(p, n)
+		return one(there >= most && z.of(f, n) != noZone)
+	}})
+}
+
+// Spreads yields the VMs of each hard rule that keeps them on distinct nodes, with its degree.
+func (p *Placement) Spreads() iter.Seq2[[]VM, int] {
+	return func(yield func([]VM, int) bool) {
+		for i := range p.graded {
+			if rule := &p.graded[i]; rule.distinct && rule.hard() && !yield(rule.members, int(p.degree[i])) {
+				return
+			}
+		}
+	}
+}
+
+// gather counts the nodes beyond the first.
+func (f *facts) gather(s source, vms model.VMSet) {
+	c := f.newCensus(vms, zones{})
+	f.grade(graded{source: s, members: c.members, gathers: true, added: func(p *Placement, _ VM, n Node) int64 {
+		return c.opens(p, n)
+	}})
+}
+
+// among counts the zones beyond the first.
+func (f *facts) among(s source, rule constraint.AmongRule) {
+	z := zones{rule.Parts, byPartOrNode}
+	c := f.newCensus(rule.VMs, z)
+	f.grade(graded{source: s, members: c.members, crowds: rule.Continuous, within: &z, added: func(p *Placement, _ VM, n Node) int64 {
+		return c.opens(p, n)
+	}})
+}
+
+// split counts the groups beyond the first on each node.
+func (f *facts) split(s source, rule constraint.SplitRule) {
+	g := f.newGroupCensus(rule.Groups, zones{})
+	f.grade(graded{source: s, members: g.all.members, crowds: rule.Continuous, added: g.intrudes})
+}
+
+// splitAmong counts the zones beyond the first of each group, and the groups beyond the first in each part.
+func (f *facts) splitAmong(s source, rule constraint.SplitAmongRule) {
+	z := zones{rule.Parts, byPartOrNode}
+	g := f.newGroupCensus(rule.Groups, z)
+	f.grade(graded{source: s, members: g.all.members, crowds: rule.Continuous, within: &z, added: func(p *Placement, v VM, n Node) int64 {
+		added := g.of(f, v).opens(p, n)
+		if z.has(f, n) {
+			added += g.intrudes(p, v, n)
+		}
+		return added
+	}})
+}
+
+// lonely counts the nodes that its VMs share with others.
+func (f *facts) lonely(s source, rule constraint.LonelyRule) {
+	c := f.newCensus(rule.VMs, zones{})
+	f.exclusive = append(f.exclusive, int32(len(f.graded)))
+	f.grade(graded{source: s, members: c.members, crowds: rule.Continuous, excludes: true, added: func(p *Placement, v VM, n Node) int64 {
+		guests := int64(len(p.guests[n]))
+		alike, _ := c.count(p, n)
+		if !rule.VMs.Contains(f.VMIDs[v]) {
+			alike = guests - alike
+		}
+		return one(guests > 0 && alike == 0)
+	}})
+}
+
+// rulesAt returns the rules whose degree a VM that has no host may change on a node: its own, and
+// those that keep it from the node's guests. Such a rule counts only if it has them all, so one guest tells.
+func (p *Placement) rulesAt(v VM, n Node) []int32 {
+	rules := p.gradedOf[v]
+	if p.exclusive == nil || len(p.guests[n]) == 0 {
+		return rules
+	}
+	for _, r := range p.gradedOf[p.guests[n][0]] {
+		if p.graded[r].excludes && !slices.Contains(rules, r) {
+			rules = append(slices.Clip(rules), r)
+		}
+	}
+	return rules
+}
+
+// TakesSlack reports whether a VM that has no host would, on a node, take back some of the degree
+// that a broken rule has lost since it was settled. Another VM may need that more.
+func (p *Placement) TakesSlack(v VM, n Node) bool {
+	for _, r := range p.rulesAt(v, n) {
+		if p.degree[r] < p.ceiling[r] && p.graded[r].hard() && p.graded[r].added(p, v, n) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// settleDegree makes the present degree of a rule the one that may not be passed.
+func (p *Placement) settleDegree(r int32) {
+	rule := &p.graded[r]
+	p.ceiling[r] = p.degree[r]
+	if rule.within != nil && p.degree[r] == 0 {
+		p.ceiling[r] = one(slices.ContainsFunc(rule.members, func(v VM) bool { return p.host[v] != Nowhere && !rule.within.has(p.facts, p.host[v]) }))
+	}
+}
