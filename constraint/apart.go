@@ -42,13 +42,17 @@ func (c SpreadRule) anyLeaves(t *plan.Timeline) bool {
 	return false
 }
 
+// buckets stand for nodes in a quick test, which so needs no map.
+const buckets = 4096
+
+func bucketOf(n model.Node) uint32 { return uint32(n) % buckets }
+
 // mayMeet is a quick test that clears most small spreads: their VMs never use the same node.
 func (c SpreadRule) mayMeet(t *plan.Timeline) bool {
-	const buckets = 4096
 	var used [buckets / 64]uint64
 	var buffer [few]model.Node
 	for _, n := range c.appendNodes(buffer[:0], t, c.VMs) {
-		bucket := uint32(n) % buckets
+		bucket := bucketOf(n)
 		if used[bucket/64]&(1<<(bucket%64)) != 0 {
 			return true
 		}
@@ -161,9 +165,32 @@ func (c SplitRule) Order(t *plan.Timeline, o *plan.Orderings) {
 	}
 }
 
+// stays returns those on the nodes that two groups may use, which are few even if the groups are large.
 func (c SplitRule) stays(t *plan.Timeline) (stays []plan.Stay) {
+	const shared = -1
+	var user [buckets]int32 // a group's index plus one
+	var buffer [few]model.Node
+	meet := false
+	for i, group := range c.Groups.Sets() {
+		for _, n := range c.appendNodes(buffer[:0], t, group) {
+			if u := &user[bucketOf(n)]; *u == 0 {
+				*u = int32(i + 1)
+			} else if *u != int32(i+1) {
+				*u, meet = shared, true
+			}
+		}
+	}
+	if !meet {
+		return nil
+	}
 	for _, group := range c.Groups.Sets() {
-		stays = c.appendStays(stays, t, group)
+		for _, vm := range group.Elements() {
+			for stay := range t.Stays(vm) {
+				if user[bucketOf(stay.Node)] == shared && c.Judges(stay) {
+					stays = append(stays, stay)
+				}
+			}
+		}
 	}
 	return stays
 }

@@ -167,10 +167,11 @@ func (c SplitAmongRule) Degree(t *plan.Timeline) (degree int64) {
 	if !c.Groups.Disjoint() {
 		return 0
 	}
+	var final []plan.Stay
 	for _, group := range c.Groups.Sets() {
-		degree += c.extraParts(t, group, c.Parts)
+		degree, final = degree+c.extraParts(t, group, c.Parts), Mode{}.appendStays(final, t, group)
 	}
-	return degree + crowding(SplitRule{Groups: c.Groups}.stays(t), c.Parts.IndexOf, c.Groups.IndexOf, 1)
+	return degree + crowding(final, c.Parts.IndexOf, c.Groups.IndexOf, 1)
 }
 
 // Scope implements Scoped.

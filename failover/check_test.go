@@ -49,5 +49,11 @@ func TestTheCheckerRefusesRestartsThatAreNotValid(t *testing.T) {
 	} {
 		assert.ErrorContains(t, err, want) //nolint:testifylint // each case stands alone
 	}
-	assert.NoError(t, verify(constraint.Spread(0, 1), loss(0, 2), loss(1, 2)), "only one node is lost at a time")
+	require.NoError(t, verify(constraint.Spread(0, 1), loss(0, 2), loss(1, 2)), "only one node is lost at a time")
+
+	// These have more VMs than a loss involves, and are broken on node 3.
+	for _, wide := range []constraint.Constraint{constraint.Lonely(0, 2, 3), constraint.Split([]model.VM{0, 2, 3}, []model.VM{1, 4})} {
+		require.ErrorContains(t, verify(wide, loss(0, 1)), "they break")
+		require.NoError(t, verify(wide, loss(0, 2)))
+	}
 }

@@ -209,19 +209,13 @@ func (s *Search) fromFirstWithRoom(v vm, nodes []node, backward bool) []node {
 	return nil
 }
 
-// firstHost returns the first node that admits a VM, but breaks a rule anew only if it must.
 func (s *Search) firstHost(v vm, nodes []node, backward bool) node {
-	fallback := placement.Nowhere
 	for _, n := range s.WithRoom(v, nodes, backward) {
-		switch {
-		case !s.Admits(v, n):
-		case !s.TakesSlack(v, n):
+		if s.Admits(v, n) {
 			return n
-		case fallback == placement.Nowhere:
-			fallback = n
 		}
 	}
-	return fallback
+	return placement.Nowhere
 }
 
 // PlainlySurvives reports whether the loss of a node is survived with room to spare. It is
