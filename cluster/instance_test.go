@@ -84,3 +84,37 @@ func TestAJobMigratesAVMThatCouldBeCloned(t *testing.T) {
 	_, err = saved(t, roll.Plan).Check(t.Context(), c, nil, cluster.Options{})
 	assert.NoError(t, err)
 }
+
+func TestADrainNamesWhatTheNetworkLacks(t *testing.T) {
+	for why, lack := range map[string]struct {
+		connected  []model.Node
+		attributes map[string]int
+	}{
+		"it has no attribute memUsed, which a migration over the network to node#1, node#2 needs; it would help to give it that attribute": {
+			[]model.Node{0, 1, 2}, nil,
+		},
+		"the network has no route to node#1, node#2; it would help to connect its node to node#1": {
+			[]model.Node{1, 2}, map[string]int{"memUsed": 1000},
+		},
+		"it dirties its memory faster than the network copies it to node#1, node#2; it would help to widen the route to node#1": {
+			[]model.Node{0, 1, 2}, map[string]int{"memUsed": 1000, "coldDirtyRate": 500},
+		},
+	} {
+		m, network := halfFull(), view.NewNetwork()
+		hub := network.AddSwitch(view.Unlimited)
+		for _, n := range lack.connected {
+			network.Connect(hub, n, 1000)
+		}
+		m.Attach(network)
+		for name, value := range lack.attributes {
+			m.VMAttributes().Set(0, name, model.Int(value))
+		}
+		c, err := cluster.FromInstance(constraint.Instance{Model: m})
+		require.NoError(t, err)
+		_, err = cluster.Drain(t.Context(), c, cluster.DrainJob{Nodes: cluster.Selection{"0"}}, cluster.Options{})
+		var refusal *cluster.Refusal
+		require.ErrorAs(t, err, &refusal)
+		require.Len(t, refusal.Stuck, 1)
+		assert.Equal(t, why, refusal.Stuck[0].String())
+	}
+}
