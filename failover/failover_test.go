@@ -45,6 +45,10 @@ func TestEachNoHasItsProof(t *testing.T) {
 			doomed([]int64{8, 8, 8}, 15, 15)),
 		"every way to place vm#0, vm#1 runs out of room or is barred: spreadAcross({vm#0, vm#1}, [{node#1, node#2}], max 1)": lose(t,
 			doomed([]int64{8, 8}, 20, 20), constraint.SpreadAcross([]model.VM{0, 1}, 1, []model.Node{1, 2})),
+		"vm#0, vm#1 need 16 of mem, and the nodes that could take one have 12 of mem free, given resourceCapacity({node#1, node#2}, mem, 12)": lose(t,
+			doomed([]int64{8, 8}, 20, 20), constraint.ResourceCapacity("mem", 12, 1, 2)),
+		"vm#1, vm#2 need 16 of mem, and the nodes that could take one have 10 of mem free, given ban(vm#2, {node#2})": lose(t,
+			doomed([]int64{9, 8, 8}, 10, 40), constraint.Ban(1, 2), constraint.Ban(2, 2)),
 	} {
 		assert.Equal(t, failover.Fatal, loss.Verdict, want)
 		assert.Equal(t, want, loss.Reason)

@@ -118,17 +118,6 @@ func (p *Placement) rulesAt(v VM, n Node) []int32 {
 	return rules
 }
 
-// TakesSlack reports whether a VM that has no host would, on a node, take back some of the degree
-// that a broken rule has lost since it was settled. Another VM may need that more.
-func (p *Placement) TakesSlack(v VM, n Node) bool {
-	for _, r := range p.rulesAt(v, n) {
-		if p.degree[r] < p.ceiling[r] && p.graded[r].hard() && p.graded[r].added(p, v, n) > 0 {
-			return true
-		}
-	}
-	return false
-}
-
 // settleDegree makes the present degree of a rule the one that may not be passed.
 func (p *Placement) settleDegree(r int32) {
 	rule := &p.graded[r]

@@ -92,3 +92,20 @@ func TestAStartIsAdmittedJustIfNoDegreePassesThatOfTheLastMove(t *testing.T) {
 	require.Positive(t, answers[true])
 	require.Positive(t, answers[false])
 }
+
+func TestABrokenLimitIsForeignOnceTheUnitOfItsDegreeChanges(t *testing.T) {
+	m, mem := model.New(), view.NewResource("mem", 100, 4)
+	m.Attach(mem)
+	limited, other := m.AddNode(), m.AddNode()
+	m.AddRunningVM(limited)
+	small, large := m.AddRunningVM(other), m.AddRunningVM(other)
+	mem.SetConsumption(large, 40)
+	kill, err := plan.NewTimeline(&plan.Plan{Origin: m, Actions: []plan.Action{{Kind: plan.KillVM, End: 1, VM: large, Node: other}}})
+	require.NoError(t, err)
+	for amount, broken := range map[int64]bool{3: true, 4: false} {
+		p := placement.Of(kill, []constraint.Constraint{constraint.ResourceCapacity("mem", amount, limited)})
+		p.Lift(placement.VM(small))
+		require.Equal(t, broken, p.Foreign)
+		require.Equal(t, broken, p.Admits(placement.VM(small), p.Node(limited)), "only a foreign rule lets all pass")
+	}
+}

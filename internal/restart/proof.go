@@ -44,9 +44,30 @@ func (s *Search) refute(stranded []vm, proof *Proof) bool {
 			return true
 		}
 	}
+	return s.countEachSize(s.vms, proof) || len(stranded) > 0 && s.countEachSize(s.confinedLike(stranded[0]), proof)
+}
+
+// confinedLike returns the VMs that the rules keep off each node that they keep one off, or nil if that is all of them.
+func (s *Search) confinedLike(v vm) []vm {
+	if s.Plain(v) {
+		return nil
+	}
+	bars := func(u vm, n node) bool { _, objects := s.Objector(u, n); return objects }
+	barred := slices.DeleteFunc(slices.Clone(s.open), func(n node) bool { return !s.Online(n) || !bars(v, n) })
+	confined := slices.DeleteFunc(slices.Clone(s.vms), func(u vm) bool {
+		return slices.ContainsFunc(barred, func(n node) bool { return !bars(u, n) })
+	})
+	if len(confined) == len(s.vms) {
+		return nil
+	}
+	return confined
+}
+
+// countEachSize counts, for each resource and each size, those of some VMs that are at least as large.
+func (s *Search) countEachSize(some []vm, proof *Proof) bool {
 	for k := range s.Resources {
 		r := (s.scarcest + k) % len(s.Resources)
-		vms := slices.Clone(s.vms)
+		vms := slices.Clone(some)
 		slices.SortStableFunc(vms, func(a, b vm) int { return cmp.Compare(s.Size(b)[r], s.Size(a)[r]) })
 		for i, v := range vms {
 			lastOfSize := i+1 == len(vms) || s.Size(vms[i+1])[r] < s.Size(v)[r]

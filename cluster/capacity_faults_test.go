@@ -1,0 +1,92 @@
+package cluster_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/reseat-go/reseat/cluster"
+)
+
+// withRule labels each VM with its node as "home", and adds a rule in which $0 and so on are the first VMs of the first nodes.
+func withRule(t testing.TB, c *cluster.Cluster, rule string) *cluster.Cluster {
+	for i, vm := range c.VMs {
+		c.VMs[i].Labels = map[string]string{"home": vm.Node}
+	}
+	for i, n := range c.Nodes[:4] {
+		first := slices.IndexFunc(c.VMs, func(vm cluster.VM) bool { return vm.Node == n.Name })
+		rule = strings.ReplaceAll(rule, fmt.Sprint("$", i), c.VMs[first].Name)
+	}
+	c.Rules = clusterOf(t, quiet+"rules: ["+rule+"]").Rules
+	return c
+}
+
+// twoTenants splits the VMs of the first half of the nodes from the others, but for one stray.
+func twoTenants(t testing.TB, c *cluster.Cluster) *cluster.Cluster {
+	withRule(t, c, "{split: [tenant=false, tenant=true]}")
+	for i, vm := range c.VMs {
+		vm.Labels["tenant"] = fmt.Sprint(i > 0 && vm.Node < c.Nodes[len(c.Nodes)/2].Name)
+	}
+	return c
+}
+
+func TestARuleThatIsBrokenHoldsUpNoCapacityJob(t *testing.T) {
+	broken := func(rule string) *cluster.Cluster { return withRule(t, mixedCluster(40, 0.6), rule) }
+	const racks = "[rack=r0, rack=r1, rack=r2, rack=r3]"
+	for name, q := range map[string]struct {
+		cluster      *cluster.Cluster
+		above, moves int
+	}{
+		"lonely":           {broken("{lonely: [home=pve-00000, home=pve-00001, $2]}"), 1, 667},
+		"split":            {twoTenants(t, mixedCluster(40, 0.6)), 0, 667},
+		"among":            {broken("{among: [home=pve-00000, home=pve-00004, $1], parts: " + racks + "}"), 0, 676},
+		"splitAmong":       {broken("{splitAmong: [[home=pve-00000, $2], home=pve-00001], pParts: " + racks + "}"), 0, 671},
+		"runningCapacity":  {broken("{runningCapacity: rack=r0, amount: 30}"), 0, 678},
+		"resourceCapacity": {broken("{resourceCapacity: rack=r0, rc: mem, amount: 500GiB}"), 0, 690},
+	} {
+		t.Run(name, func(t *testing.T) {
+			status, err := cluster.Status(t.Context(), q.cluster, cluster.Options{})
+			require.NoError(t, err)
+			require.Len(t, status.Broken, 1)
+			assert.Empty(t, status.Failover.Undecided)
+
+			racks, err := cluster.Failover(t.Context(), q.cluster, cluster.FailoverJob{By: "rack"}, cluster.Options{})
+			require.NoError(t, err)
+			for _, d := range racks.Domains {
+				assert.NotNil(t, d.Survives, d.Name)
+			}
+
+			packed, err := cluster.Consolidate(t.Context(), q.cluster, cluster.ConsolidateJob{}, cluster.Options{})
+			require.NoError(t, err)
+			assert.LessOrEqual(t, packed.On-packed.Bound, q.above)
+
+			roll, err := cluster.Roll(t.Context(), q.cluster, cluster.RollJob{}, cluster.Options{})
+			require.NoError(t, err)
+			assert.LessOrEqual(t, migrations(roll.Result), q.moves)
+			for _, made := range []*cluster.Result{packed.Result, roll.Result} {
+				_, err = made.Plan.Check(t.Context(), q.cluster, nil, cluster.Options{})
+				require.NoError(t, err)
+			}
+		})
+	}
+}
+
+func TestALossIsProvedFatalByALimitOnTheNodesThatHaveRoom(t *testing.T) {
+	c := withRule(t, mixedCluster(12, 0.65), "{name: power, resourceCapacity: [rack=r0, rack=r1], rc: mem, amount: 1400GiB}")
+	report, err := cluster.Failover(t.Context(), c, cluster.FailoverJob{By: "rack"}, cluster.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, new(false), report.Domains[2].Survives)
+	assert.Regexp(t, "need .* of mem, and the nodes that could take one have .* free, given the rule power", report.Domains[2].Why)
+}
+
+func BenchmarkFailoverOfTwoTenants(b *testing.B) {
+	c := twoTenants(b, mixedCluster(1000, 0.65))
+	for b.Loop() {
+		_, err := cluster.Failover(b.Context(), c, cluster.FailoverJob{}, cluster.Options{})
+		require.NoError(b, err)
+	}
+}
