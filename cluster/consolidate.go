@@ -132,6 +132,8 @@ func (p *problem) consolidateFreely(ctx context.Context, question draft.Consolid
 	}
 	if drafted != nil {
 		p.hint = solver.HostsAfter(drafted.Plan)
+	} else {
+		p.hint = p.hostsAfter(packed, draft.Moves(question.Start, packed))
 	}
 	found, err := p.propose(func() (*solver.Result, error) { return p.search(ctx) })
 	if err != nil {

@@ -40,10 +40,7 @@ const scheduleSteps, mendSteps = 12, 60
 // schedule plans just the moves of a draft. Why gives the fact that calls for each.
 func (p *problem) schedule(ctx context.Context, at *placement.Placement, moves []placement.Move, why func(placement.Move) string) (*solver.Result, error) {
 	asked := p.Instance
-	p.hint = solver.HostsAfter(p.Baseline())
-	for _, m := range moves {
-		p.hint[at.VMIDs[m.VM]] = at.NodeIDs[m.To]
-	}
+	p.hint = p.hostsAfter(at, moves)
 	// The fences below would bar every restart, and most rules are about VMs that stay. The check has them all.
 	p.dropConstraints(func(c constraint.Constraint) bool { return isAboutFailover(c) || ignores(c, p.hint) })
 	for _, m := range moves {
@@ -67,6 +64,15 @@ func (p *problem) schedule(ctx context.Context, at *placement.Placement, moves [
 	// The solver's bound supposed these very moves.
 	solved.Cost, solved.Broken, solved.Bound = verdict.Cost, verdict.Broken, make(constraint.Cost, len(verdict.Cost))
 	return solved, nil
+}
+
+// hostsAfter returns where the VMs go that are under way, or have one of the moves.
+func (p *problem) hostsAfter(at *placement.Placement, moves []placement.Move) solver.Hosts {
+	hosts := solver.HostsAfter(p.Baseline())
+	for _, m := range moves {
+		hosts[at.VMIDs[m.VM]] = at.NodeIDs[m.To]
+	}
+	return hosts
 }
 
 // isAboutFailover is like isFailover, for a wish too.

@@ -129,6 +129,9 @@ func (f *survival) restore() error {
 			return err
 		}
 	}
+	if err := f.keepSpareNodes(); err != nil {
+		return err
+	}
 	if err := f.goPartWay(); err != nil {
 		return err
 	}

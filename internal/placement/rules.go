@@ -33,6 +33,7 @@ type contingency interface {
 
 // rules are the constraints, indexed by what they are about.
 type rules struct {
+	named     model.Table[model.VM, bool] // by a foreign rule
 	pinned    []bool
 	closers   []source // by node
 	barsOf    [][]bar  // by VM
@@ -141,7 +142,7 @@ func (f *facts) readRules(t *plan.Timeline, constraints []constraint.Constraint)
 			f.closeOverloaded(t, c.Nodes, source{c, i, migrating})
 		}
 		if s.Constraint != nil && !f.read(t, s) && s.hard() {
-			f.Foreign = true
+			f.noteForeign(s.Constraint)
 		}
 	}
 }
@@ -195,6 +196,20 @@ func (f *facts) read(t *plan.Timeline, s source) bool {
 	}
 	return true
 }
+
+// noteForeign marks the VMs that a rule names, which one that follows their copies gives away.
+func (f *facts) noteForeign(c constraint.Constraint) {
+	f.Foreign = true
+	if naming, ok := c.(constraint.Substituter); ok {
+		naming.Substitute(func(vm model.VM) model.VM {
+			f.named.Set(vm, true)
+			return vm
+		})
+	}
+}
+
+// UnderForeignRule reports whether a hard rule that Admits does not know is seen to name a VM.
+func (f *facts) UnderForeignRule(v VM) bool { return f.named.At(f.VMIDs[v]) }
 
 func (f *facts) bar(id model.VM, b bar) {
 	if v, runs := f.VM(id); runs {

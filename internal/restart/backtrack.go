@@ -1,10 +1,6 @@
 package restart
 
-import (
-	"slices"
-
-	"github.com/reseat-go/reseat/internal/placement"
-)
+import "slices"
 
 // backtracking tries every way to place some VMs, in a fixed order of them.
 type backtracking struct {
@@ -63,43 +59,4 @@ func (b *backtracking) place(i, previous int) bool {
 // twins can stand for each other, so only one order of their hosts is tried.
 func (b *backtracking) twins(u, v vm) bool {
 	return b.accepts == nil && b.Plain(u) && b.Plain(v) && slices.Equal(b.Size(u), b.Size(v))
-}
-
-// LoseUnder is like Lose, under further rules that only holds knows. It is asked of
-// the hosts of the first few VMs, at most so many times. Since a rule may hold of all VMs and
-// not of the first few, only a search that asks of all of them proves anything.
-func (s *Search) LoseUnder(domain []node, questions int, holds func(vms []vm, hosts []node, placed int) bool) Outcome {
-	s.lose(domain)
-	defer s.regain()
-	o := Outcome{VMs: slices.Clone(s.vms), Hosts: make([]node, len(s.vms)), Tied: slices.Clone(s.others)}
-	furthest := slices.Repeat([]node{placement.Nowhere}, len(s.vms))
-	if len(s.vms) == 0 {
-		o.Verdict = Survived // no restart can be at fault
-		return o
-	}
-	for _, eager := range []bool{true, false} {
-		b, left := &backtracking{order: s.vms, effort: Thorough}, questions
-		b.accepts = func(placed int) bool {
-			if !eager && placed < len(s.vms) {
-				return true
-			}
-			if left--; left < 0 || s.ctx.Err() != nil {
-				b.effort = 0
-				return false
-			}
-			s.note(&o)
-			accepted := holds(o.VMs, o.Hosts, placed)
-			if accepted && placed > b.deepest {
-				copy(furthest, o.Hosts)
-			}
-			return accepted
-		}
-		o.Verdict = Undecided
-		s.exhaust(b, &o)
-		if o.Verdict == Survived {
-			return o
-		}
-	}
-	o.Hosts = furthest
-	return o
 }
