@@ -83,6 +83,23 @@ func TestALossIsProvedFatalByALimitOnTheNodesThatHaveRoom(t *testing.T) {
 	assert.Regexp(t, "need .* of mem, and the nodes that could take one have .* free, given the rule power", report.Domains[2].Why)
 }
 
+func TestTheBoundOfAFitAllowsForLimits(t *testing.T) {
+	c := withRule(t, mixedCluster(100, 0.6), "{resourceCapacity: rack=r0, rc: mem, amount: 4800GiB}")
+	fit, err := cluster.Fit(t.Context(), c, largeVM, cluster.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, fit.Count, fit.Bound)
+
+	// To move v off the cordoned node makes room under both limits.
+	c = clusterOf(t, `
+nodes: {a: {cpu: 8, mem: 8G}, b: {cpu: 8, mem: 8G}, both: {cpu: 8, mem: 8G, state: cordoned}, small: {cpu: 8, mem: 1G}}
+vms: {v: {node: both, cpu: 1, mem: 1G}}
+rules: [{runningCapacity: [a, both], amount: 1}, {runningCapacity: [b, both], amount: 1}]`)
+	job := cluster.FitJob{VM: cluster.Size{CPU: 1, Mem: 2 * cluster.GiB}}
+	fit, err = cluster.Fit(t.Context(), c, job, cluster.Options{Limits: cluster.Limits{MaxMoves: new(int64(1))}})
+	require.NoError(t, err)
+	assert.Equal(t, []int{2, 2}, []int{fit.Count, fit.Bound})
+}
+
 func BenchmarkFailoverOfTwoTenants(b *testing.B) {
 	c := twoTenants(b, mixedCluster(1000, 0.65))
 	for b.Loop() {

@@ -66,6 +66,24 @@ func (p *Placement) Headroom(n Node, resource int) (room int64, rule int, limite
 	return room, rule, limited
 }
 
+// Quota is like Headroom, in VMs of the size of one that has no host.
+func (p *Placement) Quota(v VM, n Node) (count int64, rule int, limited bool) {
+	for _, o := range p.poolsAt[n] {
+		if size := o.size(p, v); o.hard() && size > 0 && (!limited || o.room(p)/size < count) {
+			count, rule, limited = o.room(p)/size, o.index, true
+		}
+	}
+	return count, rule, limited
+}
+
+// Limits returns how many hard rules limit the load of a node, alone or with others.
+func (p *Placement) Limits(n Node) (count int) {
+	for _, o := range p.poolsAt[n] {
+		count += int(one(o.hard()))
+	}
+	return count
+}
+
 // settleLoad counts a VM in the settled load of the pools where it is, and no longer of those where it was.
 func (p *Placement) settleLoad(v VM) {
 	if !p.pooled {
