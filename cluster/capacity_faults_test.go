@@ -100,6 +100,26 @@ rules: [{runningCapacity: [a, both], amount: 1}, {runningCapacity: [b, both], am
 	assert.Equal(t, []int{2, 2}, []int{fit.Count, fit.Bound})
 }
 
+// A continuous rule counts a migrating VM on its old node too, so a plan may end with it as broken as that.
+func TestNoProofRestsOnWhatAMigrationUnderWayMends(t *testing.T) {
+	const text = `
+nodes: {a: {cpu: 8, mem: 32GiB}, b: {cpu: 8, mem: 32GiB}}
+vms: {stays: {node: a, cpu: 1, mem: 4GiB}, leaves: {node: a, cpu: 1, mem: 4GiB, movingTo: b}}
+`
+	for _, rule := range []string{
+		"{spread: [stays, leaves]}", "{split: [stays, leaves], continuous: true}", "{lonely: stays, continuous: true}",
+	} {
+		c := clusterOf(t, text+"rules: ["+rule+"]")
+		fixed, err := cluster.FixFailover(t.Context(), c, cluster.FailoverJob{}, cluster.Options{})
+		require.NoError(t, err, rule)
+		assert.Contains(t, steps(fixed), "migrate stays a b", rule)
+
+		packed, err := cluster.Consolidate(t.Context(), c, cluster.ConsolidateJob{NoFailover: true}, cluster.Options{})
+		require.NoError(t, err, rule)
+		assert.Equal(t, []int{1, 1}, []int{packed.On, packed.Bound}, rule)
+	}
+}
+
 func BenchmarkFailoverOfTwoTenants(b *testing.B) {
 	c := twoTenants(b, mixedCluster(1000, 0.65))
 	for b.Loop() {

@@ -42,11 +42,11 @@ func (f *facts) scatter(s source, vms model.VMSet, z zones, most int64) {
 	}})
 }
 
-// Spreads yields the VMs of each hard rule that keeps them on distinct nodes, with its degree.
+// Spreads yields the VMs of each hard rule that keeps them on distinct nodes, with the degree that a plan may leave.
 func (p *Placement) Spreads() iter.Seq2[[]VM, int] {
 	return func(yield func([]VM, int) bool) {
 		for i := range p.graded {
-			if rule := &p.graded[i]; rule.distinct && rule.hard() && !yield(rule.members, int(p.degree[i])) {
+			if rule := &p.graded[i]; rule.distinct && rule.hard() && !yield(rule.members, int(max(p.degree[i], rule.tolerated))) {
 				return
 			}
 		}

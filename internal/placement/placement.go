@@ -263,6 +263,19 @@ func (p *Placement) Settle(v VM) {
 	p.settleLoad(v)
 }
 
+// Loosen lets each degree rise as far as a plan may take it, for a proof about every plan.
+// No VM may be moved or settled afterwards.
+func (p *Placement) Loosen() {
+	for r := range p.graded {
+		p.ceiling[r] = max(p.ceiling[r], p.graded[r].tolerated)
+	}
+	for _, pools := range p.poolsAt {
+		for _, o := range pools {
+			o.loosen(p)
+		}
+	}
+}
+
 // book changes the degrees by what an unplaced VM adds to them on a node.
 func (p *Placement) book(v VM, n Node, sign int64) {
 	for _, r := range p.rulesAt(v, n) {

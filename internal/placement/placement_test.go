@@ -93,6 +93,23 @@ func TestAStartIsAdmittedJustIfNoDegreePassesThatOfTheLastMove(t *testing.T) {
 	require.Positive(t, answers[false])
 }
 
+func TestAPlanMayLeaveALimitAsBrokenAsAMigrationUnderWayHasIt(t *testing.T) {
+	m := model.New()
+	m.Attach(view.NewResource("mem", 100, 4))
+	limited, other := m.AddNode(), m.AddNode()
+	leaving, second := m.AddRunningVM(limited), m.AddRunningVM(other)
+	migration := plan.Action{Kind: plan.MigrateVM, End: 1, VM: leaving, From: limited, To: other, UnderWay: true}
+	start, err := plan.NewTimeline(&plan.Plan{Origin: m, Actions: []plan.Action{migration}})
+	require.NoError(t, err)
+	p := placement.Of(start, []constraint.Constraint{constraint.Keep(constraint.Continuous(constraint.ResourceCapacity("mem", 0, limited)))})
+	p.LiftAll([]placement.VM{placement.VM(leaving), placement.VM(second)})
+	require.False(t, p.Admits(placement.VM(second), p.Node(limited)))
+	p.Loosen()
+	require.True(t, p.Admits(placement.VM(second), p.Node(limited)))
+	p.Put(placement.VM(second), p.Node(limited))
+	require.False(t, p.Admits(placement.VM(leaving), p.Node(limited)))
+}
+
 func TestABrokenLimitIsForeignOnceTheUnitOfItsDegreeChanges(t *testing.T) {
 	m, mem := model.New(), view.NewResource("mem", 100, 4)
 	m.Attach(mem)

@@ -30,7 +30,7 @@ func (f *facts) limitResource(t *plan.Timeline, s source, c constraint.ResourceC
 	if keepsTypicalSize(t, c.Resource) {
 		return true
 	}
-	o.step = math.MaxInt64 / 4 // so a load that is past the limit may rise to any other
+	o.step, o.tolerated = math.MaxInt64/4, min(o.tolerated, 1) // so a load that is past the limit may rise to any other
 	return c.Check(t) == nil
 }
 
@@ -53,6 +53,13 @@ func (o *pool) size(p *Placement, v VM) int64 {
 func (o *pool) room(p *Placement) int64 {
 	degree := (max(0, p.tallies[o.settled]-o.limit) + o.step - 1) / o.step
 	return max(0, o.limit+degree*o.step-p.tallies[o.load])
+}
+
+// loosen raises the settled load to the least that has the tolerated degree.
+func (o *pool) loosen(p *Placement) {
+	if o.tolerated > 0 {
+		p.tallies[o.settled] = max(p.tallies[o.settled], o.limit+(o.tolerated-1)*o.step+1)
+	}
 }
 
 // Headroom returns how much more of a resource may start on a node and the others that a hard rule

@@ -53,6 +53,9 @@ type source struct {
 	index int // among those of Of
 	// from is the first arrival that the rule binds.
 	from arrival
+	// tolerated is the degree of a kept rule at the start, if actions are under way. A continuous rule
+	// counts a migrating VM at both its ends, so that may be above the degree once they have ended.
+	tolerated int64
 }
 
 // A bar keeps a VM inside or outside some nodes.
@@ -134,12 +137,16 @@ func (f *facts) readRules(t *plan.Timeline, constraints []constraint.Constraint)
 		closers: make([]source, nodes), poolsAt: make([][]*pool, nodes),
 	}
 	for i, c := range constraints {
-		s := source{Hard(c), i, starting}
+		s := source{Constraint: Hard(c), index: i}
 		switch c := c.(type) {
 		case constraint.SoftRule:
-			s = source{Hard(c.Constraint), i, wishing}
+			s.Constraint, s.from = Hard(c.Constraint), wishing
+		case constraint.KeepRule:
+			if s.Constraint != nil && len(t.Baseline().Actions()) > 0 {
+				s.tolerated = constraint.DegreeOf(s.Constraint, t.Baseline())
+			}
 		case constraint.AllowOverloadRule:
-			f.closeOverloaded(t, c.Nodes, source{c, i, migrating})
+			f.closeOverloaded(t, c.Nodes, source{Constraint: c, index: i, from: migrating})
 		}
 		if s.Constraint != nil && !f.read(t, s) && s.hard() {
 			f.noteForeign(s.Constraint)

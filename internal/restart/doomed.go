@@ -49,6 +49,7 @@ func (m *mender) largest() []int {
 // doom rests on this: a loss that is survived leaves all VMs on the other nodes. So it looks
 // for VMs that do not fit there even with every move allowed. It spoils the placement.
 func (s *Search) doom(domain []node, words Wording) string {
+	s.Loosen()
 	s.lose(domain)
 	suspects := slices.Clone(s.vms)
 	overloaded := make([]bool, len(s.NodeIDs))
