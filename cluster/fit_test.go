@@ -1,6 +1,7 @@
 package cluster_test
 
 import (
+	"fmt"
 	"sync/atomic"
 	"testing"
 
@@ -153,6 +154,21 @@ vms: {big: {node: a, cpu: 1, mem: 32GiB}, small: {node: a, cpu: 1, mem: 4GiB}}
 	fit, err := fitOf(t, edited(t, text, "b: {cpu: 32, mem: 64GiB", "b: {cpu: 32, mem: 32GiB")+"rules: [{lonely: big}]", "mem=4GiB", 1)
 	require.NoError(t, err)
 	assert.GreaterOrEqual(t, fit.Bound, 15)
+}
+
+// A resource's degree is in VMs of the mean size, which new VMs change.
+func TestWhatIsFatalWithNoNewVMIsJudgedWithNone(t *testing.T) {
+	const text = `
+nodes: {a: {cpu: 8, mem: 32GiB}, b: {cpu: 8, mem: 32GiB}}
+vms: {small: {node: a, cpu: 1, mem: 2GiB}, big: {node: b, cpu: 1, mem: 14GiB}}
+rules: [{resourceCapacity: b, rc: mem, amount: 9GiB}]`
+	report, err := cluster.Failover(t.Context(), clusterOf(t, text), cluster.FailoverJob{}, cluster.Options{})
+	require.NoError(t, err)
+	require.Equal(t, []*bool{new(true), new(true)}, []*bool{report.Domains[0].Survives, report.Domains[1].Survives})
+
+	fit, err := fitOf(t, text, "mem=6GiB", 0)
+	require.NoError(t, err)
+	assert.NotContains(t, fmt.Sprint(fit.Unresolved), "even with no new VM")
 }
 
 func TestTheBoundOfAFitAllowsForStopOvers(t *testing.T) {

@@ -294,18 +294,20 @@ func (f *fitting) mostWithFailover(ctx context.Context, most fill) (hosts []mode
 	}
 	after.add(failover.AnyNode(), "")
 	rules := slices.DeleteFunc(slices.Clone(after.Constraints), func(c constraint.Constraint) bool { return !isFailover(c) })
-	plain := after.fork()
-	plain.dropConstraints(isAboutFailover) // as the placement does, whose proofs give indexes
-	at, spares, err := f.placementWith(plain, len(most.hosts))
+	at, err := after.placement() // with no spares, which would change the unit of a resource's degree
 	if err != nil {
 		return nil, "", err
 	}
 	domains := after.guarded(at)
 	graced, release := grace.After(ctx)
 	defer release()
-	if domain, why := restart.NewSearch(graced, at).FirstFatal(domains, plain.wording()); domain != nil {
+	if domain, why := restart.NewSearch(graced, at).FirstFatal(domains, after.wording()); domain != nil {
 		return nil, fmt.Sprintf("none fits with failover, since even with no new VM the loss of %s would not be survived: %s",
 			constraint.ListNodes(f.Model, at.NodeIDsOf(domain)), why), nil
+	}
+	at, spares, err := f.placementWith(after, len(most.hosts))
+	if err != nil {
+		return nil, "", err
 	}
 	for i, v := range spares {
 		at.Move(v, at.Node(most.hosts[i]))
