@@ -75,6 +75,18 @@ func TestARuleThatIsBrokenHoldsUpNoCapacityJob(t *testing.T) {
 	}
 }
 
+func TestFitMovesNoVMOffNodesThatStayPastTheirLimit(t *testing.T) {
+	c := withRule(t, mixedCluster(24, 0.6), "{runningCapacity: rack=r0, amount: 30}")
+	size, err := c.ParseSize("cpu=8,mem=48GiB")
+	require.NoError(t, err)
+	fit, err := cluster.Fit(t.Context(), c, cluster.FitJob{VM: size}, cluster.Options{Limits: cluster.Limits{MaxMoves: new(int64(5))}})
+	require.NoError(t, err)
+	require.NotEmpty(t, fit.Actions)
+	for _, a := range fit.Actions {
+		assert.Positive(t, fit.Placements[a.From], a)
+	}
+}
+
 func TestALossIsProvedFatalByALimitOnTheNodesThatHaveRoom(t *testing.T) {
 	c := withRule(t, mixedCluster(12, 0.65), "{name: power, resourceCapacity: [rack=r0, rack=r1], rc: mem, amount: 1400GiB}")
 	report, err := cluster.Failover(t.Context(), c, cluster.FailoverJob{By: "rack"}, cluster.Options{})

@@ -114,6 +114,10 @@ func MakeRoom(ctx context.Context, p *placement.Placement, newcomers []vm, budge
 				if len(step) == 0 || len(step) > min(size, budget-len(moves)) || !m.apply(step) {
 					break
 				}
+				if !m.Admits(newcomers[0], n) { // the step has lowered a broken rule's degree, which may not rise again
+					m.undo(step)
+					break
+				}
 				for _, c := range step {
 					moves, m.moved[c.VM] = append(moves, c), movesOfOne
 				}
