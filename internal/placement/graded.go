@@ -24,9 +24,14 @@ type graded struct {
 	excludes bool
 	// within, unless nil, has the parts that the members belong in. One outside them makes the degree 1 at least.
 	within *zones
+	// strays indexes the tally of the members outside them.
+	strays int
 }
 
 func (f *facts) grade(rule graded) {
+	if rule.within != nil {
+		rule.strays = f.newTallies(1)
+	}
 	for _, v := range rule.members {
 		f.gradedOf[v] = append(f.gradedOf[v], int32(len(f.graded)))
 	}
@@ -122,7 +127,7 @@ func (p *Placement) rulesAt(v VM, n Node) []int32 {
 func (p *Placement) settleDegree(r int32) {
 	rule := &p.graded[r]
 	p.ceiling[r] = p.degree[r]
-	if rule.within != nil && p.degree[r] == 0 {
-		p.ceiling[r] = one(slices.ContainsFunc(rule.members, func(v VM) bool { return p.host[v] != Nowhere && !rule.within.has(p.facts, p.host[v]) }))
+	if rule.within != nil && p.tallies[rule.strays] > 0 {
+		p.ceiling[r] = max(1, p.degree[r])
 	}
 }
