@@ -139,3 +139,16 @@ func BenchmarkFailoverOfTwoTenants(b *testing.B) {
 		require.NoError(b, err)
 	}
 }
+
+func BenchmarkConsolidateOfLonelyTenants(b *testing.B) {
+	c := mixedCluster(100, 0.6)
+	var rules []string
+	for pair := range slices.Chunk(c.Nodes, 2) {
+		rules = append(rules, fmt.Sprintf("{lonely: [home=%s, home=%s]}", pair[0].Name, pair[1].Name))
+	}
+	withRule(b, c, strings.Join(rules, ", "))
+	for b.Loop() {
+		_, err := cluster.Consolidate(b.Context(), c, cluster.ConsolidateJob{}, cluster.Options{})
+		require.NoError(b, err)
+	}
+}

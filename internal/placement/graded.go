@@ -20,8 +20,6 @@ type graded struct {
 	gathers bool
 	// distinct tells that each belongs on a node of its own.
 	distinct bool
-	// excludes tells that the rule binds the other VMs too, where they would join members.
-	excludes bool
 	// within, unless nil, has the parts that the members belong in. One outside them makes the degree 1 at least.
 	within *zones
 	// strays indexes the tally of the members outside them.
@@ -97,30 +95,48 @@ func (f *facts) splitAmong(s source, rule constraint.SplitAmongRule) {
 // lonely counts the nodes that its VMs share with others.
 func (f *facts) lonely(s source, rule constraint.LonelyRule) {
 	c := f.newCensus(rule.VMs, zones{})
-	f.exclusive = append(f.exclusive, int32(len(f.graded)))
-	f.grade(graded{source: s, members: c.members, crowds: rule.Continuous, excludes: true, added: func(p *Placement, v VM, n Node) int64 {
+	r := int32(len(f.graded))
+	if f.exclusive = append(f.exclusive, r); f.exclusiveOf == nil {
+		f.exclusiveOf = make([][]int32, len(f.VMIDs))
+	}
+	for _, v := range c.members {
+		f.exclusiveOf[v] = append(f.exclusiveOf[v], r)
+	}
+	f.grade(graded{source: s, members: c.members, crowds: rule.Continuous, added: func(p *Placement, v VM, n Node) int64 {
 		guests := int64(len(p.guests[n]))
 		alike, _ := c.count(p, n)
-		if !rule.VMs.Contains(f.VMIDs[v]) {
+		if !slices.Contains(f.exclusiveOf[v], r) {
 			alike = guests - alike
 		}
 		return one(guests > 0 && alike == 0)
 	}})
 }
 
-// rulesAt returns the rules whose degree a VM that has no host may change on a node: its own, and
-// those that keep it from the node's guests. Such a rule counts only if it has them all, so one guest tells.
-func (p *Placement) rulesAt(v VM, n Node) []int32 {
-	rules := p.gradedOf[v]
+// guarding returns the rules that may keep a stranger from the guests of a node. Such a rule counts
+// only if it has them all, so one guest tells.
+func (p *Placement) guarding(n Node) []int32 {
 	if p.exclusive == nil || len(p.guests[n]) == 0 {
-		return rules
+		return nil
 	}
-	for _, r := range p.gradedOf[p.guests[n][0]] {
-		if p.graded[r].excludes && !slices.Contains(rules, r) {
-			rules = append(slices.Clip(rules), r)
+	return p.exclusiveOf[p.guests[n][0]]
+}
+
+// gradedObjector returns one of some rules whose degree keeps a VM that has no host from a node, or nil.
+func (p *Placement) gradedObjector(rules []int32, v VM, n Node, how arrival) *source {
+	for _, r := range rules {
+		rule := &p.graded[r]
+		if !rule.binds(how) {
+			continue
+		}
+		if rule.within != nil && p.ceiling[r] == 0 && !rule.within.has(p.facts, n) {
+			return &rule.source
+		}
+		added := rule.added(p, v, n)
+		if added > 0 && (p.degree[r]+added > p.ceiling[r] || how != starting && rule.crowds) {
+			return &rule.source
 		}
 	}
-	return rules
+	return nil
 }
 
 // settleDegree makes the present degree of a rule the one that may not be passed.

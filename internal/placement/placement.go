@@ -278,11 +278,16 @@ func (p *Placement) Loosen() {
 
 // book changes the degrees by what an unplaced VM adds to them on a node.
 func (p *Placement) book(v VM, n Node, sign int64) {
-	for _, r := range p.rulesAt(v, n) {
+	for _, r := range p.gradedOf[v] {
 		rule := &p.graded[r]
 		p.degree[r] += sign * rule.added(p, v, n)
 		if rule.within != nil && !rule.within.has(p.facts, n) {
 			p.tallies[rule.strays] += sign
+		}
+	}
+	for _, r := range p.guarding(n) {
+		if !slices.Contains(p.exclusiveOf[v], r) {
+			p.degree[r] += sign * p.graded[r].added(p, v, n)
 		}
 	}
 }

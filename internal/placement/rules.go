@@ -41,10 +41,11 @@ type rules struct {
 	gradedOf  [][]int32   // by VM
 	talliedOf [][]*census // by VM
 	poolsAt   [][]*pool   // by node
-	// exclusive has the indexes of the graded rules that exclude.
-	exclusive  []int32
-	pooled     bool
-	tallyCount int
+	// exclusive has the graded rules that bind the other VMs too, where they would join members.
+	exclusive   []int32
+	exclusiveOf [][]int32 // by member, or nil if there is no such rule
+	pooled      bool
+	tallyCount  int
 }
 
 // source is the constraint that a rule comes from.
@@ -105,18 +106,11 @@ func (p *Placement) objector(v VM, n Node, how arrival) *source {
 			return &b.source
 		}
 	}
-	for _, r := range p.rulesAt(v, n) {
-		rule := &p.graded[r]
-		if !rule.binds(how) {
-			continue
-		}
-		if rule.within != nil && p.ceiling[r] == 0 && !rule.within.has(p.facts, n) {
-			return &rule.source
-		}
-		added := rule.added(p, v, n)
-		if added > 0 && (p.degree[r]+added > p.ceiling[r] || how != starting && rule.crowds) {
-			return &rule.source
-		}
+	if s := p.gradedObjector(p.gradedOf[v], v, n, how); s != nil {
+		return s
+	}
+	if s := p.gradedObjector(p.guarding(n), v, n, how); s != nil {
+		return s
 	}
 	for _, pool := range p.poolsAt[n] {
 		if pool.binds(how) && pool.size(p, v) > pool.room(p) {
