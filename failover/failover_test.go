@@ -49,6 +49,8 @@ func TestEachNoHasItsProof(t *testing.T) {
 			doomed([]int64{8, 8}, 20, 20), constraint.ResourceCapacity("mem", 12, 1, 2)),
 		"vm#1, vm#2 need 16 of mem, and the nodes that could take one have 10 of mem free, given ban(vm#2, {node#2})": lose(t,
 			doomed([]int64{9, 8, 8}, 10, 40), constraint.Ban(1, 2), constraint.Ban(2, 2)),
+		"vm#0, vm#1, vm#2 need 12 of mem, and the nodes that could take one have 10 of mem free, given among({vm#0, vm#1, vm#2}, [{node#0, node#1}])": lose(t,
+			doomed([]int64{4, 4, 4}, 10, 40), constraint.Ban(2, 2), constraint.Among([]model.VM{0, 1, 2}, []model.Node{0, 1})),
 	} {
 		assert.Equal(t, failover.Fatal, loss.Verdict, want)
 		assert.Equal(t, want, loss.Reason)

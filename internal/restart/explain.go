@@ -77,12 +77,12 @@ func (s *Search) explain(proof Proof, words Wording) string {
 
 // proviso names a few of the rules that a count rests on, since their room seems free to the reader.
 func (s *Search) proviso(proof Proof, words Wording) string {
-	rules, smallest := slices.Clone(proof.Rules), proof.VMs[len(proof.VMs)-1]
+	rules := slices.Clone(proof.Rules)
 	for _, n := range s.open {
-		if !s.Online(n) || !placement.Holds(s.Free(n), s.Size(smallest)) || s.admitsAny(proof.VMs, n) {
+		if !s.Online(n) || s.admitsAny(proof.VMs, n) {
 			continue
 		}
-		if rule, objects := s.Objector(smallest, n); objects {
+		if rule, objects := s.chiefObjector(proof.VMs, n); objects {
 			rules = append(rules, rule)
 		}
 	}
@@ -91,6 +91,22 @@ func (s *Search) proviso(proof Proof, words Wording) string {
 	}
 	rules = slices.Compact(rules)
 	return ", given " + words.rules(rules[:min(len(rules), namedRules)])
+}
+
+// chiefObjector returns the rule that keeps the most of some VMs off a node that has room for them.
+func (s *Search) chiefObjector(vms []vm, n node) (chief int, objects bool) {
+	barred := map[int]int{} // by rule
+	for _, v := range slices.Backward(vms) {
+		if !placement.Holds(s.Free(n), s.Size(v)) {
+			continue
+		}
+		if rule, bars := s.Objector(v, n); bars {
+			if barred[rule]++; barred[rule] > barred[chief] {
+				chief = rule
+			}
+		}
+	}
+	return chief, len(barred) > 0
 }
 
 func (s *Search) explainAlone(v vm, words Wording) string {
