@@ -171,6 +171,21 @@ rules: [{resourceCapacity: b, rc: mem, amount: 9GiB}]`
 	assert.NotContains(t, fmt.Sprint(fit.Unresolved), "even with no new VM")
 }
 
+func TestTheMovesOfAFitKeepALimitInTheUnitThatItHasWithNoNewVM(t *testing.T) {
+	// The mean VM has 2.5 GiB, so c may take 2 GiB more at the same degree.
+	fit, err := fitOf(t, `
+nodes: {a: {cpu: 8, mem: 11GiB}, b: {cpu: 8, mem: 14GiB}, c: {cpu: 8, mem: 11GiB}}
+vms:
+  one: {node: b, cpu: 1, mem: 1GiB}
+  two: {node: b, cpu: 1, mem: 2GiB}
+  three: {node: b, cpu: 1, mem: 3GiB}
+  four: {node: c, cpu: 1, mem: 4GiB}
+rules: [{resourceCapacity: c, rc: mem, amount: 1GiB}]`, "mem=5GiB", 1)
+	require.NoError(t, err)
+	assert.Equal(t, 4, fit.Count)
+	assert.Equal(t, []string{"migrate two b c"}, steps(fit.Result))
+}
+
 func TestTheBoundOfAFitAllowsForStopOvers(t *testing.T) {
 	// Only a swap leaves a with room, and that takes a stop-over on c.
 	c := clusterOf(t, `

@@ -46,7 +46,7 @@ func newFitting(p *problem, size Size, budget int) (_ *fitting, err error) {
 	if budget > 0 { // moves may open the nodes that a broken rule closes
 		mended.dropConstraints(isKeptLimit)
 	}
-	at, spares, err := f.placementWith(mended, 1)
+	at, spares, err := f.placementWith(mended, 1, budget)
 	if err != nil {
 		return nil, err
 	}
@@ -57,9 +57,9 @@ func newFitting(p *problem, size Size, budget int) (_ *fitting, err error) {
 	return f, nil
 }
 
-// with returns a problem that has so many new VMs, which are ready. Only the library may
-// be asked about it, since the cluster has no entry for them.
-func (f *fitting) with(p *problem, count int) (*problem, []model.VM) {
+// with returns a problem that has so many new VMs, which are ready, and come after so many moves. Only
+// the library may be asked about it, since the cluster has no entry for them.
+func (f *fitting) with(p *problem, count, budget int) (*problem, []model.VM) {
 	p = p.fork()
 	p.Model = p.Model.Clone()
 	p.dropConstraints(isAboutFailover)
@@ -77,7 +77,23 @@ func (f *fitting) with(p *problem, count int) (*problem, []model.VM) {
 			own.SetConsumption(vm, f.amounts[k])
 		}
 	}
+	if budget > 0 {
+		for i, c := range p.Constraints {
+			p.Constraints[i] = f.inOwnUnit(c)
+		}
+	}
 	return p, vms
+}
+
+// inOwnUnit turns a kept resourceCapacity into the limit that it sets to moves, and returns any other
+// constraint as it is. Its degree is in VMs of the mean size, which new VMs would change.
+func (f *fitting) inOwnUnit(c constraint.Constraint) constraint.Constraint {
+	rule, limits := placement.Hard(c).(constraint.ResourceCapacityRule)
+	if !limits || !isKept(c) {
+		return c
+	}
+	rule.Amount += constraint.DegreeOf(rule, f.start) * f.start.TypicalConsumption(rule.Resource)
+	return rule
 }
 
 // isKeptLimit tells of a broken rule whose degree is too coarse to keep new VMs off its nodes.
@@ -115,8 +131,8 @@ func (f *fitting) pastLimit(p *problem) (nodes []model.Node) {
 	return nodes
 }
 
-func (f *fitting) placementWith(p *problem, count int) (*placement.Placement, []placement.VM, error) {
-	p, ids := f.with(p, count)
+func (f *fitting) placementWith(p *problem, count, budget int) (*placement.Placement, []placement.VM, error) {
+	p, ids := f.with(p, count, budget)
 	t, err := p.Timeline(p.Baseline())
 	if err != nil {
 		return nil, nil, err
@@ -178,7 +194,7 @@ func (f *fitting) most(ctx context.Context) (best fill, err error) {
 
 // drafted returns the fill of a draft of at most so many moves, as confirm does.
 func (f *fitting) drafted(ctx context.Context, budget int) (_ fill, sound bool, err error) {
-	at, spares, err := f.placementWith(f.problem, f.bound)
+	at, spares, err := f.placementWith(f.problem, f.bound, budget)
 	if err != nil {
 		return fill{}, false, err
 	}
@@ -220,7 +236,7 @@ const fitSteps = 6
 
 // solveFor has the solver place so many new VMs, under further rules. It returns the other VMs' moves too.
 func (f *fitting) solveFor(ctx context.Context, p *problem, count, budget int, rules ...constraint.Constraint) (moved solver.Hosts, hosts []model.Node, err error) {
-	q, vms := f.with(p, count)
+	q, vms := f.with(p, count, budget)
 	for _, vm := range vms {
 		q.add(constraint.Running(vm), "a new VM")
 	}
@@ -268,7 +284,7 @@ func (f *fitting) confirm(ctx context.Context, at *placement.Placement, moves []
 
 // judgeStarts returns an error unless new VMs may start on those hosts, under further rules.
 func (f *fitting) judgeStarts(ctx context.Context, p *problem, hosts []model.Node, rules ...constraint.Constraint) error {
-	q, vms := f.with(p, len(hosts))
+	q, vms := f.with(p, len(hosts), 0)
 	inst, starts := q.Instance, &plan.Plan{}
 	inst.MaxEnd, inst.Constraints = 0, append(inst.Constraints, rules...)
 	for i, vm := range vms {
@@ -305,7 +321,7 @@ func (f *fitting) mostWithFailover(ctx context.Context, most fill) (hosts []mode
 		return nil, fmt.Sprintf("none fits with failover, since even with no new VM the loss of %s would not be survived: %s",
 			constraint.ListNodes(f.Model, at.NodeIDsOf(domain)), why), nil
 	}
-	at, spares, err := f.placementWith(after, len(most.hosts))
+	at, spares, err := f.placementWith(after, len(most.hosts), 0)
 	if err != nil {
 		return nil, "", err
 	}
