@@ -173,7 +173,7 @@ func (p *problem) brokenRules(ctx context.Context, t *plan.Timeline) (faults []s
 			if err != nil {
 				more++
 				if cause == nil {
-					cause = cmp.Or(p.crowdedZone(c, t), p.fatalLoss(ctx, c, t), err)
+					cause = cmp.Or(p.crowdedZone(c, t), p.exceededLimit(c, t), p.fatalLoss(ctx, c, t), err)
 				}
 			}
 		}
@@ -191,6 +191,19 @@ func (p *problem) brokenRules(ctx context.Context, t *plan.Timeline) (faults []s
 		faults = append(faults, text)
 	}
 	return faults
+}
+
+// exceededLimit words a broken resourceCapacity in the cluster's units, which its constraint does not know.
+func (p *problem) exceededLimit(c clause, t *plan.Timeline) error {
+	limit, ok := c.Constraint.(constraint.ResourceCapacityRule)
+	if !ok {
+		return nil
+	}
+	var load int64
+	for _, n := range limit.Nodes.Elements() {
+		load += t.Load(limit.Resource, n).Final()
+	}
+	return fmt.Errorf("the VMs there have %s", p.amount(limit.Resource, load))
 }
 
 // crowdedZone words a spread across a label by that label, which its constraint does not know.
