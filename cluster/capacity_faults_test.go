@@ -95,6 +95,28 @@ func TestALossIsProvedFatalByALimitOnTheNodesThatHaveRoom(t *testing.T) {
 	assert.Regexp(t, "need .* of mem, and the nodes that could take one have .* free, given the rule power", report.Domains[2].Why)
 }
 
+func TestABrokenLimitIsToldInTheClustersUnits(t *testing.T) {
+	c := clusterOf(t, `
+nodes: {a: {cpu: 8, mem: 64G}}
+vms: {v: {node: a, cpu: 1, mem: 12G}}
+rules: [{name: cap, resourceCapacity: a, rc: mem, amount: 8G}]`)
+	status, err := cluster.Status(t.Context(), c, cluster.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"the rule cap (line 4) is broken: the VMs there have 12 GiB of mem"}, status.Broken)
+}
+
+func TestAConsolidationLeavesEachTenantItsNodes(t *testing.T) {
+	var rules []string
+	for i := 0; i < 40; i += 2 {
+		rules = append(rules, fmt.Sprintf("{lonely: [home=pve-%05d, home=pve-%05d]}", i, i+1))
+	}
+	c := withRule(t, mixedCluster(100, 0.3), strings.Join(rules, ", "))
+	made, err := cluster.Consolidate(t.Context(), c, cluster.ConsolidateJob{NoFailover: true}, cluster.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, made.Bound, made.On)
+	assert.LessOrEqual(t, migrations(made.Result), 576)
+}
+
 func TestTheBoundOfAFitAllowsForLimits(t *testing.T) {
 	c := withRule(t, mixedCluster(100, 0.6), "{resourceCapacity: rack=r0, rc: mem, amount: 4800GiB}")
 	fit, err := cluster.Fit(t.Context(), c, largeVM, cluster.Options{})

@@ -19,73 +19,6 @@ type Consolidation struct {
 	Domains [][]node
 }
 
-// Bound returns a number of online nodes that no plan goes below.
-func (c Consolidation) Bound(ctx context.Context) int {
-	p, search := c.Start, restart.NewSearch(ctx, c.Start)
-	cover := c.cover()
-	allGuarded := cover > 0
-	others := online(p) - len(c.Candidates)
-	bound := max(c.Quorum, others)
-	for r := range p.Resources {
-		bound = max(bound, others+c.fewestFor(r, search, cover))
-	}
-	for vms, degree := range p.Spreads() {
-		nodes := len(vms) - degree
-		if allGuarded && degree == 0 && slices.ContainsFunc(vms, func(v vm) bool { return !search.Tied(v) }) {
-			nodes++ // for one of them to restart on
-		}
-		bound = max(bound, nodes)
-	}
-	return min(bound, online(p))
-}
-
-// cover returns a small number of the domains that have every online node among them, or 0 if none do.
-func (c Consolidation) cover() (domains int) {
-	p := c.Start
-	covered, left := make([]bool, len(p.NodeIDs)), online(p)
-	for _, domain := range slices.SortedStableFunc(slices.Values(c.Domains), func(a, b []node) int { return len(b) - len(a) }) {
-		before := left
-		for _, n := range domain {
-			if p.Online(n) && !covered[n] {
-				covered[n], left = true, left-1
-			}
-		}
-		if left < before {
-			domains++
-		}
-	}
-	if left > 0 {
-		return 0
-	}
-	return domains
-}
-
-// fewestFor returns how many of the largest candidates it takes to hold what the open nodes hold of
-// a resource. With a cover, that is without the largest node, and without a domain of the mean size.
-func (c Consolidation) fewestFor(r int, search *restart.Search, cover int) int {
-	p, candidate := c.Start, marks(c.Start, c.Candidates)
-	holds := func(n node) int64 { return p.Capacity(n)[r] - min(0, p.Free(n)[r]) } // an overload may stay
-	var load, tied, capacity, largest int64
-	for n := range p.OpenNodes() {
-		load += p.Capacity(n)[r] - p.Free(n)[r]
-		for _, v := range p.Guests(n) {
-			if search.Tied(v) {
-				tied += p.Size(v)[r]
-			}
-		}
-		if !candidate[n] {
-			capacity, largest = capacity+holds(n), max(largest, holds(n))
-		}
-	}
-	for k, n := range slices.SortedFunc(slices.Values(c.Candidates), func(a, b node) int { return cmp.Compare(holds(b), holds(a)) }) {
-		if capacity >= load && (cover == 0 || capacity-max(largest, capacity/int64(cover)) >= load-tied) {
-			return k
-		}
-		capacity, largest = capacity+holds(n), max(largest, holds(n))
-	}
-	return len(c.Candidates)
-}
-
 func marks(p *placement.Placement, nodes []node) []bool {
 	marked := make([]bool, len(p.NodeIDs))
 	for _, n := range nodes {
@@ -105,7 +38,7 @@ type consolidator struct {
 	Consolidation
 	ctx   context.Context
 	scale placement.Scale
-	// needed marks the candidates that have a VM which could be on no other that is kept.
+	// needed marks the candidates that a tenant keeps, or that have a VM which could be on no other that is kept.
 	needed []bool
 	best   *placement.Placement
 	// kept and moves are those of the best.
@@ -121,10 +54,29 @@ func (c Consolidation) Solve(ctx context.Context, report func(online int)) *plac
 		best: c.Start, kept: len(c.Candidates), report: report,
 	}
 	least := len(c.Candidates) - (online(c.Start) - c.Bound(ctx))
+	s.keepTenantsNodes()
 	s.keepFewer(least)
 	s.trim(least)
 	s.saveMoves()
 	return s.best
+}
+
+// keepTenantsNodes marks as needed the largest nodes of each tenant, until they hold its VMs.
+// A tenant that is left with none would have to empty another's.
+func (s *consolidator) keepTenantsNodes() {
+	p := s.Start
+	for _, vms := range p.Tenants() {
+		var hosts []node
+		for _, v := range vms {
+			if n := p.Host(v); !slices.Contains(hosts, n) {
+				hosts = append(hosts, n)
+			}
+		}
+		slices.SortStableFunc(hosts, func(a, b node) int { return cmp.Compare(s.scale.Of(p.Capacity(b)), s.scale.Of(p.Capacity(a))) })
+		for k := 0; k < len(hosts) && (k == 0 || !hasRoom(p, hosts[:k], hosts[k:])); k++ {
+			s.needed[hosts[k]] = true
+		}
+	}
 }
 
 // keepFewer tries numbers of the largest candidates. The answer is mostly at the bound

@@ -112,6 +112,18 @@ func (f *facts) lonely(s source, rule constraint.LonelyRule) {
 	}})
 }
 
+// Tenants returns disjoint groups of VMs that every plan leaves on nodes of their own. None is empty.
+func (p *Placement) Tenants() (tenants [][]VM) {
+	for _, r := range p.exclusive {
+		rule := &p.graded[r]
+		shared := slices.ContainsFunc(rule.members, func(v VM) bool { return p.exclusiveOf[v][0] != r })
+		if rule.hard() && max(p.degree[r], rule.tolerated) == 0 && len(rule.members) > 0 && !shared {
+			tenants = append(tenants, rule.members)
+		}
+	}
+	return tenants
+}
+
 // guarding returns the rules that may keep a stranger from the guests of a node. Such a rule counts
 // only if it has them all, so one guest tells.
 func (p *Placement) guarding(n Node) []int32 {
