@@ -117,6 +117,24 @@ func TestAConsolidationLeavesEachTenantItsNodes(t *testing.T) {
 	assert.LessOrEqual(t, migrations(made.Result), 576)
 }
 
+func TestAConsolidationMovesATenantFromSmallNodesToALargeOne(t *testing.T) {
+	c := &cluster.Cluster{}
+	for n := range 30 {
+		node := cluster.Node{Name: fmt.Sprint("n", n), Capacity: cluster.Size{CPU: 64, Mem: 512 * cluster.GiB}}
+		if n < 24 {
+			node.Capacity.Mem = 64 * cluster.GiB
+			for v := range 6 {
+				c.VMs = append(c.VMs, cluster.VM{Name: fmt.Sprintf("t%d-%d-%d", n/8, n, v), Node: node.Name, Size: cluster.Size{CPU: 1, Mem: 8 * cluster.GiB}})
+			}
+		}
+		c.Nodes = append(c.Nodes, node)
+	}
+	c = withRule(t, c, "{lonely: t0-*}, {lonely: t1-*}, {lonely: t2-*}")
+	made, err := cluster.Consolidate(t.Context(), c, cluster.ConsolidateJob{NoFailover: true}, cluster.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, []int{3, 3}, []int{made.On, made.Bound})
+}
+
 func TestTheBoundOfAFitAllowsForLimits(t *testing.T) {
 	c := withRule(t, mixedCluster(100, 0.6), "{resourceCapacity: rack=r0, rc: mem, amount: 4800GiB}")
 	fit, err := cluster.Fit(t.Context(), c, largeVM, cluster.Options{})

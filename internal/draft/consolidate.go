@@ -57,6 +57,7 @@ func (c Consolidation) Solve(ctx context.Context, report func(online int)) *plac
 	s.keepTenantsNodes()
 	s.keepFewer(least)
 	s.trim(least)
+	s.rehouseTenants(least)
 	s.saveMoves()
 	return s.best
 }
@@ -77,6 +78,22 @@ func (s *consolidator) keepTenantsNodes() {
 			s.needed[hosts[k]] = true
 		}
 	}
+}
+
+// rehouseTenants goes on with no node marked as needed, if that saves one. A tenant may do with a
+// large node that is not its own yet, or with a small one that has to stay on.
+func (s *consolidator) rehouseTenants(least int) {
+	if s.kept <= least || s.Start.Tenants() == nil {
+		return
+	}
+	marked := s.needed
+	s.needed = make([]bool, len(marked))
+	if failed := s.keepFirstOf([]choice{{s.ranked(1), s.kept - 1}}); failed > 0 {
+		s.needed = marked
+		return
+	}
+	s.keepFewer(least)
+	s.trim(least)
 }
 
 // keepFewer tries numbers of the largest candidates. The answer is mostly at the bound
