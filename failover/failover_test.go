@@ -94,6 +94,17 @@ func TestAPluginsRuleIsAskedVMByVM(t *testing.T) {
 	assert.Equal(t, failover.Survived, losses[0].Verdict)
 }
 
+// uncopied is a plugin's rule that cannot follow a copy.
+type uncopied struct{ constraint.SpreadRule }
+
+func (uncopied) Substitute(func(model.VM) model.VM) constraint.Constraint { panic("not supported") }
+
+func TestALossIsJudgedUnderARuleWhoseSubstitutePanics(t *testing.T) {
+	m := doomed([]int64{1}, 100, 10)
+	loss := lose(t, m, uncopied{constraint.Spread(0, m.AddRunningVM(1))})
+	assert.Equal(t, []failover.Restart{{VM: 0, Node: 2}}, loss.Restarts)
+}
+
 func TestTiedVMsNeedNoHost(t *testing.T) {
 	m := doomed([]int64{30, 30, 5}, 11)
 	m.VMAttributes().Set(1, failover.Local, model.Bool(true))

@@ -202,6 +202,7 @@ func (f *facts) read(t *plan.Timeline, s source) bool {
 func (f *facts) noteForeign(c constraint.Constraint) {
 	f.Foreign = true
 	if naming, ok := c.(constraint.Substituter); ok {
+		defer func() { _ = recover() }() // the marks only steer, and no copy is made that the rule would have to follow
 		naming.Substitute(func(vm model.VM) model.VM {
 			f.named.Set(vm, true)
 			return vm
