@@ -39,7 +39,7 @@ func (f *survival) restartHosts(spares []model.Node) (hosts []model.Node) {
 		after.Model.SetOnline(n, true)
 	}
 	for _, rule := range f.rules {
-		// That fails if a constraint names a VM that the plan kills, and then no node is kept.
+		// If that fails, as for a fault of a plugin, the losses that it has decided still tell.
 		losses, _ := failover.Analyze(f.ctx, after, failover.Options{Domains: rule.Domains})
 		for _, loss := range slices.DeleteFunc(losses, func(l failover.Loss) bool { return l.Verdict != failover.Survived }) {
 			for _, r := range loss.Restarts {

@@ -14,6 +14,8 @@ import (
 	"github.com/reseat-go/reseat/model"
 	"github.com/reseat-go/reseat/plan"
 	"github.com/reseat-go/reseat/solver"
+	"github.com/reseat-go/reseat/solver/inject"
+	"github.com/reseat-go/reseat/solver/problem"
 	"github.com/reseat-go/reseat/view"
 )
 
@@ -166,6 +168,25 @@ func TestFailoverKeepsASpareNodeOn(t *testing.T) {
 		require.NoError(t, err)
 		assert.EqualValues(t, 11, result.Cost[0])
 	}
+}
+
+// together is a plugin's rule: its VMs share a node.
+type together struct{ constraint.GatherRule }
+
+func TestFailoverKeepsASpareNodeForAPluginsRuleThoughAVMIsKilled(t *testing.T) {
+	m := hosting(100, slices.Repeat([][]int64{slices.Repeat([]int64{5}, 7), slices.Repeat([]int64{5}, 8)}, 10)...)
+	inst := constraint.Instance{
+		Model: m, Constraints: []constraint.Constraint{failover.AnyNode(), constraint.Killed(0)}, Objective: constraint.MinimizeOnlineNodes{},
+	}
+	for n := range m.Nodes() {
+		inst.Constraints = append(inst.Constraints, together{constraint.Gather(m.VMsOn(n)...)})
+	}
+	result, err := solver.Solve(t.Context(), inst, solver.With(inject.Constraint(func(p *problem.Problem, c together) error {
+		p.Together(c.VMs, problem.EachNode(), 1)
+		return nil
+	})))
+	require.NoError(t, err)
+	assert.EqualValues(t, 11, result.Cost[0])
 }
 
 func TestFailoverIsRefutedAtAnySize(t *testing.T) {
