@@ -102,7 +102,7 @@ vms: {v: {node: a, cpu: 1, mem: 12G}}
 rules: [{name: cap, resourceCapacity: a, rc: mem, amount: 8G}]`)
 	status, err := cluster.Status(t.Context(), c, cluster.Options{})
 	require.NoError(t, err)
-	assert.Equal(t, []string{"the rule cap (line 4) is broken: the VMs there have 12 GiB of mem"}, status.Broken)
+	assert.Equal(t, []string{"the rule cap (line 4) is broken: the VMs on a have 12 GiB of mem, which is 4 GiB of mem too much"}, status.Broken)
 }
 
 func TestAConsolidationLeavesEachTenantItsNodes(t *testing.T) {

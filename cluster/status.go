@@ -203,7 +203,8 @@ func (p *problem) exceededLimit(c clause, t *plan.Timeline) error {
 	for _, n := range limit.Nodes.Elements() {
 		load += t.Load(limit.Resource, n).Final()
 	}
-	return fmt.Errorf("the VMs there have %s", p.amount(limit.Resource, load))
+	return fmt.Errorf("the VMs on %s have %s, which is %s too much",
+		constraint.ListNodes(p.Model, limit.Nodes.Elements()), p.amount(limit.Resource, load), p.amount(limit.Resource, load-limit.Amount))
 }
 
 // crowdedZone words a spread across a label by that label, which its constraint does not know.
