@@ -225,7 +225,7 @@ func (p *Plan) namedWaves() (waves []Wave) {
 	return waves
 }
 
-// promise adds nothing, since each wave has its own.
+// promise adds no constraint, since each wave has its own. A rule that limits the whole plan may have come since.
 func (RollJob) promise(_ context.Context, p *problem) error { return p.checkRulesSuitWaves() }
 
 // verify judges each wave from where the one before leaves the cluster. No action of a

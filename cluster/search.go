@@ -76,14 +76,20 @@ func (p *problem) search(ctx context.Context) (*solver.Result, error) {
 	return solved, err
 }
 
+// firstGood returns the problem whose search takes the first good plan, with further options of the solver.
+func (p *problem) firstGood(options ...solver.Option) *problem {
+	q := p.fork()
+	q.options.Optimize, q.options.Budget = false, 0
+	q.options.Solver = slices.Concat(p.options.Solver, options)
+	return q
+}
+
 // probe answers a question on the way to a job's plan. It takes the first good
 // plan, and leaves half of the time for what follows.
 func (p *problem) probe(ctx context.Context) (*solver.Result, error) {
-	q := p.fork()
-	q.options.Optimize, q.options.Budget = false, 0
 	ctx, cancel := halfOf(ctx)
 	defer cancel()
-	return q.search(ctx)
+	return p.firstGood().search(ctx)
 }
 
 func halfOf(ctx context.Context) (context.Context, context.CancelFunc) {
@@ -107,10 +113,7 @@ const patience = 12
 
 // glance is attempt, but it gives up soon, and does not say why there is no plan.
 func (p *problem) glance(ctx context.Context, job Job) (*Result, error) {
-	q := p.fork()
-	q.options.Optimize, q.options.Budget = false, 0
-	q.options.Solver = append(slices.Clip(q.options.Solver), solver.Patience(patience))
-	solved, err := q.search(ctx)
+	solved, err := p.firstGood(solver.Patience(patience)).search(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -108,18 +108,11 @@ func (p *problem) hold(id model.VM, fact string) {
 }
 
 // within returns the problem whose search takes the first good plan that so many steps find.
-func (p *problem) within(steps int) *problem {
-	q := p.fork()
-	q.options.Optimize, q.options.Budget = false, 0
-	q.options.Solver = slices.Concat(p.options.Solver, quiet(steps))
-	return q
-}
+func (p *problem) within(steps int) *problem { return p.firstGood(quiet(steps)...) }
 
 // briefly is like within, but the search does not say why there is no plan, which can take far longer than to prove it.
 func (p *problem) briefly(steps int) *problem {
-	q := p.within(steps)
-	q.options.Solver = append(q.options.Solver, solver.Patience(steps))
-	return q
+	return p.firstGood(append(quiet(steps), solver.Patience(steps))...)
 }
 
 // advanced returns the problem as a plan leaves it. Its start remains that of the job.

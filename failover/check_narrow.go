@@ -31,13 +31,14 @@ func narrowed(rule constraint.Constraint, involved func() []model.VM) constraint
 			return constraint.Lonely(slices.DeleteFunc(slices.Clone(involved()), func(vm model.VM) bool { return !rule.VMs.Contains(vm) })...)
 		}
 	case constraint.SplitRule:
-		members, groups := 0, make([][]model.VM, rule.Groups.Len())
+		members := 0
 		for _, group := range rule.Groups.Sets() {
 			members += group.Len()
 		}
 		if members <= len(involved()) {
 			return nil
 		}
+		groups := make([][]model.VM, rule.Groups.Len())
 		for _, vm := range involved() {
 			if i := rule.Groups.IndexOf(vm); i >= 0 {
 				groups[i] = append(groups[i], vm)

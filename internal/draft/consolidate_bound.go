@@ -11,12 +11,12 @@ import (
 // Bound returns a number of online nodes that no plan goes below.
 func (c Consolidation) Bound(ctx context.Context) int {
 	p, search := c.Start, restart.NewSearch(ctx, c.Start)
-	cover := c.cover()
+	cover, tenants := c.cover(), p.Tenants()
 	allGuarded := cover > 0
 	others := online(p) - len(c.Candidates)
 	bound := max(c.Quorum, others)
 	for r := range p.Resources {
-		bound = max(bound, others+c.fewestFor(r, search, cover), c.fewestForTenants(r))
+		bound = max(bound, others+c.fewestFor(r, search, cover), c.fewestForTenants(r, tenants))
 	}
 	for vms, degree := range p.Spreads() {
 		nodes := len(vms) - degree
@@ -49,11 +49,16 @@ func (c Consolidation) cover() (domains int) {
 	return domains
 }
 
+// holds returns the most of a resource that a plan may leave on a node, where an overload may stay.
+func (c Consolidation) holds(n node, r int) int64 {
+	return c.Start.Capacity(n)[r] - min(0, c.Start.Free(n)[r])
+}
+
 // fewestFor returns how many of the largest candidates it takes to hold what the open nodes hold of
 // a resource. With a cover, that is without the largest node, and without a domain of the mean size.
 func (c Consolidation) fewestFor(r int, search *restart.Search, cover int) int {
 	p, candidate := c.Start, marks(c.Start, c.Candidates)
-	holds := func(n node) int64 { return p.Capacity(n)[r] - min(0, p.Free(n)[r]) } // an overload may stay
+	holds := func(n node) int64 { return c.holds(n, r) }
 	var load, tied, capacity, largest int64
 	for n := range p.OpenNodes() {
 		load += p.Capacity(n)[r] - p.Free(n)[r]
@@ -77,13 +82,13 @@ func (c Consolidation) fewestFor(r int, search *restart.Search, cover int) int {
 
 // fewestForTenants returns how many nodes it takes to hold a resource, were each as large as
 // can be, and given that no tenant shares one.
-func (c Consolidation) fewestForTenants(r int) (fewest int) {
+func (c Consolidation) fewestForTenants(r int, tenants [][]vm) (fewest int) {
 	p := c.Start
 	var holds []int64
 	var rest int64
 	for n := range node(len(p.NodeIDs)) {
 		if p.Online(n) {
-			holds, rest = append(holds, p.Capacity(n)[r]-min(0, p.Free(n)[r])), rest+p.Capacity(n)[r]-p.Free(n)[r]
+			holds, rest = append(holds, c.holds(n, r)), rest+p.Capacity(n)[r]-p.Free(n)[r]
 		}
 	}
 	slices.SortFunc(holds, func(a, b int64) int { return cmp.Compare(b, a) })
@@ -93,7 +98,7 @@ func (c Consolidation) fewestForTenants(r int) (fewest int) {
 		}
 		return k
 	}
-	for _, vms := range p.Tenants() {
+	for _, vms := range tenants {
 		var load int64
 		for _, v := range vms {
 			load += p.Size(v)[r]

@@ -59,18 +59,14 @@ func (p *Placement) Spreads() iter.Seq2[[]VM, int] {
 // gather counts the nodes beyond the first.
 func (f *facts) gather(s source, vms model.VMSet) {
 	c := f.newCensus(vms, zones{})
-	f.grade(graded{source: s, members: c.members, gathers: true, added: func(p *Placement, _ VM, n Node) int64 {
-		return c.opens(p, n)
-	}})
+	f.grade(graded{source: s, members: c.members, gathers: true, added: c.opens})
 }
 
 // among counts the zones beyond the first.
 func (f *facts) among(s source, rule constraint.AmongRule) {
 	z := zones{rule.Parts, byPartOrNode}
 	c := f.newCensus(rule.VMs, z)
-	f.grade(graded{source: s, members: c.members, crowds: rule.Continuous, within: &z, added: func(p *Placement, _ VM, n Node) int64 {
-		return c.opens(p, n)
-	}})
+	f.grade(graded{source: s, members: c.members, crowds: rule.Continuous, within: &z, added: c.opens})
 }
 
 // split counts the groups beyond the first on each node.
@@ -84,7 +80,7 @@ func (f *facts) splitAmong(s source, rule constraint.SplitAmongRule) {
 	z := zones{rule.Parts, byPartOrNode}
 	g := f.newGroupCensus(rule.Groups, z)
 	f.grade(graded{source: s, members: g.all.members, crowds: rule.Continuous, within: &z, added: func(p *Placement, v VM, n Node) int64 {
-		added := g.of(f, v).opens(p, n)
+		added := g.of(f, v).opens(p, v, n)
 		if z.has(f, n) {
 			added += g.intrudes(p, v, n)
 		}

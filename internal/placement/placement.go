@@ -97,7 +97,7 @@ func Of(t *plan.Timeline, constraints []constraint.Constraint, spares ...model.V
 	for v := range p.host {
 		p.host[v] = Nowhere
 	}
-	if p.pooled {
+	if p.pools != nil {
 		p.settledHost = slices.Clone(p.host)
 	}
 	for v, id := range p.VMIDs {
@@ -193,6 +193,11 @@ func (f *facts) Capacity(n Node) []int64 { return row(f.capacities, int(n), len(
 // Free returns what is left on a node of each resource. It is negative on an overloaded one.
 func (p *Placement) Free(n Node) []int64 { return row(p.free, int(n), len(p.Resources)) }
 
+// Overloaded reports whether a node has more of some resource than it holds.
+func (p *Placement) Overloaded(n Node) bool {
+	return slices.ContainsFunc(p.Free(n), func(free int64) bool { return free < 0 })
+}
+
 func row(table []int64, i, width int) []int64 { return table[i*width : (i+1)*width] }
 
 // Host returns the node of a VM, or Nowhere.
@@ -269,10 +274,8 @@ func (p *Placement) Loosen() {
 	for r := range p.graded {
 		p.ceiling[r] = max(p.ceiling[r], p.graded[r].tolerated)
 	}
-	for _, pools := range p.poolsAt {
-		for _, o := range pools {
-			o.loosen(p)
-		}
+	for _, o := range p.pools {
+		o.loosen(p)
 	}
 }
 

@@ -39,7 +39,7 @@ func (f *facts) pool(nodes model.NodeSet, o *pool) {
 	for _, id := range nodes.Elements() {
 		f.poolsAt[f.Node(id)] = append(f.poolsAt[f.Node(id)], o)
 	}
-	f.pooled = true
+	f.pools = append(f.pools, o)
 }
 
 func (o *pool) size(p *Placement, v VM) int64 {
@@ -65,22 +65,26 @@ func (o *pool) loosen(p *Placement) {
 // Headroom returns how much more of a resource may start on a node and the others that a hard rule
 // limits with it, and the index of that rule. Of several such rules, it goes by the tightest.
 func (p *Placement) Headroom(n Node, resource int) (room int64, rule int, limited bool) {
-	for _, o := range p.poolsAt[n] {
-		if left := o.room(p); o.hard() && o.resource == resource && (!limited || left < room) {
-			room, rule, limited = left, o.index, true
-		}
-	}
-	return room, rule, limited
+	return p.tightest(n, func(o *pool) int64 { return one(o.resource == resource) })
 }
 
 // Quota is like Headroom, in VMs of the size of one that has no host.
 func (p *Placement) Quota(v VM, n Node) (count int64, rule int, limited bool) {
+	return p.tightest(n, func(o *pool) int64 { return o.size(p, v) })
+}
+
+// tightest returns the least room of the hard pools of a node, each in its own unit. It passes over those whose unit is 0.
+func (p *Placement) tightest(n Node, unitOf func(*pool) int64) (least int64, rule int, limited bool) {
 	for _, o := range p.poolsAt[n] {
-		if size := o.size(p, v); o.hard() && size > 0 && (!limited || o.room(p)/size < count) {
-			count, rule, limited = o.room(p)/size, o.index, true
+		unit := unitOf(o)
+		if unit == 0 || !o.hard() {
+			continue
+		}
+		if room := o.room(p) / unit; !limited || room < least {
+			least, rule, limited = room, o.index, true
 		}
 	}
-	return count, rule, limited
+	return least, rule, limited
 }
 
 // Limits returns how many hard rules limit the load of a node, alone or with others.
@@ -93,7 +97,7 @@ func (p *Placement) Limits(n Node) (count int) {
 
 // settleLoad counts a VM in the settled load of the pools where it is, and no longer of those where it was.
 func (p *Placement) settleLoad(v VM) {
-	if !p.pooled {
+	if p.pools == nil {
 		return
 	}
 	shift := func(n Node, sign int64) {

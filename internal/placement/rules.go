@@ -40,11 +40,11 @@ type rules struct {
 	graded    []graded
 	gradedOf  [][]int32   // by VM
 	talliedOf [][]*census // by VM
-	poolsAt   [][]*pool   // by node
+	pools     []*pool
+	poolsAt   [][]*pool // by node
 	// exclusive has the graded rules that bind the other VMs too, where they would join members.
 	exclusive   []int32
 	exclusiveOf [][]int32 // by member, or nil if there is no such rule
-	pooled      bool
 	tallyCount  int
 }
 

@@ -91,7 +91,7 @@ func (c *census) count(p *Placement, n Node) (there, anywhere int64) {
 }
 
 // opens returns 1 if a member on a node would take the group into a zone beyond the first, and else 0.
-func (c *census) opens(p *Placement, n Node) int64 {
+func (c *census) opens(p *Placement, _ VM, n Node) int64 {
 	there, anywhere := c.count(p, n)
 	return one(there == 0 && anywhere > 0)
 }

@@ -54,7 +54,7 @@ func (s *Search) doom(domain []node, words Wording) string {
 	suspects := slices.Clone(s.vms)
 	overloaded := make([]bool, len(s.NodeIDs))
 	for n := range overloaded {
-		overloaded[n] = slices.ContainsFunc(s.Free(node(n)), func(free int64) bool { return free < 0 })
+		overloaded[n] = s.Overloaded(node(n))
 	}
 	for i := range s.VMIDs {
 		v := vm(i)

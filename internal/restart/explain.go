@@ -114,8 +114,7 @@ func (s *Search) explainAlone(v vm, words Wording) string {
 	if rules := s.objectors(v, nil); len(rules) > 0 {
 		return fmt.Sprintf("each node that has room for %s is barred: %s", name, words.rules(rules))
 	}
-	overloaded := func(n node) bool { return slices.ContainsFunc(s.Free(n), func(free int64) bool { return free < 0 }) }
-	nodes := slices.DeleteFunc(slices.Collect(s.OpenNodes()), overloaded)
+	nodes := slices.DeleteFunc(slices.Collect(s.OpenNodes()), s.Overloaded)
 	if len(nodes) == 0 {
 		return "no other node takes VMs, so none takes " + name
 	}
